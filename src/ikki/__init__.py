@@ -1,0 +1,1 @@
+"""ikki: small, fast, offline translators."""

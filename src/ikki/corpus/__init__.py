@@ -1,0 +1,1 @@
+"""Cleaning, storing and batching training text."""

@@ -1,0 +1,55 @@
+"""Batches by tokens, in an order that depends on the seed alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from ikki.corpus.sentences import Indices, Sentences
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where in the stream of batches a run has got to."""
+
+    epoch: int = 0
+    batch: int = 0
+
+
+@dataclass(frozen=True)
+class Pairs:
+    source: Sentences
+    target: Sentences
+
+    @classmethod
+    def open(cls, folder: Path, split: str) -> "Pairs":
+        return cls(Sentences(folder / f"{split}.source"), Sentences(folder / f"{split}.target"))
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def batches(self, indices: Indices, batch_tokens: int) -> list[Indices]:
+        """Group pairs of like length, up to `batch_tokens` on either side, padding and end tokens included."""
+        source_lengths, target_lengths = self.source.lengths[indices], self.target.lengths[indices]
+        # Target lengths rise and fall by turns, so they do not jump where the source length steps up.
+        order = np.lexsort((np.where(source_lengths % 2, -target_lengths, target_lengths), source_lengths))
+        indices, widths = indices[order], np.maximum(source_lengths, target_lengths)[order] + 1
+        batches = []
+        start = 0
+        while start < len(indices):
+            widest = np.maximum.accumulate(widths[start : start + batch_tokens // widths[start]])
+            size = max(1, np.count_nonzero(widest * np.arange(1, len(widest) + 1) <= batch_tokens))
+            batches.append(indices[start : start + size])
+            start += size
+        return batches
+
+    def stream(self, batch_tokens: int, seed: int, start: Position) -> Iterator[tuple[Indices, Position]]:
+        """Endless shuffled batches, each with the position that follows it."""
+        for epoch in count(start.epoch):
+            random = np.random.default_rng([seed, epoch])
+            batches = self.batches(random.permutation(len(self)), batch_tokens)
+            order = random.permutation(len(batches))
+            for index in range(start.batch if epoch == start.epoch else 0, len(batches)):
+                yield batches[order[index]], Position(epoch, index + 1)

@@ -1,0 +1,87 @@
+"""Deciding which lines to train on, and counting why the others were dropped."""
+
+import hashlib
+import heapq
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import regex
+
+from ikki.text.subwords import normalise_source, tidy_spaces
+
+Pair = tuple[str, str]
+
+# Far past any sentence. The finer limit, in pieces, needs the tokenizer that this text is about to train.
+_MAX_CHARACTERS = 4_000
+_NOT_WORDS = regex.compile(r"[\s\p{P}]+")
+
+
+def _digest(text: str) -> int:
+    """64 bits stand for a line, so that memory does not depend on the lines' length."""
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
+
+
+def _loose_digest(text: str) -> int:
+    """The same for lines that differ only in case, width, spacing or punctuation."""
+    return _digest(_NOT_WORDS.sub("", unicodedata.normalize("NFKC", text).casefold()) or text)
+
+
+def tidy_pair(pair: Pair) -> Pair:
+    return normalise_source(pair[0]), tidy_spaces(pair[1])
+
+
+def hold_out(pairs: Iterable[Pair], most: int) -> list[Pair]:
+    """A dev set of a tenth of the pairs, `most` at most. Chosen by content, so the pairs' order is no matter."""
+    total = 0
+
+    def usable() -> Iterator[Pair]:
+        nonlocal total
+        for pair in map(tidy_pair, pairs):
+            if all(0 < len(side) <= _MAX_CHARACTERS for side in pair):
+                total += 1
+                yield pair
+
+    lowest = heapq.nsmallest(most, usable(), key=lambda pair: _loose_digest(pair[0]))
+    return list(dict.fromkeys(lowest[: max(total // 10, 1)]))
+
+
+def piece_fault(source_pieces: int, target_pieces: int, max_pieces: int, max_ratio: float) -> str | None:
+    shorter, longer = sorted((source_pieces, target_pieces))
+    if longer > max_pieces:
+        return "too_long"
+    # The slack spares short pairs, in which one rare word can triple the count.
+    return "badly_matched" if longer > max_ratio * shorter + 5 else None
+
+
+class Cleaner:
+    """Filters the parallel text, and then the monolingual text, of one run."""
+
+    def __init__(self, evaluation_pairs: Iterable[Pair]) -> None:
+        self._evaluation = {_loose_digest(side) for pair in evaluation_pairs for side in pair}
+        self._seen: set[int] = set()
+
+    def pairs(self, pairs: Iterable[Pair], counts: Counter[str]) -> Iterator[Pair]:
+        for pair in map(tidy_pair, pairs):
+            if self._keep(pair, counts):
+                self._seen.update(map(_digest, pair))  # as monolingual text, these would be repeats
+                yield pair
+
+    def lines(self, lines: Iterable[str], counts: Counter[str]) -> Iterator[str]:
+        return (line for line in lines if self._keep((line,), counts))
+
+    def _keep(self, sides: tuple[str, ...], counts: Counter[str]) -> bool:
+        digest = _digest("\t".join(sides))
+        if not all(sides):
+            verdict = "empty"
+        elif max(map(len, sides)) > _MAX_CHARACTERS:
+            verdict = "too_long"
+        elif any(_loose_digest(side) in self._evaluation for side in sides):
+            verdict = "in_dev_or_test"
+        elif digest in self._seen:
+            verdict = "repeated"
+        else:
+            verdict = "kept"
+            self._seen.add(digest)
+        counts[verdict] += 1
+        return verdict == "kept"

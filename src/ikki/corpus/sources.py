@@ -1,0 +1,115 @@
+"""The recipe's corpus entries, and how each is read."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, PositiveInt, ValidationInfo, model_validator
+
+from ikki.errors import IkkiError
+from ikki.files import sha256
+from ikki.formats.table import Table
+from ikki.settings import Settings
+from ikki.text.lines import check_aligned, check_encoding, read_lines
+
+Item = TypeVar("Item")
+
+
+def _find_file(written: Path, info: ValidationInfo) -> Path:
+    expanded = os.path.expandvars(written)
+    path = (info.context or {}).get("folder", Path()) / Path(expanded).expanduser()
+    if not path.is_file():
+        if unset := re.search(r"\$\{?(\w+)", expanded):
+            raise ValueError(f"the environment variable {unset[1]} is not set")
+        raise ValueError(f"there is no file {path}")
+    return path
+
+
+def _line_range(written: str) -> tuple[int, int | None]:
+    """`"3-5"` is the slice 2:5."""
+    found = re.fullmatch(r"\s*(\d+)\s*-\s*(\d*)\s*", written)
+    if not found or int(found[1]) < 1 or (found[2] and int(found[2]) < int(found[1])):
+        raise ValueError('write a range of lines, counted from 1, as "1-3000" or "3001-"')
+    return int(found[1]) - 1, int(found[2]) if found[2] else None
+
+
+def _check_range(written: Any) -> Any:
+    _line_range(str(written))
+    return written
+
+
+def _check_encoding(encoding: str) -> str:
+    check_encoding(encoding)
+    return encoding
+
+
+ExistingFile = Annotated[Path, AfterValidator(_find_file)]
+Encoding = Annotated[str, AfterValidator(_check_encoding)]
+
+
+class Entry(Settings):
+    lines: Annotated[str, BeforeValidator(_check_range)] = "1-"
+    encoding: Encoding | None = None
+
+    def fingerprint(self) -> dict[str, Any]:
+        """The entry with each file's contents in place of its name."""
+        return {key: sha256(value) if isinstance(value, Path) else value for key, value in self}
+
+    def _select(self, items: Iterator[Item], path: Path) -> Iterator[Item]:
+        start, stop = _line_range(self.lines)
+        count = 0
+        for count, item in enumerate(islice(items, stop), 1):
+            if count > start:
+                yield item
+        if count == 0:
+            raise IkkiError(f"{path} is empty")
+        if count < (stop or start + 1):
+            raise IkkiError(f'{path} has {count} lines, too few for `lines = "{self.lines}"`')
+
+
+class MonolingualEntry(Entry):
+    file: ExistingFile
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, written: Any) -> Any:
+        return {"file": written} if isinstance(written, str) else written
+
+    def read(self, encoding: str) -> Iterator[str]:
+        return self._select(read_lines(self.file, self.encoding or encoding), self.file)
+
+
+class ParallelEntry(Entry):
+    source: ExistingFile | None = None
+    target: ExistingFile | None = None
+    file: ExistingFile | None = None
+    columns: tuple[PositiveInt, PositiveInt] | None = None
+    header: bool | None = None
+    quoted: bool | None = None
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if (self.source is None, self.target is None) != (self.file is not None,) * 2:
+            raise ValueError("give either `source` and `target`, or one `file` that holds both")
+        if self.file is None and (self.columns, self.header, self.quoted) != (None, None, None):
+            raise ValueError("`columns`, `header` and `quoted` go with `file`")
+        return self
+
+    @property
+    def name(self) -> str:
+        return str(self.file or f"{self.source} and {self.target}")
+
+    def read(self, languages: tuple[str, str], encoding: str) -> Iterator[tuple[str, str]]:
+        encoding = self.encoding or encoding
+        if self.file is not None:
+            table = Table(self.file, languages, encoding, self.columns, self.header, self.quoted)
+            return self._select(table.pairs(), self.file)
+        assert self.source is not None and self.target is not None
+        check_aligned(
+            {path: sum(1 for _ in read_lines(path, encoding)) for path in (self.source, self.target)}
+        )
+        pairs = zip(read_lines(self.source, encoding), read_lines(self.target, encoding), strict=True)
+        return self._select(pairs, self.source)

@@ -1,0 +1,1 @@
+"""Trained weights to int8 engine files."""

@@ -1,0 +1,1 @@
+"""The Transformer, the two one-pass students and their losses."""

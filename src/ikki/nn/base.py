@@ -1,0 +1,53 @@
+"""What the teacher and the students share: embeddings, an encoder, and the trainer's view of a model."""
+
+import math
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Tensor, nn
+
+from ikki.nn.layers import Dropout, Encoded, Shape, Stack, sinusoids
+from ikki.text.pieces import END, MAX_POSITIONS, PAD
+
+
+def append_end(ids: Tensor) -> Tensor:
+    """Put the end token after each padded sentence: [B, T] -> [B, T + 1]."""
+    lengths = (ids != PAD).sum(1, keepdim=True)
+    return nn.functional.pad(ids, (0, 1), value=PAD).scatter(1, lengths, END)
+
+
+class TranslationModel(nn.Module, ABC):
+    """Sentences come in and go out as bare piece ids, padded on the right with `PAD`."""
+
+    positions: Tensor
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape = shape
+        self.embedding = nn.Embedding(shape.vocabulary_size, shape.width)
+        nn.init.normal_(self.embedding.weight, std=0.5 / math.sqrt(shape.width))
+        self.register_buffer("positions", sinusoids(MAX_POSITIONS, shape.width), persistent=False)
+        self.dropout = Dropout(shape.dropout)
+        self.encoder = Stack(shape, shape.encoder_layers, attends_to_source=False)
+
+    def embed(self, ids: Tensor, start: int = 0) -> Tensor:
+        scaled = self.embedding(ids) * math.sqrt(self.shape.width)
+        return self.dropout(scaled + self.positions[start : start + ids.shape[1]])
+
+    def encode(self, source: Tensor) -> Encoded:
+        source = append_end(source)
+        real = source != PAD
+        return Encoded(self.encoder(self.embed(source), real), real)
+
+    @torch.no_grad()
+    def start_from(self, teacher: "TranslationModel") -> None:
+        self.embedding.load_state_dict(teacher.embedding.state_dict())
+        self.encoder.load_state_dict(teacher.encoder.state_dict())
+
+    @abstractmethod
+    def loss(self, source: Tensor, target: Tensor, label_smoothing: float) -> Tensor:
+        """The batch's loss, summed over its tokens."""
+
+    @abstractmethod
+    def translate(self, source: Tensor, target_lengths: Tensor) -> list[list[int]]:
+        """Greedy translations, for validation. Only a model that cannot choose a length reads the lengths."""

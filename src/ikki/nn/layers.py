@@ -1,0 +1,164 @@
+"""The pre-norm Transformer layers that every model is made of.
+
+Shapes: B sentences, S source positions, T target positions, D width, H heads.
+"""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+KeysValues = tuple[Tensor, Tensor]  # each [B, H, positions, D/H]
+
+
+@dataclass(frozen=True)
+class Shape:
+    vocabulary_size: int
+    width: int
+    feed_forward_width: int
+    heads: int
+    encoder_layers: int
+    decoder_layers: int
+    dropout: float = 0.0
+
+
+def sinusoids(positions: int, width: int) -> Tensor:
+    """Fixed position embeddings, [positions, D]."""
+    rates = torch.exp(torch.arange(width // 2) * (-math.log(10_000) / (width // 2)))
+    angles = torch.arange(positions)[:, None] * rates
+    return torch.cat([angles.sin(), angles.cos()], dim=-1)
+
+
+def linear(inputs: int, outputs: int, gain: float = 1.0) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs)
+    nn.init.normal_(layer.weight, std=gain / math.sqrt(2 * inputs))
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+class Dropout(nn.Dropout):
+    """Draws one byte for each value on a CPU, where torch's own draws take a fifth of a training step."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training or self.p == 0 or input.device.type != "cpu":
+            return super().forward(input)
+        draws = torch.empty(input.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
+        dropped = round(self.p * 256)
+        # 1 where the byte is at least `dropped`, otherwise 0.
+        kept = draws.view(torch.uint8)[: input.numel()].to(input.dtype).sub_(dropped - 1).clamp_(0, 1)
+        return input * kept.mul_(256 / (256 - dropped)).view(input.shape)
+
+
+def _split_heads(states: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
+    """[B, T, parts·D] -> parts × [B, H, T, D/H]."""
+    return tuple(part.transpose(1, 2) for part in states.unflatten(-1, (parts, heads, -1)).unbind(2))
+
+
+def _attend(query: Tensor, keys_values: KeysValues, real: Tensor | None, causal: bool = False) -> Tensor:
+    mask = None if real is None else real[:, None, None, :]
+    mixed = F.scaled_dot_product_attention(query, *keys_values, attn_mask=mask, is_causal=causal)
+    return mixed.transpose(1, 2).flatten(2)
+
+
+@dataclass
+class Cache:
+    """What one layer remembers between the steps of greedy decoding."""
+
+    past: KeysValues | None = None
+    source: KeysValues | None = None
+
+
+@dataclass(frozen=True)
+class Encoded:
+    states: Tensor  # [B, S, D]
+    real: Tensor  # [B, S], false on padding
+
+
+class SelfAttention(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.heads = shape.heads
+        self.norm = nn.LayerNorm(shape.width)
+        self.query_key_value = linear(shape.width, 3 * shape.width)
+        self.output = linear(shape.width, shape.width, gain=0.5)
+
+    def forward(self, states: Tensor, real: Tensor | None, cache: Cache | None) -> Tensor:
+        """Attend to the `real` positions or, with None, to each position's past."""
+        query, keys, values = _split_heads(self.query_key_value(self.norm(states)), 3, self.heads)
+        if cache is not None:
+            if cache.past is not None:
+                keys, values = torch.cat([cache.past[0], keys], 2), torch.cat([cache.past[1], values], 2)
+            cache.past = keys, values
+        return self.output(_attend(query, (keys, values), real, causal=real is None and cache is None))
+
+
+class SourceAttention(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.heads = shape.heads
+        self.norm = nn.LayerNorm(shape.width)
+        self.query = linear(shape.width, shape.width)
+        self.key_value = linear(shape.width, 2 * shape.width)
+        self.output = linear(shape.width, shape.width, gain=0.5)
+
+    def forward(self, states: Tensor, source: Encoded, cache: Cache | None) -> Tensor:
+        cache = cache or Cache()
+        if cache.source is None:
+            keys, values = _split_heads(self.key_value(source.states), 2, self.heads)
+            cache.source = keys, values
+        (query,) = _split_heads(self.query(self.norm(states)), 1, self.heads)
+        return self.output(_attend(query, cache.source, source.real))
+
+
+class FeedForward(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(shape.width)
+        self.widen = linear(shape.width, shape.feed_forward_width)
+        self.output = linear(shape.feed_forward_width, shape.width, gain=0.5)
+
+    def forward(self, states: Tensor) -> Tensor:
+        return self.output(F.relu(self.widen(self.norm(states))))
+
+
+class Layer(nn.Module):
+    def __init__(self, shape: Shape, attends_to_source: bool) -> None:
+        super().__init__()
+        self.self_attention = SelfAttention(shape)
+        self.source_attention = SourceAttention(shape) if attends_to_source else None
+        self.feed_forward = FeedForward(shape)
+        self.dropout = Dropout(shape.dropout)
+
+    def forward(
+        self, states: Tensor, real: Tensor | None, source: Encoded | None, cache: Cache | None
+    ) -> Tensor:
+        states = states + self.dropout(self.self_attention(states, real, cache))
+        if self.source_attention is not None:
+            states = states + self.dropout(self.source_attention(states, source, cache))
+        return states + self.dropout(self.feed_forward(states))
+
+
+class Stack(nn.Module):
+    """An encoder or a decoder: layers, then a norm."""
+
+    def __init__(self, shape: Shape, depth: int, attends_to_source: bool) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(Layer(shape, attends_to_source) for _ in range(depth))
+        self.norm = nn.LayerNorm(shape.width)
+
+    def forward(
+        self,
+        states: Tensor,
+        real: Tensor | None,
+        source: Encoded | None = None,
+        caches: list[Cache] | None = None,
+        positions: Tensor | None = None,
+    ) -> Tensor:
+        """[B, T, D] -> [B, T, D]. `positions`, [T, D], are added before every layer."""
+        for index, layer in enumerate(self.layers):
+            if positions is not None:
+                states = states + positions
+            states = layer(states, real, source, caches[index] if caches else None)
+        return self.norm(states)

@@ -1,0 +1,67 @@
+"""Cross-entropy and CTC, each fused with the output projection.
+
+Both have the gradient "softmax minus a sparse target" with respect to the logits. Writing it out keeps one
+[positions, vocabulary] table in memory where autograd would make five, and a CPU spends its time on those.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+
+class _KnownGradient(torch.autograd.Function):
+    """Ties a loss computed outside autograd to the logits, given its gradient."""
+
+    @staticmethod
+    def forward(context: Any, logits: Tensor, loss: Tensor, gradient: Tensor) -> Tensor:
+        context.gradient = gradient
+        return loss.clone()
+
+    @staticmethod
+    def backward(context: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
+        return context.gradient.mul_(upstream), None, None
+
+
+def cross_entropy(
+    states: Tensor, projection: Tensor, labels: Tensor, real: Tensor, smoothing: float
+) -> Tensor:
+    """Summed over the `real` positions. states [B, T, D], projection [V, D], labels and real [B, T]."""
+    # Zeroing padded states stops their gradient without a pass over the table.
+    logits = F.linear(states * real[..., None], projection).float()
+    with torch.no_grad():
+        table = logits.log_softmax(-1)
+        labels = labels[..., None]
+        losses = -(1 - smoothing) * table.gather(-1, labels)[..., 0] - smoothing * table.mean(-1)
+        table.exp_().sub_(smoothing / table.shape[-1])
+        table.scatter_add_(-1, labels, torch.full_like(labels, smoothing - 1, dtype=table.dtype))
+    return _KnownGradient.apply(logits, (losses * real).sum(), table)
+
+
+def ctc(states: Tensor, projection: Tensor, labels: Tensor, real: Tensor, label_counts: Tensor) -> Tensor:
+    """Summed CTC loss; a target that does not fit its frames adds nothing.
+
+    states [B, F, D] with real [B, F]; projection [V, D], whose row 0 is the blank; labels [B, T].
+    """
+    logits = F.linear(states, projection).float()
+    with torch.no_grad():
+        table = logits.log_softmax(-1)
+        # Alignment needs only the blank and the sentence's own labels, so hand torch just those columns.
+        # Equal labels must share a column: each points at its first occurrence.
+        columns = F.pad(labels, (1, 0))[:, None, :].expand(-1, table.shape[1], -1)  # [B, F, T + 1]
+        first_occurrence = (labels[:, :, None] == labels[:, None, :]).int().argmax(-1) + 1
+        narrow = table.gather(-1, columns)
+    with torch.enable_grad():
+        narrow.requires_grad_()
+        losses = F.ctc_loss(
+            narrow.transpose(0, 1), first_occurrence, real.sum(1), label_counts, reduction="none"
+        )
+        (narrow_gradient,) = torch.autograd.grad(losses.sum(), narrow)
+    with torch.no_grad():
+        fits = ~losses.isinf()  # NaN must reach the trainer
+        counted = (real & fits[:, None])[..., None]
+        # torch's CTC gradient is already "probability minus posterior", as if taken before a softmax.
+        posterior = torch.where(counted, narrow.exp() - narrow_gradient, 0)
+        table.exp_().mul_(counted).scatter_add_(-1, columns, -posterior)
+    return _KnownGradient.apply(logits, torch.where(fits, losses.detach(), 0).sum(), table)

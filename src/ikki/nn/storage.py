@@ -1,0 +1,37 @@
+"""A trained model on disk: `weights.safetensors`, beside a `model.json` that says how to build it."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file, save
+
+from ikki.files import read_json, replacing, write_json
+from ikki.nn.base import TranslationModel
+from ikki.nn.ctc_student import CtcStudent
+from ikki.nn.layers import Shape
+from ikki.nn.soft_copy_student import SoftCopyStudent
+from ikki.nn.transformer import Transformer
+
+_CLASSES: dict[str, type[TranslationModel]] = {
+    "autoregressive": Transformer,
+    "ctc": CtcStudent,
+    "soft-copy": SoftCopyStudent,
+}
+
+
+def build_model(kind: str, shape: Shape, options: dict[str, Any]) -> TranslationModel:
+    return _CLASSES[kind](shape, **options)
+
+
+def save_model(folder: Path, model: TranslationModel, kind: str, options: dict[str, Any]) -> None:
+    write_json(folder / "model.json", {"kind": kind, "shape": asdict(model.shape), "options": options})
+    with replacing(folder / "weights.safetensors") as temporary:
+        temporary.write_bytes(save(model.state_dict()))
+
+
+def load_model(folder: Path) -> TranslationModel:
+    described = read_json(folder / "model.json")
+    model = build_model(described["kind"], Shape(**described["shape"]), described["options"])
+    model.load_state_dict(load_file(folder / "weights.safetensors"))
+    return model.eval()

@@ -1,0 +1,113 @@
+"""The four presets: a value for every key that a recipe leaves out.
+
+Budgets are in steps, never in minutes, so that a recipe gives the same quality on any processor.
+"""
+
+import math
+from typing import Any, TypeVar
+
+from ikki.errors import IkkiError
+from ikki.pipeline.recipe import DecodingSettings, Recipe, StudentSettings, TeacherSettings, TokenizerSettings
+from ikki.settings import Settings
+from ikki.training.settings import TrainingSettings
+
+Section = TypeVar("Section", bound=Settings)
+Values = dict[str, Any]
+
+_QUICK_TRAINING = {
+    "optimiser": "muon",
+    "schedule": "linear",
+    "learning_rate": 0.004,
+    "weight_decay": 0.1,
+    "batch_tokens": 1_024,
+    "accumulate": 2,
+    "average": 2,
+}
+_DEMO_TRAINING = _QUICK_TRAINING | {"learning_rate": 0.008, "accumulate": 1, "dropout": 0.0}
+_DEMO_SHAPE = {"width": 96, "feed_forward_width": 192, "heads": 4, "encoder_layers": 2, "decoder_layers": 2}
+_CPU_SHAPE = {"width": 256, "feed_forward_width": 512, "heads": 4, "encoder_layers": 3, "decoder_layers": 3}
+# Transformer-big as the JASS paper trains it: 8 batches of 2,048 an update, and no averaging.
+_BIG_TRAINING = {"dropout": 0.3, "learning_rate": 1e-4, "batch_tokens": 2_048, "accumulate": 8, "average": 1}
+_BIG_SHAPE = {"width": 1_024, "feed_forward_width": 4_096, "heads": 16}
+
+
+def _filled(written: Section, preset: Values) -> Section:
+    return written.model_copy(update=preset | written.model_dump(exclude_unset=True))
+
+
+def tokenizer_settings(recipe: Recipe, pairs: int, characters: int) -> TokenizerSettings:
+    """`characters` counts the distinct ones: Japanese needs thousands of pieces for those alone."""
+    sizes = {
+        "demo": 1_000,
+        "cpu": min(round(35 * math.sqrt(pairs), -3), 16_000),
+        "base": 40_000,
+        "big": 40_000,
+    }
+    return _filled(recipe.tokenizer, {"vocabulary_size": int(max(sizes[recipe.preset], characters + 900))})
+
+
+def teacher_settings(recipe: Recipe, target_pieces: int) -> TeacherSettings:
+    """`target_pieces` is the size of the parallel text."""
+    if recipe.preset == "demo":
+        settings = _budgeted(recipe.teacher, _DEMO_TRAINING | _DEMO_SHAPE, 500_000, target_pieces)
+    elif recipe.preset == "cpu":
+        shape = _CPU_SHAPE | ({"width": 128} if target_pieces < 100_000 else {})
+        budget = max(_cpu_budget(target_pieces), 3 * target_pieces)
+        settings = _budgeted(recipe.teacher, _QUICK_TRAINING | shape, budget, target_pieces)
+    else:
+        preset = _BIG_TRAINING | _BIG_SHAPE if recipe.preset == "big" else {}
+        settings = _validated_each_epoch(recipe.teacher, preset, target_pieces)
+    if settings.width % (2 * settings.heads):
+        raise IkkiError(
+            f"teacher.width ({settings.width}) must be a multiple of twice teacher.heads ({settings.heads})"
+        )
+    return settings
+
+
+def student_settings(recipe: Recipe, parallel_pieces: int, distilled_pieces: int) -> StudentSettings:
+    if recipe.preset == "demo":
+        return _budgeted(recipe.student, _DEMO_TRAINING | {"decoder_layers": 2}, 700_000, distilled_pieces)
+    if recipe.preset == "cpu":
+        budget = max(1.25 * _cpu_budget(parallel_pieces), 2 * distilled_pieces)
+        return _budgeted(recipe.student, _QUICK_TRAINING | {"decoder_layers": 2}, budget, distilled_pieces)
+    return _validated_each_epoch(
+        recipe.student, _BIG_TRAINING if recipe.preset == "big" else {}, distilled_pieces
+    )
+
+
+def decoding_settings(recipe: Recipe) -> DecodingSettings:
+    if recipe.preset in ("base", "big"):
+        return recipe.decoding
+    # A constant offset suits only languages of similar length.
+    return _filled(recipe.decoding, {"length_rule": "ratio" if "ja" in recipe.languages else "offset"})
+
+
+def _cpu_budget(parallel_pieces: int) -> float:
+    """Target pieces to train on: about ten epochs of Multi30k, more of a smaller corpus, fewer of a larger."""
+    return 7_000 * math.sqrt(parallel_pieces)
+
+
+Training = TypeVar("Training", bound=TrainingSettings)
+
+
+def _budgeted(written: Training, preset: Values, budget: float, epoch_pieces: int) -> Training:
+    """Spend `budget` target pieces. Warm-up, validation and dropout follow the steps, whoever sets those."""
+    settings = _filled(written, preset)
+    update_pieces = settings.batch_tokens * settings.accumulate
+    steps = max(round(min(budget, 60 * epoch_pieces) / update_pieces), 50)
+    steps = _filled(written, {"max_steps": steps}).max_steps
+    epochs = steps * update_pieces / epoch_pieces
+    derived = {
+        "max_steps": steps,
+        "warmup_steps": min(math.ceil(steps / 20), 1_000),
+        "validate_every": max(math.ceil(steps / 10), 25),
+        "dropout": 0.3 if epochs > 20 else 0.2 if epochs > 8 else 0.1 if epochs > 4 else 0.0,
+    }
+    return _filled(written, derived | preset)
+
+
+def _validated_each_epoch(written: Training, preset: Values, epoch_pieces: int) -> Training:
+    """The papers count patience in epochs."""
+    settings = _filled(written, preset)
+    steps = math.ceil(epoch_pieces / (settings.batch_tokens * settings.accumulate))
+    return _filled(written, preset | {"validate_every": steps})

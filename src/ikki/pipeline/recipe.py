@@ -1,0 +1,102 @@
+"""The recipe's keys. `docs/recipe.md` describes each."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
+
+from ikki.corpus.sources import Encoding, ExistingFile, MonolingualEntry, ParallelEntry
+from ikki.settings import Settings
+from ikki.text.languages import canonical_language
+from ikki.text.pieces import MAX_POSITIONS
+from ikki.training.settings import HardwareSettings, TrainingSettings
+
+
+def _listed(written: Any) -> Any:
+    return written if isinstance(written, list) else [written]
+
+
+Language = Annotated[str, AfterValidator(canonical_language)]
+MonolingualEntries = Annotated[list[MonolingualEntry], BeforeValidator(_listed)]
+
+
+class DataSettings(Settings):
+    train: Annotated[list[ParallelEntry], BeforeValidator(_listed), Field(min_length=1)]
+    dev: ParallelEntry | None = None
+    test: ParallelEntry | None = None
+    mono_source: MonolingualEntries = Field(default_factory=list)
+    mono_target: MonolingualEntries = Field(default_factory=list)
+    encoding: Encoding = "utf-8"
+    max_pieces: int = Field(default=200, ge=1, le=MAX_POSITIONS // 2)
+    max_length_ratio: float = Field(default=3.0, ge=1)
+
+
+class TokenizerSettings(Settings):
+    vocabulary_size: int = Field(default=40_000, ge=320, le=250_000)
+    model: ExistingFile | None = None
+
+
+class TeacherSettings(TrainingSettings):
+    width: PositiveInt = 512
+    feed_forward_width: PositiveInt = 2_048
+    heads: PositiveInt = 8
+    encoder_layers: PositiveInt = 6
+    decoder_layers: PositiveInt = 6
+
+
+class DistilSettings(Settings):
+    mono_share: float = Field(default=1.0, ge=0, le=1)
+
+
+class StudentSettings(TrainingSettings):
+    kind: Literal["ctc", "soft-copy"] = "ctc"
+    decoder_layers: PositiveInt = 6
+    frames_per_piece: int | None = Field(default=None, ge=1, le=8)
+    normalise_kernel: bool = False
+
+    @model_validator(mode="after")
+    def _no_smoothing_with_ctc(self) -> Self:
+        if self.kind == "ctc" and "label_smoothing" in self.model_fields_set and self.label_smoothing:
+            raise ValueError("the CTC loss takes no label_smoothing")
+        return self
+
+
+class DecodingSettings(Settings):
+    """How the soft-copy student chooses a length. Changing these trains nothing again."""
+
+    length_rule: Literal["equal", "offset", "ratio"] = "equal"
+    half_width: int = Field(default=5, ge=0, le=50)
+    normalise_scores: bool = True
+    dedup: bool = True
+
+
+class ExportSettings(Settings):
+    include_teacher: bool = True
+
+
+class Recipe(Settings):
+    """As written. `presets.py` fills in the keys that were left out."""
+
+    source: Language
+    target: Language
+    preset: Literal["demo", "cpu", "base", "big"] = "cpu"
+    seed: NonNegativeInt = Field(default=1, lt=2**32)
+    data: DataSettings
+    tokenizer: TokenizerSettings = TokenizerSettings()
+    teacher: TeacherSettings = TeacherSettings()
+    distil: DistilSettings = DistilSettings()
+    student: StudentSettings = StudentSettings()
+    decoding: DecodingSettings = DecodingSettings()
+    export: ExportSettings = ExportSettings()
+    hardware: HardwareSettings = HardwareSettings()
+
+    @property
+    def languages(self) -> tuple[str, str]:
+        return self.source, self.target
+
+    @model_validator(mode="after")
+    def _reranking_needs_the_teacher(self) -> Self:
+        if self.student.kind == "soft-copy" and self.decoding.half_width and not self.export.include_teacher:
+            raise ValueError(
+                "the teacher reranks soft-copy candidates: include it, or set decoding.half_width = 0"
+            )
+        return self

@@ -1,0 +1,86 @@
+"""The model folder: `manifest.json`, and the files that it vouches for."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ikki.errors import IkkiError
+from ikki.files import files_under, read_json, sha256, write_json
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class System:
+    """One translator in the folder. Each names its own engine and tokenizers, so they can differ."""
+
+    kind: str  # ctc, soft-copy or autoregressive
+    engine: str  # onnxruntime or ctranslate2
+    path: str  # what the engine opens
+    files: list[str]
+    tokenizers: dict[str, str]  # source and target
+    abilities: list[str]
+    max_source_pieces: int  # the longest sentence that it was trained on
+    options: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    source: str
+    target: str
+    systems: dict[str, System]
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    """Call this last: it hashes every file in the folder."""
+    hashes = {name: sha256(folder / name) for name in files_under(folder) if name != MANIFEST}
+    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, **asdict(manifest), "files": hashes})
+
+
+def listed_files(folder: Path) -> set[str]:
+    """The files that the manifest names; none, if it is damaged."""
+    try:
+        return set(read_json(folder / MANIFEST)["files"])
+    except (ValueError, KeyError, TypeError):
+        return set()
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """Refuse a folder that is incomplete, altered, or newer than this ikki."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        hint = f"; did you mean {folder / 'model'}?" if (folder / "model" / MANIFEST).is_file() else ""
+        cause = f"it has no {MANIFEST}" if folder.exists() else "it does not exist"
+        raise IkkiError(f"{folder} is not a model folder: {cause}{hint}")
+    try:
+        written = read_json(path)
+        if written["format_version"] > FORMAT_VERSION:
+            raise IkkiError(
+                f"{folder} has model format version {written['format_version']}, newer than the "
+                f"{FORMAT_VERSION} that this ikki reads; upgrade ikki"
+            )
+        systems = {name: System(**system) for name, system in written["systems"].items()}
+        for system in systems.values():
+            for name in system.files:
+                _check_file(folder, name, written["files"][name])
+            for name in set(system.tokenizers.values()):
+                _check_file(
+                    folder,
+                    name,
+                    written["files"][name],
+                    "is not the tokenizer that the model was trained with",
+                )
+        return Manifest(written["source"], written["target"], systems)
+    except IkkiError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise IkkiError(f"{path} is damaged: {error!r}") from None
+
+
+def _check_file(folder: Path, name: str, digest: str, fault: str = "is truncated or altered") -> None:
+    path = folder / name
+    if not path.is_file():
+        raise IkkiError(f"{path} is missing; copy the model folder again")
+    if sha256(path) != digest:
+        raise IkkiError(f"{path} {fault}: its hash differs from the one in {MANIFEST}")

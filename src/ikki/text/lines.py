@@ -1,0 +1,68 @@
+"""Reading text a line at a time, from plain or compressed files."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from ikki.errors import IkkiError
+
+MAX_LINE_CHARACTERS = 1_000_000
+
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+
+
+def open_bytes(path: Path, mode: str = "rb", suffix: str | None = None) -> IO[bytes]:
+    """Open a file through the compression that its name, or else `suffix`, calls for."""
+    return _OPENERS.get((suffix or path.suffix).lower(), open)(path, mode)
+
+
+def check_encoding(encoding: str) -> str:
+    """Return the codec that reads `encoding`. For UTF-8, that is the one that skips a byte-order mark."""
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise IkkiError(f"{encoding!r} is not a known text encoding; try utf-8, utf-16 or cp932") from None
+    return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+
+
+def decode_lines(stream: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[str]:
+    """Yield each line without its ending. Only LF ends a line: a stray CR or U+2028 would misalign a corpus."""
+    wrong_encoding = IkkiError(
+        f"{name} is not {encoding} text. Name its encoding with --encoding, or with `encoding` in the recipe "
+        "(utf-16, shift_jis and cp932 are common)"
+    )
+    with io.TextIOWrapper(stream, encoding=check_encoding(encoding), newline="\n") as text:
+        try:
+            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 2), ""), 1):
+                line = line.removesuffix("\n").removesuffix("\r")
+                if "\0" in line:  # UTF-16 with no byte-order mark can pass for UTF-8
+                    raise wrong_encoding
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise IkkiError(
+                        f"{name}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters"
+                    )
+                yield line
+        except UnicodeError:
+            raise wrong_encoding from None
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            raise IkkiError(f"{name} is damaged or cannot be read: {error}") from None
+
+
+def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+    try:
+        return decode_lines(open_bytes(path), str(path), encoding)
+    except OSError as error:
+        raise IkkiError(f"cannot read {path}: {error.strerror}") from None
+
+
+def check_aligned(counts: dict[Path, int]) -> None:
+    """Refuse files that should match line for line and do not."""
+    if len(set(counts.values())) > 1:
+        sizes = ", but ".join(f"{path} has {count} lines" for path, count in counts.items())
+        raise IkkiError(f"these files must match line for line: {sizes}")

@@ -1,0 +1,22 @@
+"""The reserved pieces. All exist from the start, so that no later stage changes a vocabulary."""
+
+from collections.abc import Iterable
+
+PAD, UNKNOWN, START, END, BLANK = range(5)
+PLACEHOLDER_SLOTS = 32
+
+# Every model has this many positions, on either side.
+MAX_POSITIONS = 512
+
+
+def control_pieces(languages: Iterable[str]) -> list[str]:
+    """The pieces from `BLANK` on. Languages are sorted so that one tokenizer serves both directions."""
+    tasks = ["<mass>", "<bmass>", "<brss.f>", "<brss.r>"]
+    tags = [f"<lang:{language}>" for language in sorted(set(languages))]
+    slots = [f"<slot{number}>" for number in range(PLACEHOLDER_SLOTS)]
+    return ["<blank>", "<mask>", *tasks, *tags, *slots]
+
+
+def output_limit(source_pieces: int) -> int:
+    """Where decoding gives up. A translation this long is all but certain to be a loop."""
+    return min(3 * source_pieces + 20, MAX_POSITIONS - 1)

@@ -1,0 +1,72 @@
+"""Text to pieces and back."""
+
+import io
+import unicodedata
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import sentencepiece
+
+from ikki.errors import IkkiError
+from ikki.text.pieces import END, PAD, START, UNKNOWN, control_pieces
+
+
+def tidy_spaces(text: str) -> str:
+    return " ".join(text.split())
+
+
+def normalise_source(text: str) -> str:
+    """Done here and not in SentencePiece, which would rewrite the target's full-width punctuation too."""
+    return tidy_spaces(unicodedata.normalize("NFKC", text))
+
+
+def train_tokenizer(lines: Iterator[str], vocabulary_size: int, languages: Iterable[str]) -> bytes:
+    """A unigram model of at most `vocabulary_size` pieces, in which any text round-trips."""
+    model = io.BytesIO()
+    try:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=lines,
+            model_writer=model,
+            vocab_size=vocabulary_size,
+            hard_vocab_limit=False,
+            byte_fallback=True,
+            character_coverage=0.9999,
+            normalization_rule_name="identity",
+            split_digits=True,
+            pad_id=PAD,
+            unk_id=UNKNOWN,
+            bos_id=START,
+            eos_id=END,
+            control_symbols=control_pieces(languages),  # text that spells one of these stays text
+            num_threads=4,  # fixed, because the pieces depend on it
+            minloglevel=2,
+        )
+    except RuntimeError as error:
+        if "required_chars" in str(error):
+            raise IkkiError(
+                f"{vocabulary_size} pieces cannot hold the corpus's characters; raise tokenizer.vocabulary_size"
+            ) from None
+        raise IkkiError(f"SentencePiece could not learn pieces from this corpus: {error}") from None
+    return model.getvalue()
+
+
+class Tokenizer:
+    def __init__(self, path: Path) -> None:
+        try:
+            self._model = sentencepiece.SentencePieceProcessor(model_proto=path.read_bytes())
+            self.pieces: list[str] = self._model.id_to_piece(list(range(len(self._model))))
+        except RuntimeError:
+            raise IkkiError(f"{path} is not a SentencePiece model") from None
+
+    def encode(self, text: str) -> list[int]:
+        return self._model.encode(text)
+
+    def decode(self, ids: list[int]) -> str:
+        """Always one line, even if the bytes spell a line break."""
+        return self._model.decode(ids).replace("\n", " ").replace("\r", " ")
+
+    def spell(self, ids: Iterable[int]) -> list[str]:
+        return [self.pieces[piece] for piece in ids]
+
+    def look_up(self, pieces: list[str]) -> list[int]:
+        return self._model.piece_to_id(pieces)

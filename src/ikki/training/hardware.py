@@ -1,0 +1,42 @@
+"""Choosing the device and the precision."""
+
+from dataclasses import dataclass
+
+import torch
+
+from ikki.errors import IkkiError
+from ikki.training.settings import HardwareSettings
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    dtype: torch.dtype
+    threads: int
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
+
+    def __str__(self) -> str:
+        precision = "bf16" if self.dtype == torch.bfloat16 else "fp32"
+        return f"{self.device.type}, {precision}, {self.threads} threads"
+
+
+def choose_hardware(settings: HardwareSettings) -> Hardware:
+    if settings.device == "cuda" and not torch.cuda.is_available():
+        raise IkkiError("hardware.device is cuda, but torch finds no CUDA device")
+    cuda = settings.device != "cpu" and torch.cuda.is_available()
+    # Emulated bf16 is several times slower than fp32, so only native support counts.
+    native = (
+        torch.cuda.is_bf16_supported(including_emulation=False)
+        if cuda
+        else torch.cpu._is_avx512_bf16_supported()
+    )
+    bf16 = native if settings.precision == "auto" else settings.precision == "bf16"
+    if settings.threads is not None:
+        torch.set_num_threads(settings.threads)
+    return Hardware(
+        torch.device("cuda" if cuda else "cpu"),
+        torch.bfloat16 if bf16 else torch.float32,
+        torch.get_num_threads(),
+    )

@@ -1,0 +1,186 @@
+"""The training loop, for every kind of model."""
+
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.tensorboard import SummaryWriter
+
+from ikki.corpus.batches import Pairs, Position
+from ikki.corpus.sentences import Indices
+from ikki.errors import IkkiError
+from ikki.nn.base import TranslationModel
+from ikki.progress import progress_bar
+from ikki.training.checkpoints import Checkpoints, Validation
+from ikki.training.hardware import Hardware
+from ikki.training.interrupts import deferred_interrupts
+from ikki.training.optimiser import Optimiser
+from ikki.training.settings import TrainingSettings
+from ikki.training.validation import DevSet, load_batch
+
+_LOG_EVERY_STEPS = 10
+_SAVE_EVERY_SECONDS = 300
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    train: Pairs
+    dev: DevSet
+    settings: TrainingSettings
+    seed: int
+    checkpoint_folder: Path
+    log_folder: Path
+
+
+class Trainer:
+    """Starts from the job's checkpoint, if there is one."""
+
+    def __init__(self, model: TranslationModel, job: Job, hardware: Hardware) -> None:
+        self._model = model.to(hardware.device)
+        self._job = job
+        self._settings = job.settings
+        self._hardware = hardware
+        self._optimiser = Optimiser(model, job.settings, hardware.dtype)
+        self._checkpoints = Checkpoints(job.checkpoint_folder)
+        self._progress = self._checkpoints.restore(model, self._optimiser)
+        self._saved_step = self._progress.step
+        self._saved_at = time.monotonic()
+
+    def run(self) -> dict[str, Any]:
+        """Train, leave the chosen weights in the model, and return a summary."""
+        job, progress = self._job, self._progress
+        resuming = f", resuming at step {progress.step}" if progress.step else ""
+        logger.info(
+            "%s: up to %d steps on %s%s", job.name, self._settings.max_steps, self._hardware, resuming
+        )
+        batches = job.train.stream(self._settings.batch_tokens, job.seed, progress.position)
+        with (
+            SummaryWriter(job.log_folder, purge_step=progress.step + 1) as board,
+            progress_bar(job.name, self._settings.max_steps, progress.step) as show,
+            deferred_interrupts() as interrupted,
+        ):
+            while not self._finished():
+                loss = self._step(batches)
+                if progress.step % _LOG_EVERY_STEPS == 0:
+                    self._check_finite([loss])
+                    board.add_scalar("train/loss", loss, progress.step)
+                    board.add_scalar(
+                        "train/learning_rate", self._settings.learning_rate_at(progress.step), progress.step
+                    )
+                if (
+                    progress.step % self._settings.validate_every == 0
+                    or progress.step == self._settings.max_steps
+                ):
+                    self._validate(board)
+                elif time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS:
+                    self._save()
+                show(progress.step)
+                if interrupted.is_set():
+                    self._save()
+                    logger.info("%s: saved at step %d", job.name, progress.step)
+                    raise KeyboardInterrupt
+        return self._choose_weights()
+
+    def _finished(self) -> bool:
+        out_of_patience = 0 < self._settings.patience <= self._progress.validations_since_best
+        return out_of_patience or self._progress.step >= self._settings.max_steps
+
+    def _step(self, batches: Iterator[tuple[Indices, Position]]) -> Tensor:
+        """One update. Returns its loss for each target piece."""
+        progress = self._progress
+        drawn = list(islice(batches, self._settings.accumulate))
+        pieces = sum(int(self._job.train.target.lengths[indices].sum()) for indices, _ in drawn)
+        self._model.train()
+        total = torch.zeros((), device=self._hardware.device)
+        for indices, position in drawn:
+            # Dropout follows from the batch's place in the stream, so there is no generator to save.
+            entropy = np.random.SeedSequence([self._job.seed, position.epoch, position.batch])
+            torch.manual_seed(int(entropy.generate_state(1)[0]))
+            source, target = load_batch(self._job.train, indices, self._hardware.device)
+            with self._hardware.autocast():
+                loss = self._model.loss(source, target, self._settings.label_smoothing) / pieces
+            loss.backward()
+            total += loss.detach()
+            progress.position = position
+        progress.step += 1
+        progress.target_pieces += pieces
+        self._optimiser.step(progress.step)
+        return total
+
+    def _score(self) -> Validation:
+        with self._hardware.autocast():
+            return Validation(self._progress.step, *self._job.dev.score(self._model))
+
+    def _validate(self, board: SummaryWriter) -> None:
+        self._check_finite(list(self._model.parameters()))
+        result = self._score()
+        self._check_finite([torch.tensor(result.loss)])
+        logger.info(
+            "%s: step %d, dev BLEU %.2f, dev loss %.3f", self._job.name, result.step, result.bleu, result.loss
+        )
+        board.add_scalar("dev/bleu", result.bleu, result.step)
+        board.add_scalar("dev/loss", result.loss, result.step)
+        self._progress.validations.append(result)
+        # In this order, a checkpoint never names a snapshot that is not on disk.
+        self._checkpoints.snapshot(self._model, result.step)
+        self._save()
+        self._checkpoints.keep_snapshots({self._progress.best.step, *self._latest_steps()})
+
+    def _save(self) -> None:
+        self._check_finite(list(self._model.parameters()))
+        now = time.monotonic()
+        self._progress.seconds += now - self._saved_at
+        self._checkpoints.save(self._model, self._optimiser, self._progress)
+        self._saved_step, self._saved_at = self._progress.step, now
+
+    def _check_finite(self, tensors: list[Tensor]) -> None:
+        if not all(tensor.isfinite().all() for tensor in tensors):
+            name = self._job.name
+            kept = (
+                f"The checkpoint from step {self._saved_step} is whole"
+                if self._saved_step
+                else "Nothing was saved"
+            )
+            raise IkkiError(
+                f"the {name}'s loss turned NaN or infinite by step {self._progress.step}. {kept}. "
+                f"Lower {name}.learning_rate, or set hardware.precision to fp32"
+            )
+
+    def _latest_steps(self) -> list[int]:
+        return [validation.step for validation in self._progress.validations[-self._settings.average :]]
+
+    def _choose_weights(self) -> dict[str, Any]:
+        """The mean of the last checkpoints, unless the best single one beats it on dev."""
+        progress, steps = self._progress, self._latest_steps()
+        self._model.load_state_dict(self._checkpoints.mean_weights(steps))
+        chosen = self._score() if len(steps) > 1 else progress.validations[-1]
+        if chosen.merit < progress.best.merit:
+            chosen, steps = progress.best, [progress.best.step]
+            self._model.load_state_dict(self._checkpoints.mean_weights(steps))
+        self._model.cpu().eval()
+        logger.info(
+            "%s: keeping the weights of step %s, dev BLEU %.2f",
+            self._job.name,
+            " + ".join(map(str, steps)),
+            chosen.bleu,
+        )
+        return {
+            "dev_bleu": chosen.bleu,
+            "chosen_steps": steps,
+            "steps": progress.step,
+            "target_pieces": progress.target_pieces,
+            "training_seconds": round(progress.seconds, 1),
+            "parameters": sum(parameter.numel() for parameter in self._model.parameters()),
+            "hardware": str(self._hardware),
+            "validations": [asdict(validation) for validation in progress.validations],
+        }
