@@ -1,1 +1,6 @@
 """ikki: small, fast, offline translators."""
+
+from ikki.errors import IkkiError
+from ikki.runtime.translator import Translator
+
+__all__ = ["IkkiError", "Translator"]

@@ -62,6 +62,11 @@ class Sentences:
     def __iter__(self) -> Iterator[list[int]]:
         return (self[index] for index in range(len(self)))
 
+    def distinct_pieces(self) -> list[int]:
+        chunk = 1 << 22  # `unique` copies what it sorts
+        chunks = (self._ids[start : start + chunk] for start in range(0, len(self._ids), chunk))
+        return sorted({piece for ids in chunks for piece in np.unique(ids).tolist()})
+
     def padded(self, indices: Indices) -> Indices:
         """[sentences, longest]."""
         real = np.arange(self.lengths[indices].max()) < self.lengths[indices, None]

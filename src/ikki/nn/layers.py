@@ -4,7 +4,9 @@ Shapes: B sentences, S source positions, T target positions, D width, H heads.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -147,6 +149,9 @@ class Stack(nn.Module):
         super().__init__()
         self.layers = nn.ModuleList(Layer(shape, attends_to_source) for _ in range(depth))
         self.norm = nn.LayerNorm(shape.width)
+
+    def __iter__(self) -> Iterator[Layer]:
+        return cast(Iterator[Layer], iter(self.layers))
 
     def forward(
         self,

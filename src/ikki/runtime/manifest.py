@@ -6,6 +6,7 @@ from typing import Any
 
 from ikki.errors import IkkiError
 from ikki.files import files_under, read_json, sha256, write_json
+from ikki.text.subwords import Tokenizer
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -23,6 +24,10 @@ class System:
     abilities: list[str]
     max_source_pieces: int  # the longest sentence that it was trained on
     options: dict[str, Any]
+
+    def open_tokenizers(self, folder: Path) -> tuple[Tokenizer, Tokenizer]:
+        opened = {name: Tokenizer(folder / name) for name in set(self.tokenizers.values())}
+        return opened[self.tokenizers["source"]], opened[self.tokenizers["target"]]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,51 @@
+"""The `ikki` command. Each command imports what it needs when it runs, so that `translate` starts quickly."""
+
+import logging
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from ikki.cli import measure, train, translate
+from ikki.errors import IkkiError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in train.init, train.train, train.demo, translate.translate, measure.evaluate, measure.bench:
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"ikki {version('ikki')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Build and run small, fast, offline translators."""
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # `sys.stderr` is looked up each time, because a progress bar stands in for it while it is drawn.
+        print(
+            ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), file=sys.stderr
+        )
+
+
+def main() -> None:
+    logger = logging.getLogger("ikki")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_Messages())
+    logger.propagate = False
+    try:
+        app()
+    except IkkiError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

@@ -1,0 +1,52 @@
+"""Printing results for people."""
+
+from typing import Any
+
+from tabulate import tabulate
+
+# A result's key, its heading and its format.
+_SCORE_COLUMNS = [
+    ("name", "system", ""),
+    ("bleu", "BLEU", ".2f"),
+    ("bleu_p_value", "p", ".3f"),
+    ("chrf", "chrF", ".2f"),
+    ("chrf_p_value", "p", ".3f"),
+]
+_BENCH_COLUMNS = [
+    ("name", "system", ""),
+    ("bleu", "BLEU", ".2f"),
+    ("p50_ms", "p50 ms", ".2f"),
+    ("p95_ms", "p95 ms", ".2f"),
+    ("latency_speedup", "speed-up", ".2f"),
+    ("sentences_per_second", "bulk\nsent./s", ".0f"),
+    ("bulk_speedup", "bulk\nspeed-up", ".2f"),
+    ("peak_memory_mb", "memory\nMB", ".0f"),
+    ("disk_mb", "disk\nMB", ".1f"),
+]
+
+
+def _print_table(rows: list[dict[str, Any]], columns: list[tuple[str, str, str]]) -> None:
+    keys, headings, formats = zip(*(column for column in columns if column[0] in rows[-1]), strict=True)
+    print(
+        tabulate(
+            [[row.get(key) for key in keys] for row in rows], headings, floatfmt=formats, disable_numparse=[0]
+        )
+    )
+
+
+def print_scores(result: dict[str, Any]) -> None:
+    _print_table(result["systems"], _SCORE_COLUMNS)
+    print()
+    if len(result["systems"]) > 1:
+        print("p: paired bootstrap against the first system.")
+    print(f"BLEU {result['signatures']['bleu']}\nchrF {result['signatures']['chrf']}")
+
+
+def print_bench(result: dict[str, Any]) -> None:
+    _print_table(result["systems"], _BENCH_COLUMNS)
+    print(
+        f"\n{result['sentences']} sentences, text in to text out, {result['threads']} thread(s) of {result['processor']}."
+    )
+    if "latency_speedup" in result["systems"][0]:
+        print("Speed-ups are over ctranslate2-greedy: the teacher in bare CTranslate2 int8.")
+    print(f"BLEU {result['bleu_signature']}")

@@ -1,0 +1,125 @@
+"""`ikki init`, `ikki train` and `ikki demo`."""
+
+import logging
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ikki.errors import IkkiError
+from ikki.runtime.translator import Translator
+from ikki.text.lines import read_lines
+
+Run = Annotated[Path, typer.Option(help="The run folder: new, empty, or from an earlier run.")]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a recipe key. Repeatable.")
+]
+_PARALLEL_HELP = "Give it once for a TSV or CSV file, or twice: the source file, then the target file."
+
+logger = logging.getLogger(__name__)
+
+
+class Preset(StrEnum):
+    demo = "demo"
+    cpu = "cpu"
+    base = "base"
+    big = "big"
+
+
+@contextmanager
+def _training(run: Path) -> Iterator[None]:
+    missing = [
+        name for name in ("torch", "pydantic", "safetensors", "tensorboard", "onnx") if not find_spec(name)
+    ]
+    if missing:
+        raise IkkiError(
+            f"training needs {', '.join(missing)}. In ikki's checkout, run: pip install '.[train]'"
+        )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # how schedulers say Ctrl-C
+    try:
+        yield
+    except KeyboardInterrupt:
+        logger.info("Interrupted. The work so far is saved in %s; run the same command again to resume.", run)
+        raise typer.Exit(130) from None
+    except OSError as error:
+        raise IkkiError(
+            f"{error}. The work so far is kept; mend this, then run the same command to resume"
+        ) from None
+
+
+def init(
+    source: Annotated[str, typer.Option(help="The source language's code.")] = "en",
+    target: Annotated[str, typer.Option(help="The target language's code.")] = "de",
+    train: Annotated[list[Path] | None, typer.Option(help=f"Parallel text. {_PARALLEL_HELP}")] = None,
+    dev: Annotated[list[Path] | None, typer.Option(help="A dev set, given like --train.")] = None,
+    test: Annotated[list[Path] | None, typer.Option(help="A test set, given like --train.")] = None,
+    mono: Annotated[list[Path] | None, typer.Option(help="Monolingual source text. Repeatable.")] = None,
+    preset: Annotated[Preset, typer.Option(help="The model sizes and budgets.")] = Preset.cpu,
+    out: Annotated[Path, typer.Option("--out", "-o", help="The recipe to write.")] = Path("recipe.toml"),
+) -> None:
+    """Write a commented recipe for your files."""
+    from ikki.pipeline.template import write_recipe
+
+    write_recipe(
+        out,
+        (source, target),
+        preset,
+        {"train": train or [], "dev": dev or [], "test": test or []},
+        mono or [],
+    )
+    first = "" if train else "name your files in it, then "
+    logger.info(
+        "Wrote %s, for %s to %s. Next, %srun: ikki train %s --out run", out, source, target, first, out
+    )
+
+
+def train(
+    recipe: Annotated[Path, typer.Argument(help="A TOML recipe; `ikki init` writes one.")],
+    out: Run,
+    overrides: Overrides = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="STAGE", help="Stop after this stage, such as teacher.")
+    ] = None,
+    store: Annotated[
+        Path | None, typer.Option(help="A stage store that runs share; OUT/stages by default.")
+    ] = None,
+) -> None:
+    """Turn a recipe's corpora into a model. Run it again to resume."""
+    with _training(out):
+        from ikki.pipeline.recipe_file import load_recipe
+
+        loaded = load_recipe(recipe, overrides or [])  # before the seconds that torch takes to import
+        from ikki.pipeline import run
+
+        run.train(loaded, out, until, store)
+
+
+def demo(out: Run = Path("runs/demo"), overrides: Overrides = None) -> None:
+    """Run the whole pipeline on a built-in synthetic corpus, in about three minutes."""
+    with _training(out):
+        from ikki.pipeline.demo import write_demo
+
+        recipe = write_demo(out)
+    train(recipe, out, overrides)
+
+    from ikki.cli.tables import print_bench
+    from ikki.evaluation.bench import bench
+
+    sources, references = (list(read_lines(recipe.parent / f"test.{language}")) for language in ("en", "de"))
+    print("\nEnglish to German. The corpus is synthetic, so its scores say nothing of real text.\n")
+    for source, translation, reference in zip(
+        sources, Translator(out / "model").translate(sources[:4]), references, strict=False
+    ):
+        print(f"source     {source}\nstudent    {translation}\nreference  {reference}\n", flush=True)
+    result = bench(out / "model", sources, references)
+    print_bench(result)
+    student = result["systems"][0]
+    if "latency_speedup" in student:
+        print(
+            f"\nThe student scores {student['bleu']:.1f} BLEU, with a speed-up of {student['latency_speedup']:.1f}x on one sentence."
+        )

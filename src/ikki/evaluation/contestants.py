@@ -1,0 +1,86 @@
+"""The benchmark's systems, each timed inside a process of its own so that its memory is its own."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ikki.runtime.manifest import read_manifest
+from ikki.runtime.translator import Translator
+from ikki.text.subwords import normalise_source
+
+Translate = Callable[[list[str]], list[str]]
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """A mode of `Translator` or, given a beam, the teacher in bare CTranslate2 with none of ikki around it."""
+
+    model: Path
+    mode: str
+    threads: int
+    bare_beam: int | None = None
+    batch_size: int | None = None
+
+    @property
+    def name(self) -> str:
+        if self.bare_beam is None:
+            return self.mode
+        return "ctranslate2-greedy" if self.bare_beam == 1 else f"ctranslate2-beam{self.bare_beam}"
+
+    def open(self) -> Translate:
+        if self.bare_beam is None:
+            return Translator(self.model, self.mode, self.threads).translate
+        import ctranslate2
+        import sentencepiece
+
+        system = read_manifest(self.model).systems[self.mode]
+        pieces = sentencepiece.SentencePieceProcessor(str(self.model / system.tokenizers["source"]))
+        engine = ctranslate2.Translator(
+            str(self.model / system.path), compute_type="int8", inter_threads=self.threads, intra_threads=1
+        )
+
+        def translate(lines: list[str]) -> list[str]:
+            sources = [pieces.encode(normalise_source(line), out_type=str) for line in lines]
+            results = engine.translate_batch(
+                sources, beam_size=self.bare_beam, max_batch_size=self.batch_size or 0
+            )
+            return [pieces.decode(result.hypotheses[0]) for result in results]
+
+        return translate
+
+
+# The functions below run in the worker process.
+_translate: Translate
+
+
+def load(contestant: Contestant) -> None:
+    global _translate
+    logging.disable(logging.WARNING)  # printing is no part of the time
+    _translate = contestant.open()
+
+
+def time_together(lines: list[str]) -> tuple[float, list[str]]:
+    started = time.perf_counter()
+    translations = _translate(lines)
+    return time.perf_counter() - started, translations
+
+
+def time_each(lines: list[str]) -> list[float]:
+    return [time_together([line])[0] for line in lines]
+
+
+def peak_memory_bytes() -> int:
+    if sys.platform == "linux":  # where `ru_maxrss` would carry the parent's peak over
+        status = Path("/proc/self/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+    elif sys.platform == "win32":  # noqa: RET505  # mypy follows only this form
+        import psutil
+
+        return psutil.Process().memory_info().peak_wset
+    else:
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # in bytes on macOS

@@ -1,0 +1,49 @@
+"""A small builder of ONNX graphs. Values are referred to by name."""
+
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+from torch import Tensor
+
+Value = str | np.ndarray | np.generic | Tensor  # a name, or a constant
+
+_CONTRIB = "com.microsoft"  # ONNX Runtime's fused operators
+_CONTRIB_OPERATORS = {"Attention", "QAttention", "MultiHeadAttention", "MatMulIntegerToFloat"}
+
+
+class Graph:
+    def __init__(self) -> None:
+        self._inputs: list[onnx.ValueInfoProto] = []
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+
+    def input(self, name: str, shape: list[str | int]) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.INT32, shape))
+        return name
+
+    def constant(self, value: Value) -> str:
+        if isinstance(value, str):
+            return value
+        array = value.detach().numpy() if isinstance(value, Tensor) else np.asarray(value)
+        self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))
+        return self._constants[-1].name
+
+    def __call__(self, operator: str, *inputs: Value, **attributes: Any) -> str:
+        """Add a node, and return the name of its output. An empty name skips an optional input."""
+        output = f"{operator}{len(self._nodes)}"
+        domain = _CONTRIB if operator in _CONTRIB_OPERATORS else None
+        names = [self.constant(value) for value in inputs]
+        self._nodes.append(helper.make_node(operator, names, [output], output, domain=domain, **attributes))
+        return output
+
+    def serialise(self, pieces: str) -> bytes:
+        """The finished model, whose one output is a table of piece ids."""
+        output = helper.make_tensor_value_info(pieces, onnx.TensorProto.INT64, ["rows", "positions"])
+        graph = helper.make_graph(self._nodes, "student", self._inputs, [output], self._constants)
+        # Versions are pinned, so that a newer `onnx` package does not write what an older runtime refuses.
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
+        return helper.make_model(
+            graph, opset_imports=opsets, ir_version=8, producer_name="ikki"
+        ).SerializeToString()

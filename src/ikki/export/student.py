@@ -1,0 +1,159 @@
+"""Either student as an ONNX graph of fused operators, written directly from its weights.
+
+The graphs take sources of one length, end token included, so they spend nothing on padding or its masks.
+Shapes: B sentences, S source positions, C length candidates, T the longest candidate, D width.
+"""
+
+import math
+
+import numpy as np
+import onnx
+from torch import Tensor, nn
+
+from ikki.export.graph import Graph, Value
+from ikki.export.quantising import EMBEDDING_LEVELS, MATRIX_LEVELS, Ranges, quantise_rows
+from ikki.nn.ctc_student import CtcStudent
+from ikki.nn.layers import SelfAttention, SourceAttention, Stack
+from ikki.nn.soft_copy_student import SoftCopyStudent
+
+_FLOAT = onnx.TensorProto.FLOAT
+
+
+def _ints(*values: int) -> np.ndarray:
+    return np.array(values, np.int64)
+
+
+def student_graph(model: CtcStudent | SoftCopyStudent, ranges: Ranges | None) -> bytes:
+    """In int8 or, with no `ranges`, in float32."""
+    writer = _Writer(model, ranges)
+    pieces = writer.ctc(model) if isinstance(model, CtcStudent) else writer.soft_copy(model)
+    return writer.graph.serialise(pieces)
+
+
+class _Writer:
+    def __init__(self, model: CtcStudent | SoftCopyStudent, ranges: Ranges | None) -> None:
+        self.graph = Graph()
+        self._model = model
+        self._ranges = ranges
+        self._width = model.shape.width
+        self._position_table = self.graph.constant(model.positions)
+
+    def ctc(self, model: CtcStudent) -> str:
+        """source [B, S] -> each frame's best piece, [B, frames · S]."""
+        add = self.graph
+        source = add.input("source", ["sentences", "pieces"])
+        positions = self._positions(source)
+        frames = self._linear(self._encode(source, positions), model.expand)  # [B, S, frames · D]
+        frames = add("Add", frames, add("Tile", positions, _ints(1, model.frames_per_piece)))
+        states = self._stack(add("Reshape", frames, _ints(0, -1, self._width)), model.decoder)
+        return add("Gather", model.output_pieces, self._best_rows(states, model.output_embedding.weight))
+
+    def soft_copy(self, model: SoftCopyStudent) -> str:
+        """source [1, S] and lengths [C] -> the candidates, [C, T]. Past a candidate's length lies rubbish."""
+        add = self.graph
+        source, lengths = add.input("source", [1, "pieces"]), add.input("lengths", ["candidates"])
+        encoded = self._encode(source, self._positions(source))
+        copied = add("MatMul", self._soft_copy_weights(model, source, lengths), encoded)  # [C, T, D]
+        states = self._stack(copied, model.decoder, lengths, encoded, self._positions(copied))
+        return self._best_rows(states, model.embedding.weight)
+
+    def _soft_copy_weights(self, model: SoftCopyStudent, source: str, lengths: str) -> str:
+        add, one = self.graph, np.float32(1)
+        source_length = add("Cast", add("Size", source), to=_FLOAT)
+        lengths = add("Cast", lengths, to=_FLOAT)
+        sources, targets = (
+            add("Range", one, add("Add", last, one), one)
+            for last in (source_length, add("ReduceMax", lengths, keepdims=0))
+        )
+        strides = add("Reshape", add("Div", source_length, lengths), _ints(-1, 1, 1))
+        centres = add("Mul", add("Reshape", targets, _ints(-1, 1)), strides)  # [C, T, 1]
+        distances = add("Sub", sources, centres)  # [C, T, S]
+        sigma = model.log_sigma.exp()
+        exponents = add("Mul", add("Mul", distances, distances), -0.5 / sigma**2)
+        if model.normalise_kernel:
+            return add("Softmax", exponents, axis=-1)
+        return add("Div", add("Exp", exponents), sigma * math.sqrt(2 * math.pi))
+
+    def _positions(self, sequences: str) -> str:
+        length = self.graph("Shape", sequences, start=1, end=2)
+        return self.graph("Slice", self._position_table, _ints(0), length)
+
+    def _encode(self, source: str, positions: str) -> str:
+        add = self.graph
+        table = self._model.embedding.weight * math.sqrt(self._width)
+        if self._ranges is None:
+            embedded = add("Gather", table, source)
+        else:
+            values, scales = quantise_rows(table, EMBEDDING_LEVELS)
+            rows = add("Cast", add("Gather", values, source), to=_FLOAT)
+            embedded = add("Mul", rows, add("Gather", scales[:, None], source))
+        return self._stack(add("Add", embedded, positions), self._model.encoder)
+
+    def _stack(
+        self, states: str, stack: Stack, lengths: str = "", encoded: str = "", positions: str = ""
+    ) -> str:
+        add = self.graph
+        for layer in stack:
+            if positions:
+                states = add("Add", states, positions)
+            states = add("Add", states, self._self_attention(states, layer.self_attention, lengths))
+            if layer.source_attention is not None:
+                states = add("Add", states, self._source_attention(states, layer.source_attention, encoded))
+            wide = self._linear(self._norm(states, layer.feed_forward.norm), layer.feed_forward.widen)
+            if self._ranges is None:  # in int8, quantising to a range that starts at zero is the ReLU
+                wide = add("Relu", wide)
+            states = add("Add", states, self._linear(wide, layer.feed_forward.output))
+        return self._norm(states, stack.norm)
+
+    def _self_attention(self, states: str, attention: SelfAttention, lengths: str) -> str:
+        states, layer = self._norm(states, attention.norm), attention.query_key_value
+        if self._ranges is None:
+            mixed = self.graph(
+                "Attention", states, layer.weight.T, layer.bias, lengths, num_heads=attention.heads
+            )
+        else:
+            states, weights, scale, weight_scales, zero_point = self._quantise(states, layer.weight, layer)
+            inputs = states, weights, layer.bias, scale, weight_scales, lengths, zero_point
+            mixed = self.graph("QAttention", *inputs, num_heads=attention.heads)
+        return self._linear(mixed, attention.output)
+
+    def _source_attention(self, states: str, attention: SourceAttention, encoded: str) -> str:
+        add, width = self.graph, self._width
+        # All candidates read one source, so their positions form one list of queries, [1, C · T, D].
+        query = add(
+            "Reshape", self._linear(self._norm(states, attention.norm), attention.query), _ints(1, -1, width)
+        )
+        both = self._linear(encoded, attention.key_value)
+        keys, values = (
+            add("Slice", both, _ints(start), _ints(start + width), _ints(2)) for start in (0, width)
+        )
+        mixed = add("MultiHeadAttention", query, keys, values, num_heads=attention.heads)
+        return self._linear(add("Reshape", mixed, add("Shape", states)), attention.output)
+
+    def _best_rows(self, states: str, projection: Tensor) -> str:
+        return self.graph(
+            "ArgMax", self._product(states, projection, None, self._model.decoder), axis=2, keepdims=0
+        )
+
+    def _norm(self, states: str, norm: nn.LayerNorm) -> str:
+        return self.graph("LayerNormalization", states, norm.weight, norm.bias, epsilon=norm.eps)
+
+    def _linear(self, states: str, layer: nn.Linear) -> str:
+        return self._product(states, layer.weight, layer.bias, layer)
+
+    def _product(self, states: str, weight: Tensor, bias: Tensor | None, owner: nn.Module) -> str:
+        if self._ranges is None:
+            product = self.graph("MatMul", states, weight.T)
+            return product if bias is None else self.graph("Add", product, bias)
+        biases = () if bias is None else ("", bias)
+        return self.graph("MatMulIntegerToFloat", *self._quantise(states, weight, owner), *biases)
+
+    def _quantise(
+        self, states: str, weight: Tensor, owner: nn.Module
+    ) -> tuple[str, Value, Value, Value, Value]:
+        """The int8 states and weights, their scales, and the states' zero point."""
+        assert self._ranges is not None
+        seen = self._ranges[owner]
+        weights, weight_scales = quantise_rows(weight, MATRIX_LEVELS)
+        quantised = self.graph("QuantizeLinear", states, seen.scale, seen.zero_point)
+        return quantised, weights.T, seen.scale, weight_scales, seen.zero_point

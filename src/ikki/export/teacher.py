@@ -1,0 +1,71 @@
+"""An autoregressive Transformer as an ordinary CTranslate2 model."""
+
+from pathlib import Path
+from typing import Any
+
+import ctranslate2.specs
+import torch
+from torch import nn
+
+from ikki.nn.base import append_end
+from ikki.nn.layers import Stack
+from ikki.nn.transformer import Transformer
+from ikki.runtime.autoregressive import AutoregressiveEngine
+from ikki.text.subwords import Tokenizer
+
+
+def _copy_linear(spec: Any, layer: nn.Linear) -> None:
+    spec.weight, spec.bias = layer.weight.detach(), layer.bias.detach()
+
+
+def _copy_norm(spec: Any, norm: nn.LayerNorm) -> None:
+    spec.gamma, spec.beta = norm.weight.detach(), norm.bias.detach()
+
+
+def _copy_stack(spec: Any, stack: Stack) -> None:
+    _copy_norm(spec.layer_norm, stack.norm)
+    for layer_spec, layer in zip(spec.layer, stack, strict=True):
+        attention, feed_forward = layer.self_attention, layer.feed_forward
+        _copy_norm(layer_spec.self_attention.layer_norm, attention.norm)
+        _copy_linear(layer_spec.self_attention.linear[0], attention.query_key_value)
+        _copy_linear(layer_spec.self_attention.linear[1], attention.output)
+        if (source_attention := layer.source_attention) is not None:
+            _copy_norm(layer_spec.attention.layer_norm, source_attention.norm)
+            _copy_linear(layer_spec.attention.linear[0], source_attention.query)
+            _copy_linear(layer_spec.attention.linear[1], source_attention.key_value)
+            _copy_linear(layer_spec.attention.linear[2], source_attention.output)
+        _copy_norm(layer_spec.ffn.layer_norm, feed_forward.norm)
+        _copy_linear(layer_spec.ffn.linear_0, feed_forward.widen)
+        _copy_linear(layer_spec.ffn.linear_1, feed_forward.output)
+
+
+def export_teacher(model: Transformer, tokenizer: Tokenizer, folder: Path, precision: str = "int8") -> None:
+    shape = model.shape
+    spec = ctranslate2.specs.TransformerSpec.from_config(
+        (shape.encoder_layers, shape.decoder_layers), shape.heads
+    )
+    _copy_stack(spec.encoder, model.encoder)
+    _copy_stack(spec.decoder, model.decoder)
+    for tied in spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection:
+        tied.weight = model.embedding.weight.detach()
+    spec.encoder.position_encodings.encodings = spec.decoder.position_encodings.encodings = model.positions
+    spec.config.add_source_eos = True
+    spec.register_source_vocabulary(tokenizer.pieces)
+    spec.register_target_vocabulary(tokenizer.pieces)
+    spec.validate()
+    spec.optimize(precision)
+    folder.mkdir(exist_ok=True)
+    spec.save(str(folder))
+
+
+@torch.no_grad()
+def log_probability_gap(
+    model: Transformer, engine: AutoregressiveEngine, sources: list[list[int]], targets: list[list[int]]
+) -> float:
+    """The mean difference, for each target piece, between the engine's log-probability and torch's."""
+    gaps = []
+    for source, target, exported in zip(sources, targets, engine.score(sources, targets), strict=True):
+        logits = model(torch.tensor([source]), torch.tensor([target])) @ model.embedding.weight.T
+        expected = logits.log_softmax(-1).gather(-1, append_end(torch.tensor([target]))[..., None])
+        gaps.append((expected.flatten() - torch.tensor(exported)).abs())
+    return torch.cat(gaps).mean().item()

@@ -1,0 +1,90 @@
+"""Training a one-pass student on the distilled text, starting from the teacher's embeddings and encoder."""
+
+import logging
+import math
+import operator
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ikki.corpus.batches import Pairs
+from ikki.errors import IkkiError
+from ikki.nn.storage import build_model, load_model, save_model
+from ikki.pipeline.presets import student_settings
+from ikki.pipeline.recipe import Recipe
+from ikki.pipeline.stages import tokenizer as tokenizer_stage
+from ikki.pipeline.store import LOGS, WORK, Output, Store, Summary
+from ikki.training.hardware import Hardware
+from ikki.training.trainer import Job, Trainer
+from ikki.training.validation import DevSet
+
+_TOLERATED_MISFITS = 0.01
+
+logger = logging.getLogger(__name__)
+
+
+def run(
+    recipe: Recipe,
+    store: Store,
+    hardware: Hardware,
+    tokenizer: Output,
+    prepared: Output,
+    teacher: Output,
+    distilled: Output,
+) -> Output:
+    parallel_pieces = prepared.summary["train_pieces"]["target"]
+    settings = student_settings(recipe, parallel_pieces, distilled.summary["pieces"]["target"])
+
+    def build(folder: Path) -> Summary:
+        train = Pairs.open(distilled.folder, "train")
+        summary: Summary = {
+            "settings": settings.model_dump(),
+            "longest_source": int(train.source.lengths.max()),
+        }
+        options: dict[str, Any]
+        if settings.kind == "ctc":
+            frames, misfits = choose_frames(train, settings.frames_per_piece)
+            logger.info(
+                "student: %d frames a piece; %d of %d targets do not fit", frames, misfits, len(train)
+            )
+            summary |= {"frames_per_piece": frames, "misfits": misfits}
+            options = {"frames_per_piece": frames, "target_pieces": train.target.distinct_pieces()}
+        else:
+            options = {"normalise_kernel": settings.normalise_kernel}
+        teacher_model = load_model(teacher.folder)
+        shape = replace(teacher_model.shape, decoder_layers=settings.decoder_layers, dropout=settings.dropout)
+        torch.manual_seed(recipe.seed)
+        model = build_model(settings.kind, shape, options)
+        model.start_from(teacher_model)
+        dev = DevSet(Pairs.open(prepared.folder, "dev"), tokenizer_stage.load(tokenizer), recipe.target)
+        job = Job("student", train, dev, settings, recipe.seed, folder / WORK, folder / LOGS)
+        summary = Trainer(model, job, hardware).run() | summary
+        save_model(folder, model, settings.kind, options)
+        return summary
+
+    identity = {
+        "train": distilled.fingerprint(),
+        "dev": prepared.fingerprint("dev."),
+        "teacher": teacher.fingerprint(),
+        "settings": settings.model_dump(),
+        "seed": recipe.seed,
+    }
+    return store.obtain("student", identity, build)
+
+
+def choose_frames(pairs: Pairs, asked: int | None) -> tuple[int, int]:
+    """Frames for each source piece, and how many targets CTC cannot fit in them and so cannot learn."""
+    needs: Counter[int] = Counter()
+    for source_length, target in zip(pairs.source.lengths.tolist(), pairs.target, strict=True):
+        blanks = sum(map(operator.eq, target, target[1:]))  # one must part each adjacent repeat
+        needs[math.ceil((len(target) + blanks) / (source_length + 1))] += 1
+    for frames in [asked] if asked else [2, 3, 4]:
+        misfits = sum(count for need, count in needs.items() if need > frames)
+        if misfits <= _TOLERATED_MISFITS * len(pairs):
+            break
+    if misfits == len(pairs):
+        raise IkkiError(f"no target fits in {frames} frames a source piece; raise student.frames_per_piece")
+    return frames, misfits

@@ -1,0 +1,79 @@
+"""The commented recipe that `ikki init` writes."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from ikki.errors import IkkiError
+from ikki.files import write_text
+from ikki.text.languages import canonical_language
+
+_TEMPLATE = """\
+# Train with: ikki train {name} --out run
+# Paths are relative to this file. Every key is described in ikki's docs/recipe.md.
+source = "{source}"
+target = "{target}"
+preset = "{preset}"  # cpu sizes the models and budgets from your data; base and big want a GPU
+
+[data]
+# Two aligned files, or one table: {{ file = "pairs.tsv" }}. Add lines = "1-5000" to take a part.
+train = [{train}]
+
+# Chooses the checkpoints. Without it, up to 1,000 training pairs are held out.
+{dev}
+
+# Scored at the end, and used for nothing else.
+{test}
+
+# Plain {source} text. The teacher translates it, and the student learns from the result.
+{mono}
+
+# encoding = "cp932"  # if the files are not UTF-8
+
+# [student]
+# kind = "soft-copy"  # the paper's student, in place of the faster "ctc"
+"""
+
+
+def write_recipe(
+    path: Path,
+    languages: tuple[str, str],
+    preset: str,
+    parallel: dict[str, Sequence[Path]],
+    mono: Sequence[Path],
+) -> None:
+    """`parallel` gives train, dev and test each a source and a target file, one table, or nothing."""
+    if path.exists():
+        raise IkkiError(f"{path} already exists; name another file with --out")
+    source, target = map(canonical_language, languages)
+
+    def quoted(file: Path) -> str:
+        if not file.is_file():
+            raise IkkiError(f"there is no file {file}")
+        written = file if file.is_absolute() else Path(os.path.relpath(file.resolve(), path.resolve().parent))
+        return json.dumps(written.as_posix(), ensure_ascii=False)  # a JSON string is a TOML string
+
+    def entry(split: str) -> str:
+        match parallel[split]:
+            case []:
+                return f'{{ source = "{split}.{source}", target = "{split}.{target}" }}'
+            case [table]:
+                return f"{{ file = {quoted(table)} }}"
+            case [source_file, target_file]:
+                return f"{{ source = {quoted(source_file)}, target = {quoted(target_file)} }}"
+        raise IkkiError(f"give --{split} once, for a table, or twice: the source file, then the target file")
+
+    optional = {
+        split: f"{'' if parallel[split] else '# '}{split} = {entry(split)}" for split in ("dev", "test")
+    }
+    optional["mono"] = (
+        f"mono_source = [{', '.join(map(quoted, mono))}]" if mono else f'# mono_source = ["mono.{source}"]'
+    )
+    name = json.dumps(path.name, ensure_ascii=False)
+    write_text(
+        path,
+        _TEMPLATE.format(
+            name=name, source=source, target=target, preset=preset, train=entry("train"), **optional
+        ),
+    )
