@@ -51,14 +51,14 @@ def _apply(written: dict[str, Any], override: str) -> None:
         ) from None
 
 
-def _keys(annotation: Any, prefix: str = "") -> Iterator[str]:
+def dotted_keys(annotation: Any, prefix: str = "") -> Iterator[str]:
     """Every dotted key at or below a field of this type."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         for name, field in annotation.model_fields.items():
             yield prefix + name
-            yield from _keys(field.annotation, f"{prefix}{name}.")
+            yield from dotted_keys(field.annotation, f"{prefix}{name}.")
     for argument in get_args(annotation):
-        yield from _keys(argument, prefix)
+        yield from dotted_keys(argument, prefix)
 
 
 def _nearest_key(unknown: str) -> str:
@@ -69,7 +69,7 @@ def _nearest_key(unknown: str) -> str:
         key_table, _, key_name = key.rpartition(".")
         return difflib.SequenceMatcher(None, name.lower(), key_name).ratio() + 0.25 * (key_table == table)
 
-    return max(_keys(Recipe), key=closeness)
+    return max(dotted_keys(Recipe), key=closeness)
 
 
 def _explain(error: ErrorDetails) -> str:

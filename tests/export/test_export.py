@@ -1,0 +1,52 @@
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+
+from ikki.export.quantising import MATRIX_LEVELS, calibrate, quantise_rows
+from ikki.export.student import student_graph
+from ikki.export.teacher import export_teacher, log_probability_gap
+from ikki.runtime.autoregressive import AutoregressiveEngine
+from ikki.text.pieces import END
+
+SOURCES = torch.randint(50, 300, (8, 9), generator=torch.Generator().manual_seed(0))
+PRECISIONS = pytest.mark.parametrize(("int8", "agreement"), [(False, 1.0), (True, 0.85)])
+
+
+def run_graph(model, int8, sources, **inputs):
+    ranges = calibrate(model, [(SOURCES, SOURCES)]) if int8 else None
+    session = onnxruntime.InferenceSession(student_graph(model, ranges))
+    source = np.pad(sources.numpy(), [(0, 0), (0, 1)], constant_values=END).astype(np.int32)
+    return torch.from_numpy(session.run(None, {"source": source, **inputs})[0])
+
+
+@PRECISIONS
+def test_the_ctc_graph_picks_torchs_pieces(random_model, int8, agreement):
+    model = random_model("ctc", frames_per_piece=3)
+    expected = model.output_pieces[(model(SOURCES)[0] @ model.output_embedding.weight.T).argmax(-1)]
+    assert len(expected.unique()) > 10
+    assert (run_graph(model, int8, SOURCES) == expected).float().mean() >= agreement
+
+
+@PRECISIONS
+@pytest.mark.parametrize("normalise", [False, True])
+def test_the_soft_copy_graph_picks_torchs_pieces(random_model, int8, agreement, normalise):
+    model, lengths = random_model("soft-copy", normalise_kernel=normalise), torch.tensor([1, 6, 11, 20, 40])
+    states, real = model(SOURCES[:1].expand(5, -1), lengths)
+    expected = (states @ model.embedding.weight.T).argmax(-1)
+    exported = run_graph(model, int8, SOURCES[:1], lengths=lengths.int().numpy())
+    assert (exported == expected)[real].float().mean() >= agreement
+
+
+def test_int8_products_cannot_saturate_without_vnni():
+    values, scales = quantise_rows(matrix := torch.randn(5, 40), MATRIX_LEVELS)
+    assert 2 * 255 * int(values.abs().max()) < 2**15
+    assert ((values * scales[:, None] - matrix).abs() <= 0.501 * scales[:, None]).all()
+
+
+@pytest.mark.parametrize(("precision", "most"), [("float32", 1e-4), ("int8", 0.05)])
+def test_ctranslate2_gives_torchs_log_probabilities(random_model, tokenizer, tmp_path, precision, most):
+    model = random_model("autoregressive")
+    export_teacher(model, tokenizer, tmp_path, precision)
+    engine = AutoregressiveEngine(tmp_path, tokenizer, tokenizer, threads=1)
+    assert log_probability_gap(model, engine, SOURCES.tolist(), SOURCES[:, 2:].flip(0).tolist()) < most

@@ -1,0 +1,68 @@
+import math
+
+import pytest
+import torch
+
+from ikki.nn.layers import Dropout
+from ikki.nn.soft_copy_student import soft_copy_weights
+from ikki.text.pieces import END
+
+SOURCE = torch.tensor([[20, 21, 22, 23, 24], [30, 31, 0, 0, 0]])
+TARGET = torch.tensor([[40, 41, 0, 0], [50, 51, 52, 53]])
+KINDS = ["autoregressive", "ctc", "soft-copy"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_padding_changes_no_loss(random_model, kind):
+    model = random_model(kind)
+    alone = model.loss(SOURCE[:1], TARGET[:1, :2], 0.1) + model.loss(SOURCE[1:, :2], TARGET[1:], 0.1)
+    torch.testing.assert_close(model.loss(SOURCE, TARGET, 0.1), alone)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_parameter_learns(random_model, kind):
+    model = random_model(kind)
+    model.loss(SOURCE, TARGET, 0.1).backward()
+    assert [name for name, parameter in model.named_parameters() if not parameter.grad.any()] == []
+
+
+def test_the_teacher_cannot_see_ahead(random_model):
+    model = random_model("autoregressive")
+    first, second = (model(SOURCE[:1], torch.tensor([[40, 41, last]])) for last in (42, 43))
+    torch.testing.assert_close(first[:, :3], second[:, :3])
+    assert not torch.allclose(first[:, 3], second[:, 3])
+
+
+def test_cached_decoding_picks_what_a_whole_pass_picks(random_model):
+    model = random_model("autoregressive")
+    (written,) = model.translate(SOURCE[:1], torch.tensor([0]))
+    best = (model(SOURCE[:1], torch.tensor([written])) @ model.embedding.weight.T).argmax(-1)
+    assert written
+    assert END not in written
+    assert best[0, :-1].tolist() == written
+
+
+@pytest.mark.parametrize("kind", ["ctc", "soft-copy"])
+def test_a_student_starts_with_the_teachers_encoder(random_model, kind):
+    teacher, student = random_model("autoregressive"), random_model(kind)
+    assert not torch.allclose(student.encode(SOURCE).states, teacher.encode(SOURCE).states)
+    student.start_from(teacher)
+    assert torch.equal(student.encode(SOURCE).states, teacher.encode(SOURCE).states)
+
+
+def test_soft_copy_weights_are_the_papers_gaussian_density():
+    real, log_sigma = torch.tensor([[True, True, True, False]]), torch.tensor(math.log(2))
+    weights = soft_copy_weights(real, torch.tensor([2]), log_sigma, normalise=False)
+    density = torch.distributions.Normal(torch.tensor([[1.5], [3.0]]), 2).log_prob(torch.arange(1, 4)).exp()
+    torch.testing.assert_close(weights[0, :, :3], density)
+    assert not weights[..., 3].any()
+    normalised = soft_copy_weights(real, torch.tensor([2]), log_sigma, normalise=True)
+    torch.testing.assert_close(normalised, weights / weights.sum(-1, keepdim=True))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_dropout_drops_its_share_and_keeps_the_mean(dtype):
+    torch.manual_seed(0)
+    dropped = Dropout(0.3)(torch.ones(200_001, dtype=dtype)).float()
+    assert (dropped == 0).float().mean() == pytest.approx(0.3, abs=0.01)
+    assert dropped.mean() == pytest.approx(1, abs=0.01)

@@ -1,0 +1,90 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from ikki import IkkiError
+from ikki.pipeline import presets
+from ikki.pipeline.recipe import Recipe
+from ikki.pipeline.recipe_file import dotted_keys, load_recipe
+
+PROJECT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def load(small_corpus):
+    return lambda *overrides: load_recipe(small_corpus / "recipe.toml", overrides)
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("studnet.kind=ctc", "did you mean student?"),
+        ("student.knid=ctc", "did you mean student.kind?"),
+        ("vocabulary_size=500", "did you mean tokenizer.vocabulary_size?"),
+        ("data.train.0.sorce=x", "did you mean data.train.source?"),
+        ("student.kind=dag", "'ctc' or 'soft-copy'"),
+        ("teacher.max_steps=0", "teacher.max_steps: should be greater than 0"),
+        ("teacher.learning_rate=nan", "finite"),
+        ("distil.mono_share=50", "distil.mono_share"),
+        ("source=jp", "'jp' is not a language code"),
+        ("data.encoding=utf-9", "not a known text encoding"),
+        ("data.dev.source=absent.en", "there is no file"),
+        ("data.mono_source=${IKKI_UNSET}/mono", "IKKI_UNSET is not set"),
+        ("data.train.0.lines=9-3", '"1-3000"'),
+        ("data.train.0.file=train.en", "either `source` and `target`"),
+        ("student.label_smoothing=0.1", "CTC loss takes no label_smoothing"),
+        ("student.kind", "KEY=VALUE"),
+        ("source.x=1", "no such table"),
+    ],
+)
+def test_mistakes_are_explained(load, override, message):
+    with pytest.raises(IkkiError, match=re.escape(message)):
+        load(override)
+
+
+def test_a_recipe_saved_on_windows_reads_the_same(load, small_corpus):
+    clean, path = load(), small_corpus / "recipe.toml"
+    path.write_bytes(path.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
+    assert load() == clean
+
+
+def test_broken_toml_is_located(load, small_corpus):
+    (small_corpus / "recipe.toml").write_text('source = "en"\ntarget = de\n')
+    with pytest.raises(IkkiError, match="line 2"):
+        load()
+
+
+@pytest.mark.parametrize("code", ["ja-JP", "JA", "jpn"])
+def test_language_codes_are_canonical(load, code):
+    assert load(f"target={code}").target == "ja"
+
+
+def test_base_and_big_are_the_papers_settings(load):
+    base, big = (presets.teacher_settings(load(f"preset={name}"), 10**7) for name in ("base", "big"))
+    assert (base.encoder_layers, base.width, base.feed_forward_width, base.heads) == (6, 512, 2048, 8)
+    assert (base.batch_tokens * base.accumulate, base.warmup_steps, base.learning_rate) == (64_000, 4000, 0.0014)
+    assert (base.optimiser, base.patience, base.average) == ("adam", 5, 5)
+    assert (big.width, big.feed_forward_width, big.heads) == (1024, 4096, 16)
+    assert (big.dropout, big.learning_rate, big.average) == (0.3, 1e-4, 1)
+
+
+def test_cpu_grows_with_the_data_and_yields_to_the_recipe(load):
+    recipe = load("preset=cpu")
+    small, large = (presets.teacher_settings(recipe, pieces) for pieces in (30_000, 3_000_000))
+    assert small.width < large.width
+    assert small.max_steps < large.max_steps
+    assert small.dropout > large.dropout
+    chosen = presets.teacher_settings(load("preset=cpu", "teacher.max_steps=400", "teacher.dropout=0"), 30_000)
+    assert (chosen.max_steps, chosen.warmup_steps, chosen.dropout) == (400, 20, 0)
+
+
+def test_the_reference_names_every_key():
+    reference = (PROJECT / "docs" / "recipe.md").read_text(encoding="utf-8")
+    names = {key.rpartition(".")[2] for key in dotted_keys(Recipe)}
+    assert [name for name in names if not re.search(rf"`\[?(\w+\.)?{name}\]?`", reference)] == []
+
+
+@pytest.mark.parametrize("path", sorted((PROJECT / "recipes").glob("*.toml")), ids=lambda path: path.name)
+def test_the_projects_recipes_find_their_corpora(path, real_data):
+    assert load_recipe(path).data.train[0].source.is_relative_to(real_data)

@@ -1,0 +1,102 @@
+import pytest
+
+from ikki import IkkiError, Translator
+from ikki.files import read_json
+from ikki.pipeline.run import STAGES
+from ikki.pipeline.stages import distil
+from ikki.pipeline.stages.student import choose_frames
+
+
+def folders(run):
+    return {stage: summary["folder"] for stage, summary in read_json(run / "metrics.json").items()}
+
+
+def changed(before, after):
+    return [stage for stage in before if before[stage] != after[stage]]
+
+
+def scores(run):
+    return {row["name"]: row["bleu"] for row in read_json(run / "metrics.json")["report"]["test"]["systems"]}
+
+
+def test_the_teacher_and_the_ctc_student_learn_the_synthetic_grammar(ctc_run):
+    assert scores(ctc_run)["teacher"] > 85
+    assert scores(ctc_run)["student"] > 75
+    assert abs(read_json(ctc_run / "metrics.json")["export"]["quantising_cost"]) < 2
+
+
+def test_the_soft_copy_student_learns_it_and_gains_from_reranking(soft_copy_run, train_fully):
+    one_candidate = train_fully("student.kind=soft-copy", "decoding.half_width=0")
+    assert scores(soft_copy_run)["student"] > max(65, scores(one_candidate)["student"])
+    assert changed(folders(soft_copy_run), folders(one_candidate)) == ["export", "report"]
+
+
+def test_the_teacher_can_be_left_out(train_fully, model, sources):
+    alone = train_fully("export.include_teacher=false") / "model"
+    assert sorted(path.name for path in alone.iterdir()) == ["manifest.json", "student.onnx", "tokenizer.model"]
+    assert Translator(alone).translate(sources) == Translator(model).translate(sources)
+
+
+def test_a_second_run_reuses_every_stage_even_from_renamed_files(small_corpus, train_briefly, caplog):
+    train_briefly()
+    (small_corpus / "mono.en").rename(small_corpus / "moved.en")
+    with caplog.at_level("INFO"):
+        train_briefly("data.mono_source=moved.en", "hardware.precision=fp32")
+    assert caplog.text.count("reused") == len(STAGES)
+
+
+def test_a_change_reruns_only_what_depends_on_it(small_corpus, train_briefly):
+    first = folders(train_briefly())
+    assert changed(first, folders(train_briefly("student.max_steps=5"))) == ["student", "export", "report"]
+    (small_corpus / "mono.en").write_text("A dog sees a cat.\n")
+    rerun = changed(first, folders(train_briefly()))
+    assert "distil" in rerun
+    assert "teacher" not in rerun
+
+
+def test_a_damaged_stage_is_built_again(train_briefly, caplog):
+    run = train_briefly(until="prepare")
+    ids = run / "stages" / folders(run)["prepare"] / "train.source.ids"
+    whole = ids.read_bytes()
+    ids.write_bytes(whole[:100])
+    train_briefly(until="prepare")
+    assert ids.read_bytes() == whole
+    assert "damaged" in caplog.text
+
+
+@pytest.mark.parametrize(("share", "lines"), [(0, 0), (0.5, 25), (1, 50)])
+def test_the_share_of_monolingual_text(train_briefly, share, lines):
+    summary = read_json(train_briefly(f"distil.mono_share={share}", until="distil") / "metrics.json")["distil"]
+    assert (summary["monolingual_lines"], sum(summary["lines"].values())) == (lines, 200 + lines)
+
+
+def test_distilling_resumes_after_its_last_whole_shard(train_briefly, monkeypatch):
+    translate_ids, calls = distil.translate_ids, []
+
+    def interrupt_the_third(engine, sources, threads):
+        calls.append(len(sources))
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return translate_ids(engine, sources, threads)
+
+    unbroken = train_briefly(until="distil", out="unbroken")
+    monkeypatch.setattr(distil, "SHARD_SENTENCES", 100)
+    monkeypatch.setattr(distil, "translate_ids", interrupt_the_third)
+    with pytest.raises(KeyboardInterrupt):
+        train_briefly(until="distil")
+    runs = unbroken, train_briefly(until="distil")
+    assert calls == [100, 100, 50, 50]
+    assert len({next(run.glob("stages/distil-*/train.target.ids")).read_bytes() for run in runs}) == 1
+
+
+def test_ctc_misfits_are_counted_with_their_repeats(store_pairs):
+    pairs = store_pairs([[9], [9]], [[5, 6, 7, 8], [5, 5, 6, 7]])  # a piece and the end token: two states
+    assert choose_frames(pairs, 2) == (2, 1)
+    assert choose_frames(pairs, None) == (3, 0)
+
+
+@pytest.mark.parametrize(("overrides", "until"), [(["teacher.heads=5"], None), ([], "techer")])
+def test_a_mistake_is_found_before_any_work(small_corpus, train_briefly, overrides, until):
+    with pytest.raises(IkkiError, match="teacher"):
+        train_briefly(*overrides, until=until)
+    assert not (small_corpus / "run").exists()

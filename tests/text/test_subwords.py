@@ -1,0 +1,38 @@
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from ikki import IkkiError
+from ikki.text.pieces import BLANK, END, PAD, START, UNKNOWN, control_pieces
+from ikki.text.subwords import normalise_source, tidy_spaces, train_tokenizer
+
+
+@given(text=st.text(st.characters(codec="utf-8", exclude_characters="▁")).map(tidy_spaces))
+@example(text="（全角）！？…①")
+def test_any_target_text_round_trips(tokenizer, text):
+    assert tokenizer.decode(tokenizer.encode(text)) == text
+
+
+def test_special_pieces_sit_at_their_fixed_ids(tokenizer):
+    assert tokenizer.spell([PAD, UNKNOWN, START, END, BLANK]) == ["<pad>", "<unk>", "<s>", "</s>", "<blank>"]
+    assert sum(piece.startswith("<slot") for piece in tokenizer.pieces) == 32
+
+
+def test_text_that_spells_a_special_piece_stays_text(tokenizer):
+    text = "<pad> <unk> </s> <blank> <mask> <slot0>"
+    assert min(tokenizer.encode(text)) >= BLANK + len(control_pieces(["en", "de"]))
+    assert tokenizer.decode(tokenizer.encode(text)) == text
+
+
+def test_decoded_text_is_one_line(tokenizer):
+    assert tokenizer.decode(tokenizer.look_up(["<0x41>", "<0x0A>", "<0x42>"])) == "A B"
+
+
+def test_source_text_is_normalised():
+    assert normalise_source(" ＡＢ　ｶﾞ\t１２ ") == "AB ガ 12"
+
+
+def test_a_vocabulary_too_small_for_the_characters_names_the_setting():
+    lines = (chr(0x4E00 + number) * 3 for number in range(500))
+    with pytest.raises(IkkiError, match=r"tokenizer\.vocabulary_size"):
+        train_tokenizer(lines, 320, ["ja", "en"])
