@@ -29,7 +29,15 @@ def test_evaluate_scores_models_and_files(ikki, ctc_run, model, corpus, test_set
 def test_every_code_for_japanese_gets_the_japanese_word_splitter(ikki, tmp_path, code):
     (tmp_path / "reference").write_text("私は毎朝パンを食べる。\n", encoding="utf-8")
     (tmp_path / "hypothesis").write_text("私は毎朝パンを買う。\n", encoding="utf-8")
-    out = ikki("evaluate", "--reference=reference", "--hypothesis=hypothesis", "--language", code, "--json", cwd=tmp_path)
+    out = ikki(
+        "evaluate",
+        "--reference=reference",
+        "--hypothesis=hypothesis",
+        "--language",
+        code,
+        "--json",
+        cwd=tmp_path,
+    )
     result = json.loads(out)
     assert "ja-mecab" in result["signatures"]["bleu"]
     assert result["systems"][0]["bleu"] == pytest.approx(100 * (6 / 7 * 4 / 6 * 3 / 5 * 2 / 4) ** 0.25)
@@ -42,7 +50,10 @@ def test_evaluate_refuses_unequal_files(ikki, corpus, test_set):
 
 
 def test_bench_measures_every_system(ikki, ctc_run, model, test_set):
-    rows = {row["name"]: row for row in json.loads(ikki("bench", "--model", model, *test_set, "--json"))["systems"]}
+    rows = {
+        row["name"]: row
+        for row in json.loads(ikki("bench", "--model", model, *test_set, "--json"))["systems"]
+    }
     assert list(rows) == ["student", "teacher", "ctranslate2-greedy", "ctranslate2-beam4"]
     for mode, bleu in reported_bleu(ctc_run).items():
         assert rows[mode]["bleu"] == pytest.approx(bleu)

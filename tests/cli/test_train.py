@@ -13,7 +13,14 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals"
 def arguments(small_corpus):
     settings = ["max_steps=120", "validate_every=20", "width=32", "batch_tokens=256", "dropout=0.1"]
     options = [f"--set=teacher.{setting}" for setting in settings]
-    return lambda out: ["train", small_corpus / "recipe.toml", "--out", small_corpus / out, "--until=teacher", *options]
+    return lambda out: [
+        "train",
+        small_corpus / "recipe.toml",
+        "--out",
+        small_corpus / out,
+        "--until=teacher",
+        *options,
+    ]
 
 
 def wait_for(process, message):
@@ -71,7 +78,15 @@ def test_a_missing_recipe_is_one_line(ikki, tmp_path):
 def test_init_writes_a_recipe_that_finds_the_users_files(ikki, small_corpus):
     awkward = (small_corpus / "mono.en").rename(small_corpus / "it's $HOME #1 猫.en")
     (small_corpus / "recipes").mkdir()
-    arguments = ["init", "--source=EN", "--target=deu", "--train=train.en", "--train=train.de", "--mono", awkward.name]
+    arguments = [
+        "init",
+        "--source=EN",
+        "--target=deu",
+        "--train=train.en",
+        "--train=train.de",
+        "--mono",
+        awkward.name,
+    ]
     ikki(*arguments, "--out=recipes/new.toml", cwd=small_corpus)
     recipe = load_recipe(small_corpus / "recipes" / "new.toml")
     assert recipe.languages == ("en", "de")

@@ -45,7 +45,9 @@ def test_files_in_other_encodings_and_compressed_output(ikki, model, sources, tm
 
 def test_the_input_is_never_overwritten(ikki, model, tmp_path):
     (tmp_path / "text").write_text("A dog.\n")
-    assert "is the input" in ikki.error("translate", tmp_path / "text", "--model", model, "-o", tmp_path / "text")
+    assert "is the input" in ikki.error(
+        "translate", tmp_path / "text", "--model", model, "-o", tmp_path / "text"
+    )
 
 
 def test_a_reader_that_leaves_early_causes_no_noise(ikki, model, corpus):
@@ -57,7 +59,9 @@ def test_a_reader_that_leaves_early_causes_no_noise(ikki, model, corpus):
 @pytest.mark.parametrize("mode", ["student", "teacher"])
 def test_translating_needs_none_of_the_training_extra(soft_copy_run, mode):
     absent = ["torch", "onnx", "pydantic", "safetensors", "tensorboard", "filelock"]
-    program = f"import sys; sys.modules.update(dict.fromkeys({absent})); from ikki.cli.main import main; main()"
+    program = (
+        f"import sys; sys.modules.update(dict.fromkeys({absent})); from ikki.cli.main import main; main()"
+    )
     command = [sys.executable, "-c", program, "translate", "--model", soft_copy_run / "model", "--mode", mode]
     out = subprocess.run(command, input=b"The dog sees the cat.\n", capture_output=True, check=True).stdout
     assert b"Hund" in out

@@ -31,7 +31,9 @@ def test_a_newer_run_folder_is_refused(train_briefly):
 
 
 @pytest.mark.parametrize("killed_between_renames", [False, True])
-def test_a_new_model_keeps_the_files_that_the_user_added(model_copy, soft_copy_run, sources, killed_between_renames):
+def test_a_new_model_keeps_the_files_that_the_user_added(
+    model_copy, soft_copy_run, sources, killed_between_renames
+):
     (model_copy / "NOTES.md").write_text("mine")
     if killed_between_renames:
         model_copy.rename(model_copy.with_name(".model.old"))

@@ -25,7 +25,14 @@ def append(path, *lines):
 def test_every_reason_for_dropping_a_line_is_counted(small_corpus, train_briefly):
     dev, test, first = (lines_of(small_corpus / f"{split}.en")[0] for split in ("dev", "test", "train"))
     append(small_corpus / "train.en", "", "dog " * 300, "Dog.", first, dev)
-    append(small_corpus / "train.de", "Leer.", "Hund " * 300, "Hund " * 40, lines_of(small_corpus / "train.de")[0], "Nein.")
+    append(
+        small_corpus / "train.de",
+        "Leer.",
+        "Hund " * 300,
+        "Hund " * 40,
+        lines_of(small_corpus / "train.de")[0],
+        "Nein.",
+    )
     append(small_corpus / "mono.en", test)
     lines = read_json(train_briefly(until="prepare") / "metrics.json")["prepare"]["lines"]
     dropped = dict.fromkeys(["empty", "too_long", "badly_matched", "repeated", "in_dev_or_test"], 1)
@@ -77,7 +84,9 @@ def test_a_dev_set_is_held_out_if_none_is_named(small_corpus, train_briefly):
 
 def test_a_tokenizer_can_come_from_an_earlier_run(train_briefly):
     earlier = stage(train_briefly(until="tokenizer"), "tokenizer") / "tokenizer.model"
-    later = train_briefly(f"tokenizer.model={earlier}", "data.train.0.lines=1-50", until="tokenizer", out="later")
+    later = train_briefly(
+        f"tokenizer.model={earlier}", "data.train.0.lines=1-50", until="tokenizer", out="later"
+    )
     assert (stage(later, "tokenizer") / "tokenizer.model").read_bytes() == earlier.read_bytes()
     with pytest.raises(IkkiError, match="not a tokenizer that ikki made for en and fr"):
         train_briefly(f"tokenizer.model={earlier}", "target=fr", out="french")

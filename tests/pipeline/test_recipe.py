@@ -63,7 +63,11 @@ def test_language_codes_are_canonical(load, code):
 def test_base_and_big_are_the_papers_settings(load):
     base, big = (presets.teacher_settings(load(f"preset={name}"), 10**7) for name in ("base", "big"))
     assert (base.encoder_layers, base.width, base.feed_forward_width, base.heads) == (6, 512, 2048, 8)
-    assert (base.batch_tokens * base.accumulate, base.warmup_steps, base.learning_rate) == (64_000, 4000, 0.0014)
+    assert (base.batch_tokens * base.accumulate, base.warmup_steps, base.learning_rate) == (
+        64_000,
+        4000,
+        0.0014,
+    )
     assert (base.optimiser, base.patience, base.average) == ("adam", 5, 5)
     assert (big.width, big.feed_forward_width, big.heads) == (1024, 4096, 16)
     assert (big.dropout, big.learning_rate, big.average) == (0.3, 1e-4, 1)
@@ -75,7 +79,9 @@ def test_cpu_grows_with_the_data_and_yields_to_the_recipe(load):
     assert small.width < large.width
     assert small.max_steps < large.max_steps
     assert small.dropout > large.dropout
-    chosen = presets.teacher_settings(load("preset=cpu", "teacher.max_steps=400", "teacher.dropout=0"), 30_000)
+    chosen = presets.teacher_settings(
+        load("preset=cpu", "teacher.max_steps=400", "teacher.dropout=0"), 30_000
+    )
     assert (chosen.max_steps, chosen.warmup_steps, chosen.dropout) == (400, 20, 0)
 
 

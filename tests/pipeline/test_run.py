@@ -33,7 +33,11 @@ def test_the_soft_copy_student_learns_it_and_gains_from_reranking(soft_copy_run,
 
 def test_the_teacher_can_be_left_out(train_fully, model, sources):
     alone = train_fully("export.include_teacher=false") / "model"
-    assert sorted(path.name for path in alone.iterdir()) == ["manifest.json", "student.onnx", "tokenizer.model"]
+    assert sorted(path.name for path in alone.iterdir()) == [
+        "manifest.json",
+        "student.onnx",
+        "tokenizer.model",
+    ]
     assert Translator(alone).translate(sources) == Translator(model).translate(sources)
 
 
@@ -66,7 +70,9 @@ def test_a_damaged_stage_is_built_again(train_briefly, caplog):
 
 @pytest.mark.parametrize(("share", "lines"), [(0, 0), (0.5, 25), (1, 50)])
 def test_the_share_of_monolingual_text(train_briefly, share, lines):
-    summary = read_json(train_briefly(f"distil.mono_share={share}", until="distil") / "metrics.json")["distil"]
+    summary = read_json(train_briefly(f"distil.mono_share={share}", until="distil") / "metrics.json")[
+        "distil"
+    ]
     assert (summary["monolingual_lines"], sum(summary["lines"].values())) == (lines, 200 + lines)
 
 

@@ -41,7 +41,9 @@ def test_an_unknown_engine_asks_for_a_newer_ikki_and_spares_the_other_system(mod
     write_json(model_copy / "manifest.json", manifest)
     with pytest.raises(IkkiError, match=r"newer ikki.*abacus"):
         Translator(model_copy)
-    assert Translator(model_copy, "teacher").translate(sources) == Translator(model, "teacher").translate(sources)
+    assert Translator(model_copy, "teacher").translate(sources) == Translator(model, "teacher").translate(
+        sources
+    )
 
 
 def test_a_run_folder_points_to_its_model(ctc_run):

@@ -14,7 +14,9 @@ from ikki.runtime.one_pass import LengthSearch, merge_repeats
     ],
 )
 def test_candidate_lengths(ratio, offset, half_width, pieces, lengths):
-    assert LengthSearch(ratio, offset, half_width, normalise_scores=True, dedup=True).lengths(pieces) == lengths
+    assert (
+        LengthSearch(ratio, offset, half_width, normalise_scores=True, dedup=True).lengths(pieces) == lengths
+    )
 
 
 def test_only_adjacent_repeats_are_merged():

@@ -64,6 +64,8 @@ def test_bad_options_are_explained(model, options, message):
 def test_the_teacher_is_an_ordinary_ctranslate2_model(model, sources, beam):
     pieces = sentencepiece.SentencePieceProcessor(str(model / "tokenizer.model"))
     engine = ctranslate2.Translator(str(model / "teacher"))
-    results = engine.translate_batch(pieces.encode(sources[:20], out_type=str), beam_size=beam, max_batch_size=1)
+    results = engine.translate_batch(
+        pieces.encode(sources[:20], out_type=str), beam_size=beam, max_batch_size=1
+    )
     bare = [pieces.decode(result.hypotheses[0]) for result in results]
     assert bare == Translator(model, "teacher", beam=beam).translate(sources[:20])

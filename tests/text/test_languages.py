@@ -17,7 +17,13 @@ def test_what_is_no_language_code_is_refused(code):
 
 @pytest.mark.parametrize(
     ("text", "language", "share"),
-    [("猫がコーヒー。", "ja", 1), ("猫 cat", "en", 0.75), ("кошка", "ru", 1), ("cat", "ru", 0), ("12", "en", 0)],
+    [
+        ("猫がコーヒー。", "ja", 1),
+        ("猫 cat", "en", 0.75),
+        ("кошка", "ru", 1),
+        ("cat", "ru", 0),
+        ("12", "en", 0),
+    ],
 )
 def test_script_share(text, language, share):
     assert script_share([text], language) == share

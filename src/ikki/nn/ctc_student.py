@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ikki.nn.base import TranslationModel
-from ikki.nn.layers import Shape, Stack, linear
+from ikki.nn.layers import Linear, Shape, Stack, project
 from ikki.nn.losses import ctc
 from ikki.text.pieces import BLANK, PAD
 
@@ -17,7 +17,7 @@ class CtcStudent(TranslationModel):
         """Only `target_pieces` can be written: the rest of a shared vocabulary is wasted arithmetic."""
         super().__init__(shape)
         self.frames_per_piece = frames_per_piece
-        self.expand = linear(shape.width, frames_per_piece * shape.width)
+        self.expand = Linear(shape.width, frames_per_piece * shape.width)
         self.decoder = Stack(shape, shape.decoder_layers, attends_to_source=False)
         self.register_buffer("output_pieces", torch.tensor([BLANK, *target_pieces]), persistent=False)
         self.output_embedding = nn.Embedding.from_pretrained(
@@ -49,6 +49,6 @@ class CtcStudent(TranslationModel):
 
     def translate(self, source: Tensor, target_lengths: Tensor) -> list[list[int]]:
         states, real = self(source)
-        best = self.output_pieces[F.linear(states, self.output_embedding.weight).argmax(-1)]
+        best = self.output_pieces[project(states, self.output_embedding.weight).argmax(-1)]
         kept = real & (best != BLANK) & (best != F.pad(best, (1, -1), value=PAD))
         return [row[keep].tolist() for row, keep in zip(best.cpu(), kept.cpu(), strict=True)]

@@ -14,6 +14,8 @@ from torch.nn import functional as F
 
 KeysValues = tuple[Tensor, Tensor]  # each [B, H, positions, D/H]
 
+_ROW_MULTIPLE = 64
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -33,11 +35,23 @@ def sinusoids(positions: int, width: int) -> Tensor:
     return torch.cat([angles.sin(), angles.cos()], dim=-1)
 
 
-def linear(inputs: int, outputs: int, gain: float = 1.0) -> nn.Linear:
-    layer = nn.Linear(inputs, outputs)
-    nn.init.normal_(layer.weight, std=gain / math.sqrt(2 * inputs))
-    nn.init.zeros_(layer.bias)
-    return layer
+def project(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`F.linear`, in few distinct shapes: a CPU compiles a bf16 kernel for each, at the cost of many products."""
+    rows = states.shape[:-1].numel()
+    if not torch.is_autocast_enabled("cpu") or rows % _ROW_MULTIPLE == 0:
+        return F.linear(states, weight, bias)
+    padded = F.pad(states.flatten(0, -2).bfloat16(), (0, 0, 0, -rows % _ROW_MULTIPLE))
+    return F.linear(padded, weight, bias)[:rows].unflatten(0, states.shape[:-1])
+
+
+class Linear(nn.Linear):
+    def __init__(self, inputs: int, outputs: int, gain: float = 1.0) -> None:
+        super().__init__(inputs, outputs)
+        nn.init.normal_(self.weight, std=gain / math.sqrt(2 * inputs))
+        nn.init.zeros_(self.bias)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return project(input, self.weight, self.bias)
 
 
 class Dropout(nn.Dropout):
@@ -55,12 +69,15 @@ class Dropout(nn.Dropout):
 
 def _split_heads(states: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
     """[B, T, parts·D] -> parts × [B, H, T, D/H]."""
+    if states.is_cpu:  # where attention over a sentence is five times slower in bf16
+        states = states.float()
     return tuple(part.transpose(1, 2) for part in states.unflatten(-1, (parts, heads, -1)).unbind(2))
 
 
 def _attend(query: Tensor, keys_values: KeysValues, real: Tensor | None, causal: bool = False) -> Tensor:
     mask = None if real is None else real[:, None, None, :]
-    mixed = F.scaled_dot_product_attention(query, *keys_values, attn_mask=mask, is_causal=causal)
+    with torch.autocast("cpu", enabled=False):
+        mixed = F.scaled_dot_product_attention(query, *keys_values, attn_mask=mask, is_causal=causal)
     return mixed.transpose(1, 2).flatten(2)
 
 
@@ -83,8 +100,8 @@ class SelfAttention(nn.Module):
         super().__init__()
         self.heads = shape.heads
         self.norm = nn.LayerNorm(shape.width)
-        self.query_key_value = linear(shape.width, 3 * shape.width)
-        self.output = linear(shape.width, shape.width, gain=0.5)
+        self.query_key_value = Linear(shape.width, 3 * shape.width)
+        self.output = Linear(shape.width, shape.width, gain=0.5)
 
     def forward(self, states: Tensor, real: Tensor | None, cache: Cache | None) -> Tensor:
         """Attend to the `real` positions or, with None, to each position's past."""
@@ -101,9 +118,9 @@ class SourceAttention(nn.Module):
         super().__init__()
         self.heads = shape.heads
         self.norm = nn.LayerNorm(shape.width)
-        self.query = linear(shape.width, shape.width)
-        self.key_value = linear(shape.width, 2 * shape.width)
-        self.output = linear(shape.width, shape.width, gain=0.5)
+        self.query = Linear(shape.width, shape.width)
+        self.key_value = Linear(shape.width, 2 * shape.width)
+        self.output = Linear(shape.width, shape.width, gain=0.5)
 
     def forward(self, states: Tensor, source: Encoded, cache: Cache | None) -> Tensor:
         cache = cache or Cache()
@@ -118,8 +135,8 @@ class FeedForward(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(shape.width)
-        self.widen = linear(shape.width, shape.feed_forward_width)
-        self.output = linear(shape.feed_forward_width, shape.width, gain=0.5)
+        self.widen = Linear(shape.width, shape.feed_forward_width)
+        self.output = Linear(shape.feed_forward_width, shape.width, gain=0.5)
 
     def forward(self, states: Tensor) -> Tensor:
         return self.output(F.relu(self.widen(self.norm(states))))

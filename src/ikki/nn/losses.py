@@ -10,6 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from ikki.nn.layers import project
+
 
 class _KnownGradient(torch.autograd.Function):
     """Ties a loss computed outside autograd to the logits, given its gradient."""
@@ -29,7 +31,7 @@ def cross_entropy(
 ) -> Tensor:
     """Summed over the `real` positions. states [B, T, D], projection [V, D], labels and real [B, T]."""
     # Zeroing padded states stops their gradient without a pass over the table.
-    logits = F.linear(states * real[..., None], projection).float()
+    logits = project(states * real[..., None], projection).float()
     with torch.no_grad():
         table = logits.log_softmax(-1)
         labels = labels[..., None]
@@ -44,7 +46,7 @@ def ctc(states: Tensor, projection: Tensor, labels: Tensor, real: Tensor, label_
 
     states [B, F, D] with real [B, F]; projection [V, D], whose row 0 is the blank; labels [B, T].
     """
-    logits = F.linear(states, projection).float()
+    logits = project(states, projection).float()
     with torch.no_grad():
         table = logits.log_softmax(-1)
         # Alignment needs only the blank and the sentence's own labels, so hand torch just those columns.

@@ -4,10 +4,9 @@ import math
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from ikki.nn.base import TranslationModel
-from ikki.nn.layers import Shape, Stack
+from ikki.nn.layers import Shape, Stack, project
 from ikki.nn.losses import cross_entropy
 from ikki.text.pieces import PAD
 
@@ -52,7 +51,7 @@ class SoftCopyStudent(TranslationModel):
 
     def translate(self, source: Tensor, target_lengths: Tensor) -> list[list[int]]:
         states, real = self(source, target_lengths)
-        best = F.linear(states, self.embedding.weight).argmax(-1)
+        best = project(states, self.embedding.weight).argmax(-1)
         return [
             row[keep].unique_consecutive().tolist() for row, keep in zip(best.cpu(), real.cpu(), strict=True)
         ]

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ikki.nn.base import TranslationModel, append_end
-from ikki.nn.layers import Cache, Shape, Stack
+from ikki.nn.layers import Cache, Shape, Stack, project
 from ikki.nn.losses import cross_entropy
 from ikki.text.pieces import END, PAD, START, output_limit
 
@@ -33,7 +33,7 @@ class Transformer(TranslationModel):
         written = []
         for position in range(output_limit(source.shape[1])):
             states = self.decoder(self.embed(latest, position), None, encoded, caches)
-            latest = F.linear(states, self.embedding.weight).argmax(-1)
+            latest = project(states, self.embedding.weight).argmax(-1)
             ended |= latest == END
             written.append(latest.masked_fill(ended, PAD))
             if ended.all():
