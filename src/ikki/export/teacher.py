@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 
 import ctranslate2.specs
+import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from ikki.nn.base import append_end
 from ikki.nn.layers import Stack
@@ -14,12 +15,16 @@ from ikki.runtime.autoregressive import AutoregressiveEngine
 from ikki.text.subwords import Tokenizer
 
 
+def _array(tensor: Tensor) -> np.ndarray:
+    return tensor.detach().numpy().copy()  # CTranslate2 quantises in place
+
+
 def _copy_linear(spec: Any, layer: nn.Linear) -> None:
-    spec.weight, spec.bias = layer.weight.detach(), layer.bias.detach()
+    spec.weight, spec.bias = _array(layer.weight), _array(layer.bias)
 
 
 def _copy_norm(spec: Any, norm: nn.LayerNorm) -> None:
-    spec.gamma, spec.beta = norm.weight.detach(), norm.bias.detach()
+    spec.gamma, spec.beta = _array(norm.weight), _array(norm.bias)
 
 
 def _copy_stack(spec: Any, stack: Stack) -> None:
@@ -47,8 +52,8 @@ def export_teacher(model: Transformer, tokenizer: Tokenizer, folder: Path, preci
     _copy_stack(spec.encoder, model.encoder)
     _copy_stack(spec.decoder, model.decoder)
     for tied in spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection:
-        tied.weight = model.embedding.weight.detach()
-    spec.encoder.position_encodings.encodings = spec.decoder.position_encodings.encodings = model.positions
+        tied.weight = _array(model.embedding.weight)
+    spec.encoder.position_encodings.encodings = spec.decoder.position_encodings.encodings = _array(model.positions)
     spec.config.add_source_eos = True
     spec.register_source_vocabulary(tokenizer.pieces)
     spec.register_target_vocabulary(tokenizer.pieces)
