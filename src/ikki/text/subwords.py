@@ -21,13 +21,14 @@ def normalise_source(text: str) -> str:
 
 
 def train_tokenizer(lines: Iterator[str], vocabulary_size: int, languages: Iterable[str]) -> bytes:
-    """A unigram model of at most `vocabulary_size` pieces, in which any text round-trips."""
+    """A BPE model of at most `vocabulary_size` pieces, in which any text round-trips."""
     model = io.BytesIO()
     try:
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=lines,
             model_writer=model,
             vocab_size=vocabulary_size,
+            model_type="bpe",  # unigram spells out frequent words when a corpus is small
             hard_vocab_limit=False,
             byte_fallback=True,
             character_coverage=0.9999,
@@ -38,7 +39,6 @@ def train_tokenizer(lines: Iterator[str], vocabulary_size: int, languages: Itera
             bos_id=START,
             eos_id=END,
             control_symbols=control_pieces(languages),  # text that spells one of these stays text
-            num_threads=4,  # fixed, because the pieces depend on it
             minloglevel=2,
         )
     except RuntimeError as error:
