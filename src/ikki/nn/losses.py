@@ -18,7 +18,7 @@ class _KnownGradient(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, logits: Tensor, loss: Tensor, gradient: Tensor) -> Tensor:
-        context.gradient = gradient
+        context.gradient = gradient.to(logits.dtype)
         return loss.clone()
 
     @staticmethod
@@ -26,17 +26,26 @@ class _KnownGradient(torch.autograd.Function):
         return context.gradient.mul_(upstream), None, None
 
 
+def _log_probabilities(table: Tensor, columns: Tensor) -> Tensor:
+    """The table stays in the logits' precision, as their gradient must; only these few need float32."""
+    return table.gather(-1, columns).float().clamp(min=torch.finfo(torch.float32).tiny).log()
+
+
 def cross_entropy(
     states: Tensor, projection: Tensor, labels: Tensor, real: Tensor, smoothing: float
 ) -> Tensor:
     """Summed over the `real` positions. states [B, T, D], projection [V, D], labels and real [B, T]."""
+    if states.is_cpu:  # on a GPU, picking rows would make the host wait
+        states, labels, real = states[real], labels[real], real[real]
     # Zeroing padded states stops their gradient without a pass over the table.
-    logits = project(states * real[..., None], projection).float()
+    logits = project(states * real[..., None], projection)
     with torch.no_grad():
-        table = logits.log_softmax(-1)
+        table = logits.softmax(-1)
         labels = labels[..., None]
-        losses = -(1 - smoothing) * table.gather(-1, labels)[..., 0] - smoothing * table.mean(-1)
-        table.exp_().sub_(smoothing / table.shape[-1])
+        surprise = -_log_probabilities(table, labels)[..., 0]
+        mean_logit = (states.float() * projection.mean(0)).sum(-1)
+        losses = surprise + smoothing * (logits.gather(-1, labels)[..., 0] - mean_logit)
+        table.sub_(smoothing / table.shape[-1])
         table.scatter_add_(-1, labels, torch.full_like(labels, smoothing - 1, dtype=table.dtype))
     return _KnownGradient.apply(logits, (losses * real).sum(), table)
 
@@ -46,14 +55,14 @@ def ctc(states: Tensor, projection: Tensor, labels: Tensor, real: Tensor, label_
 
     states [B, F, D] with real [B, F]; projection [V, D], whose row 0 is the blank; labels [B, T].
     """
-    logits = project(states, projection).float()
+    logits = project(states, projection)
     with torch.no_grad():
-        table = logits.log_softmax(-1)
+        table = logits.softmax(-1)
         # Alignment needs only the blank and the sentence's own labels, so hand torch just those columns.
         # Equal labels must share a column: each points at its first occurrence.
         columns = F.pad(labels, (1, 0))[:, None, :].expand(-1, table.shape[1], -1)  # [B, F, T + 1]
         first_occurrence = (labels[:, :, None] == labels[:, None, :]).int().argmax(-1) + 1
-        narrow = table.gather(-1, columns)
+        narrow = _log_probabilities(table, columns)
     with torch.enable_grad():
         narrow.requires_grad_()
         losses = F.ctc_loss(
@@ -65,5 +74,5 @@ def ctc(states: Tensor, projection: Tensor, labels: Tensor, real: Tensor, label_
         counted = (real & fits[:, None])[..., None]
         # torch's CTC gradient is already "probability minus posterior", as if taken before a softmax.
         posterior = torch.where(counted, narrow.exp() - narrow_gradient, 0)
-        table.exp_().mul_(counted).scatter_add_(-1, columns, -posterior)
+        table.mul_(counted.to(table.dtype)).scatter_add_(-1, columns, -posterior.to(table.dtype))
     return _KnownGradient.apply(logits, torch.where(fits, losses.detach(), 0).sum(), table)
