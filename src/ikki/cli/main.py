@@ -7,13 +7,16 @@ from typing import Annotated
 
 import typer
 
-from ikki.cli import measure, train, translate
+from ikki.cli import bunsetsu, measure, train, translate
 from ikki.errors import IkkiError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in train.init, train.train, train.demo, translate.translate, measure.evaluate, measure.bench:
+for command in (
+    *(train.init, train.train, train.grid, train.demo),
+    *(translate.translate, measure.evaluate, measure.bench, bunsetsu.bunsetsu),
+):
     app.command()(command)
 
 

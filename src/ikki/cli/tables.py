@@ -42,6 +42,27 @@ def print_scores(result: dict[str, Any]) -> None:
     print(f"BLEU {result['signatures']['bleu']}\nchrF {result['signatures']['chrf']}")
 
 
+def print_grid(result: dict[str, Any]) -> None:
+    runs = result["runs"]
+    split = "test" if "test" in runs[0] else "dev"
+    rows = []
+    for run in runs:
+        row = {"recipe": run["recipe"]} if len({other["recipe"] for other in runs}) > 1 else {}
+        row |= {key: str(value) for key, value in run["settings"].items()}
+        row |= {f"{name}\nBLEU": f"{run[name]['bleu']:.2f}" for name in ("dev", "test") if name in run}
+        for baseline, tested in zip(result["baselines"], run["p_values"], strict=True):
+            row["p against\n" + ", ".join(map(str, baseline.values()))] = tested and f"{tested['bleu']:.3f}"
+        row[f"{split}\nchrF"] = run.get(split) and f"{run[split]['chrf']:.2f}"
+        rows.append(row | {f"accuracy\n{task}": f"{score:.1f}" for task, score in run["accuracy"].items()})
+    print(tabulate(rows, "keys", disable_numparse=True))
+    print(
+        f"\nThe {result['system']}, greedy, in int8. p: paired bootstrap of {split} BLEU against the baseline."
+    )
+    signatures = (run[split]["signatures"] for run in runs if split in run)
+    for line in dict.fromkeys(f"BLEU {each['bleu']}\nchrF {each['chrf']}" for each in signatures):
+        print(line)
+
+
 def print_bench(result: dict[str, Any]) -> None:
     _print_table(result["systems"], _BENCH_COLUMNS)
     print(

@@ -1,5 +1,6 @@
-"""`ikki init`, `ikki train` and `ikki demo`."""
+"""`ikki init`, `ikki train`, `ikki grid` and `ikki demo`."""
 
+import json
 import logging
 import signal
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from typing import Annotated
 
 import typer
 
+from ikki.cli.options import Json
 from ikki.errors import IkkiError
 from ikki.runtime.translator import Translator
 from ikki.text.lines import read_lines
@@ -18,6 +20,9 @@ from ikki.text.lines import read_lines
 Run = Annotated[Path, typer.Option(help="The run folder: new, empty, or from an earlier run.")]
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a recipe key. Repeatable.")
+]
+SharedStore = Annotated[
+    Path | None, typer.Option(help="A stage store that runs share; OUT/stages by default.")
 ]
 _PARALLEL_HELP = "Give it once for a TSV or CSV file, or twice: the source file, then the target file."
 
@@ -59,6 +64,9 @@ def init(
     dev: Annotated[list[Path] | None, typer.Option(help="A dev set, given like --train.")] = None,
     test: Annotated[list[Path] | None, typer.Option(help="A test set, given like --train.")] = None,
     mono: Annotated[list[Path] | None, typer.Option(help="Monolingual source text. Repeatable.")] = None,
+    mono_target: Annotated[
+        list[Path] | None, typer.Option(help="Monolingual target text, for pre-training. Repeatable.")
+    ] = None,
     preset: Annotated[Preset, typer.Option(help="The model sizes and budgets.")] = Preset.cpu,
     out: Annotated[Path, typer.Option("--out", "-o", help="The recipe to write.")] = Path("recipe.toml"),
 ) -> None:
@@ -70,7 +78,7 @@ def init(
         (source, target),
         preset,
         {"train": train or [], "dev": dev or [], "test": test or []},
-        mono or [],
+        {"mono_source": mono or [], "mono_target": mono_target or []},
     )
     first = "" if train else "name your files in it, then "
     logger.info(
@@ -85,9 +93,7 @@ def train(
     until: Annotated[
         str | None, typer.Option(metavar="STAGE", help="Stop after this stage, such as teacher.")
     ] = None,
-    store: Annotated[
-        Path | None, typer.Option(help="A stage store that runs share; OUT/stages by default.")
-    ] = None,
+    store: SharedStore = None,
 ) -> None:
     """Turn a recipe's corpora into a model. Run it again to resume."""
     with _training(out):
@@ -97,6 +103,28 @@ def train(
         from ikki.pipeline import run
 
         run.train(loaded, out, until, store)
+
+
+def grid(
+    file: Annotated[Path, typer.Argument(help="A TOML grid: a recipe, and the settings to vary.")],
+    out: Annotated[Path, typer.Option(help="The folder for the runs: new, empty, or from an earlier grid.")],
+    overrides: Overrides = None,
+    store: SharedStore = None,
+    as_json: Json = False,
+) -> None:
+    """Run a recipe over a grid of settings, and print one table. Run it again to resume."""
+    with _training(out):
+        from ikki.pipeline.grid_file import load_grid
+
+        loaded = load_grid(file, overrides or [])
+        from ikki.cli.tables import print_grid
+        from ikki.pipeline.grid import run_grid
+
+        result = run_grid(loaded, out, store)
+    if as_json:
+        print(json.dumps(result, indent=2))
+    else:
+        print_grid(result)
 
 
 def demo(out: Run = Path("runs/demo"), overrides: Overrides = None) -> None:

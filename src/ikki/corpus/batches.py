@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -16,6 +17,18 @@ class Position:
 
     epoch: int = 0
     batch: int = 0
+
+
+@dataclass(frozen=True)
+class Batch:
+    source: Indices  # [sentences, longest], padded on the right
+    target: Indices
+    target_pieces: int  # those that the loss is taken over
+
+
+class TrainingData(Protocol):
+    def stream(self, batch_tokens: int, seed: int, start: Position) -> Iterator[tuple[Batch, Position]]:
+        """Endless shuffled batches, each with the position that follows it."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +58,14 @@ class Pairs:
             start += size
         return batches
 
-    def stream(self, batch_tokens: int, seed: int, start: Position) -> Iterator[tuple[Indices, Position]]:
-        """Endless shuffled batches, each with the position that follows it."""
+    def load(self, indices: Indices) -> Batch:
+        pieces = int(self.target.lengths[indices].sum())
+        return Batch(self.source.padded(indices), self.target.padded(indices), pieces)
+
+    def stream(self, batch_tokens: int, seed: int, start: Position) -> Iterator[tuple[Batch, Position]]:
         for epoch in count(start.epoch):
             random = np.random.default_rng([seed, epoch])
             batches = self.batches(random.permutation(len(self)), batch_tokens)
             order = random.permutation(len(batches))
             for index in range(start.batch if epoch == start.epoch else 0, len(batches)):
-                yield batches[order[index]], Position(epoch, index + 1)
+                yield self.load(batches[order[index]]), Position(epoch, index + 1)

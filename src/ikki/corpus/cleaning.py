@@ -31,8 +31,13 @@ def tidy_pair(pair: Pair) -> Pair:
     return normalise_source(pair[0]), tidy_spaces(pair[1])
 
 
+def tidy_either_way(line: str) -> str:
+    """Tidy half of all lines as a source and half as a target, for a model that may become either."""
+    return normalise_source(line) if _digest(tidy_spaces(line)) % 2 else tidy_spaces(line)
+
+
 def hold_out(pairs: Iterable[Pair], most: int) -> list[Pair]:
-    """A dev set of a tenth of the pairs, `most` at most. Chosen by content, so the pairs' order is no matter."""
+    """A dev set of a tenth of the pairs, `most` at most: the same in any order, and in either direction."""
     total = 0
 
     def usable() -> Iterator[Pair]:
@@ -42,7 +47,7 @@ def hold_out(pairs: Iterable[Pair], most: int) -> list[Pair]:
                 total += 1
                 yield pair
 
-    lowest = heapq.nsmallest(most, usable(), key=lambda pair: _loose_digest(pair[0]))
+    lowest = heapq.nsmallest(most, usable(), key=lambda pair: sum(map(_loose_digest, pair)) % 2**64)
     return list(dict.fromkeys(lowest[: max(total // 10, 1)]))
 
 
@@ -63,14 +68,14 @@ class Cleaner:
 
     def pairs(self, pairs: Iterable[Pair], counts: Counter[str]) -> Iterator[Pair]:
         for pair in map(tidy_pair, pairs):
-            if self._keep(pair, counts):
+            if self.keeps(pair, counts):
                 self._seen.update(map(_digest, pair))  # as monolingual text, these would be repeats
                 yield pair
 
     def lines(self, lines: Iterable[str], counts: Counter[str]) -> Iterator[str]:
-        return (line for line in lines if self._keep((line,), counts))
+        return (line for line in lines if self.keeps((line,), counts))
 
-    def _keep(self, sides: tuple[str, ...], counts: Counter[str]) -> bool:
+    def keeps(self, sides: tuple[str, ...], counts: Counter[str]) -> bool:
         digest = _digest("\t".join(sides))
         if not all(sides):
             verdict = "empty"

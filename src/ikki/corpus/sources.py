@@ -12,18 +12,26 @@ from pydantic import AfterValidator, BeforeValidator, PositiveInt, ValidationInf
 from ikki.errors import IkkiError
 from ikki.files import sha256
 from ikki.formats.table import Table
+from ikki.japanese.analysis import Analysis
+from ikki.japanese.sources import analyse, annotation_format
 from ikki.settings import Settings
 from ikki.text.lines import check_aligned, check_encoding, read_lines
 
 Item = TypeVar("Item")
 
 
-def _find_file(written: Path, info: ValidationInfo) -> Path:
+def locate(written: Path, info: ValidationInfo) -> Path:
+    """A recipe's paths are relative to its folder, and may hold `~` and environment variables."""
     expanded = os.path.expandvars(written)
     path = (info.context or {}).get("folder", Path()) / Path(expanded).expanduser()
+    if not path.exists() and (unset := re.search(r"\$\{?(\w+)", expanded)):
+        raise ValueError(f"the environment variable {unset[1]} is not set")
+    return path
+
+
+def _find_file(written: Path, info: ValidationInfo) -> Path:
+    path = locate(written, info)
     if not path.is_file():
-        if unset := re.search(r"\$\{?(\w+)", expanded):
-            raise ValueError(f"the environment variable {unset[1]} is not set")
         raise ValueError(f"there is no file {path}")
     return path
 
@@ -78,8 +86,18 @@ class MonolingualEntry(Entry):
     def _bare_path(cls, written: Any) -> Any:
         return {"file": written} if isinstance(written, str) else written
 
+    def fingerprint(self) -> dict[str, Any]:
+        return super().fingerprint() | {"annotation": annotation_format(self.file)}
+
     def read(self, encoding: str) -> Iterator[str]:
-        return self._select(read_lines(self.file, self.encoding or encoding), self.file)
+        return (sentence.text for sentence in self.read_annotated(encoding))
+
+    def read_annotated(self, encoding: str) -> Iterator[Analysis]:
+        """Sentences with the bunsetsu of a KNP or CoNLL-U file or, from plain text, with no marks."""
+        lines, annotation = read_lines(self.file, self.encoding or encoding), annotation_format(self.file)
+        if annotation is None:
+            return self._select((Analysis(line, []) for line in lines), self.file)
+        return self._select(analyse(lines, annotation, str(self.file)), self.file)
 
 
 class ParallelEntry(Entry):

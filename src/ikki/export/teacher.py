@@ -53,7 +53,9 @@ def export_teacher(model: Transformer, tokenizer: Tokenizer, folder: Path, preci
     _copy_stack(spec.decoder, model.decoder)
     for tied in spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection:
         tied.weight = _array(model.embedding.weight)
-    spec.encoder.position_encodings.encodings = spec.decoder.position_encodings.encodings = _array(model.positions)
+    spec.encoder.position_encodings.encodings = spec.decoder.position_encodings.encodings = _array(
+        model.positions
+    )
     spec.config.add_source_eos = True
     spec.register_source_vocabulary(tokenizer.pieces)
     spec.register_target_vocabulary(tokenizer.pieces)

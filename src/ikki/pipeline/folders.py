@@ -32,14 +32,14 @@ def claim_folder(folder: Path, role: str) -> None:
 
 
 @contextmanager
-def exclusive_run(folder: Path) -> Iterator[None]:
+def exclusive(folder: Path, role: str) -> Iterator[None]:
     """The system drops the lock with the process, so a killed run never leaves a stale one."""
-    claim_folder(folder, "run")
+    claim_folder(folder, role)
     try:
         lock = FileLock(folder / ".lock").acquire(blocking=False)
     except Timeout:
         raise IkkiError(
-            f"{folder} is in use by another `ikki train`; wait for it, or name another --out"
+            f"{folder} is in use by another ikki command; wait for it, or name another --out"
         ) from None
     with lock:
         yield

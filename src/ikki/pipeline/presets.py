@@ -7,12 +7,22 @@ import math
 from typing import Any, TypeVar
 
 from ikki.errors import IkkiError
-from ikki.pipeline.recipe import DecodingSettings, Recipe, StudentSettings, TeacherSettings, TokenizerSettings
+from ikki.pipeline.recipe import (
+    DecodingSettings,
+    PretrainSettings,
+    Recipe,
+    StudentSettings,
+    TeacherSettings,
+    TokenizerSettings,
+)
 from ikki.settings import Settings
 from ikki.training.settings import TrainingSettings
 
 Section = TypeVar("Section", bound=Settings)
 Values = dict[str, Any]
+
+FEW_PAIRS = 20_000
+SHAPE_KEYS = {"width", "feed_forward_width", "heads", "encoder_layers", "decoder_layers"}
 
 _QUICK_TRAINING = {
     "optimiser": "muon",
@@ -35,33 +45,56 @@ def _filled(written: Section, preset: Values) -> Section:
     return written.model_copy(update=preset | written.model_dump(exclude_unset=True))
 
 
-def tokenizer_settings(recipe: Recipe, pairs: int, characters: int) -> TokenizerSettings:
-    """`characters` counts the distinct ones: Japanese needs thousands of pieces for those alone."""
-    sizes = {
-        "demo": 1_000,
-        "cpu": min(round(35 * math.sqrt(pairs), -3), 16_000),
-        "base": 40_000,
-        "big": 40_000,
-    }
-    return _filled(recipe.tokenizer, {"vocabulary_size": int(max(sizes[recipe.preset], characters + 900))})
+def chosen_mix(recipe: Recipe, pairs: int) -> str | None:
+    """The mix that this run must pre-train with, if any."""
+    mix, data = recipe.pretrain.mix, recipe.data
+    if mix != "auto":
+        return None if mix == "none" else mix
+    if recipe.pretrain.model or pairs >= FEW_PAIRS or not (data.mono_source and data.mono_target):
+        return None
+    return "mass+jass" if "ja" in recipe.languages else "mass"
 
 
-def teacher_settings(recipe: Recipe, target_pieces: int) -> TeacherSettings:
-    """`target_pieces` is the size of the parallel text."""
-    if recipe.preset == "demo":
-        settings = _budgeted(recipe.teacher, _DEMO_TRAINING | _DEMO_SHAPE, 500_000, target_pieces)
-    elif recipe.preset == "cpu":
-        shape = _CPU_SHAPE | ({"width": 128} if target_pieces < 100_000 else {})
-        budget = max(_cpu_budget(target_pieces), 3 * target_pieces)
-        settings = _budgeted(recipe.teacher, _QUICK_TRAINING | shape, budget, target_pieces)
-    else:
-        preset = _BIG_TRAINING | _BIG_SHAPE if recipe.preset == "big" else {}
-        settings = _validated_each_epoch(recipe.teacher, preset, target_pieces)
+def tokenizer_settings(recipe: Recipe, pairs: int | None, characters: int) -> TokenizerSettings:
+    """`characters` counts the distinct ones: Japanese needs thousands of pieces for those alone.
+
+    `pairs` is None for a model that is pre-trained, which must serve any number of them.
+    """
+    cpu = max(6_000, characters + 3_000) if pairs is None else min(round(35 * math.sqrt(pairs), -3), 16_000)
+    size = {"demo": 1_000, "cpu": cpu, "base": 40_000, "big": 40_000}[recipe.preset]
+    return _filled(recipe.tokenizer, {"vocabulary_size": int(max(size, characters + 900))})
+
+
+def model_shape(recipe: Recipe, pairs: int) -> dict[str, int]:
+    """The teacher's shape, which is the pre-trained model's too."""
+    cpu = _CPU_SHAPE | ({"width": 128, "feed_forward_width": 256} if pairs < FEW_PAIRS else {})
+    preset = {"demo": _DEMO_SHAPE, "cpu": cpu, "base": {}, "big": _BIG_SHAPE}[recipe.preset]
+    settings = _filled(recipe.teacher, preset)
     if settings.width % (2 * settings.heads):
         raise IkkiError(
             f"teacher.width ({settings.width}) must be a multiple of twice teacher.heads ({settings.heads})"
         )
-    return settings
+    return settings.model_dump(include=SHAPE_KEYS)
+
+
+def pretrain_settings(recipe: Recipe, text_pieces: int) -> PretrainSettings:
+    """`text_pieces` is the size of the text in both languages."""
+    if recipe.preset == "demo":
+        return _budgeted(recipe.pretrain, _DEMO_TRAINING | {"average": 1}, 300_000, text_pieces)
+    if recipe.preset == "cpu":
+        return _budgeted(recipe.pretrain, _QUICK_TRAINING | {"average": 1}, 10_000_000, text_pieces)
+    return _filled(recipe.pretrain, _BIG_TRAINING if recipe.preset == "big" else {})
+
+
+def teacher_settings(recipe: Recipe, shape: dict[str, int], target_pieces: int) -> TeacherSettings:
+    """`target_pieces` is the size of the parallel text."""
+    written = _filled(recipe.teacher, shape)
+    if recipe.preset == "demo":
+        return _budgeted(written, _DEMO_TRAINING, 500_000, target_pieces)
+    if recipe.preset == "cpu":
+        budget = max(_cpu_budget(target_pieces), 3 * target_pieces)
+        return _budgeted(written, _QUICK_TRAINING, budget, target_pieces)
+    return _validated_each_epoch(written, _BIG_TRAINING if recipe.preset == "big" else {}, target_pieces)
 
 
 def student_settings(recipe: Recipe, parallel_pieces: int, distilled_pieces: int) -> StudentSettings:

@@ -1,26 +1,46 @@
 """The recipe's keys. `docs/recipe.md` describes each."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationInfo,
+    model_validator,
+)
 
-from ikki.corpus.sources import Encoding, ExistingFile, MonolingualEntry, ParallelEntry
+from ikki.corpus.sources import Encoding, ExistingFile, MonolingualEntry, ParallelEntry, locate
+from ikki.objectives.mixes import Mix
 from ikki.settings import Settings
 from ikki.text.languages import canonical_language
 from ikki.text.pieces import MAX_POSITIONS
 from ikki.training.settings import HardwareSettings, TrainingSettings
 
+PRETRAINED_FILE = "pretrained.safetensors"
 
-def _listed(written: Any) -> Any:
+
+def _find_pretrained(written: Path, info: ValidationInfo) -> Path:
+    path = locate(written, info)
+    path = path / PRETRAINED_FILE if path.is_dir() else path
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    return path
+
+
+def listed(written: Any) -> Any:
     return written if isinstance(written, list) else [written]
 
 
 Language = Annotated[str, AfterValidator(canonical_language)]
-MonolingualEntries = Annotated[list[MonolingualEntry], BeforeValidator(_listed)]
+MonolingualEntries = Annotated[list[MonolingualEntry], BeforeValidator(listed)]
 
 
 class DataSettings(Settings):
-    train: Annotated[list[ParallelEntry], BeforeValidator(_listed), Field(min_length=1)]
+    train: Annotated[list[ParallelEntry], BeforeValidator(listed), Field(min_length=1)]
     dev: ParallelEntry | None = None
     test: ParallelEntry | None = None
     mono_source: MonolingualEntries = Field(default_factory=list)
@@ -33,6 +53,17 @@ class DataSettings(Settings):
 class TokenizerSettings(Settings):
     vocabulary_size: int = Field(default=40_000, ge=320, le=250_000)
     model: ExistingFile | None = None
+
+
+class PretrainSettings(TrainingSettings):
+    mix: Literal["auto", "none", Mix] = "auto"
+    mass_share: float = Field(default=0.5, ge=0.1, le=1)
+    bmass_share: float = Field(default=0.5, ge=0.1, le=1)
+    brss_direction: Literal["forward", "reverse"] = "forward"
+    analyser: Literal["sudachi", "ginza"] = "sudachi"
+    pairs: Annotated[list[ParallelEntry], BeforeValidator(listed)] | None = None
+    model: Annotated[Path, AfterValidator(_find_pretrained)] | None = None
+    average: PositiveInt = 1
 
 
 class TeacherSettings(TrainingSettings):
@@ -82,6 +113,7 @@ class Recipe(Settings):
     seed: NonNegativeInt = Field(default=1, lt=2**32)
     data: DataSettings
     tokenizer: TokenizerSettings = TokenizerSettings()
+    pretrain: PretrainSettings = PretrainSettings()
     teacher: TeacherSettings = TeacherSettings()
     distil: DistilSettings = DistilSettings()
     student: StudentSettings = StudentSettings()
@@ -92,6 +124,24 @@ class Recipe(Settings):
     @property
     def languages(self) -> tuple[str, str]:
         return self.source, self.target
+
+    @property
+    def pretrained_model(self) -> Path | None:
+        return None if self.pretrain.mix == "none" else self.pretrain.model
+
+    @model_validator(mode="after")
+    def _pretraining_is_possible(self) -> Self:
+        mix = self.pretrain.mix
+        if mix not in ("auto", "none", "mass") and "ja" not in self.languages:
+            raise ValueError(
+                f"pretrain.mix: {mix} works on Japanese bunsetsu, and neither {self.source} nor "
+                f"{self.target} is Japanese; use mass"
+            )
+        if self.pretrained_model and mix != "auto":
+            raise ValueError("pretrain.model is pre-trained already, so leave pretrain.mix out")
+        if self.pretrained_model and self.tokenizer.model:
+            raise ValueError("pretrain.model brings its own tokenizer, so leave tokenizer.model out")
+        return self
 
     @model_validator(mode="after")
     def _reranking_needs_the_teacher(self) -> Self:

@@ -1,10 +1,11 @@
 """Reading a recipe, and saying plainly what is wrong with one."""
 
+import copy
 import difflib
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -12,33 +13,52 @@ from pydantic_core import ErrorDetails
 from ikki.errors import IkkiError
 from ikki.pipeline.recipe import Recipe
 
+Model = TypeVar("Model", bound=BaseModel)
+
 
 def load_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
-    """Each override is `KEY=VALUE`, with a dotted key and a TOML value or a bare string."""
+    return load_recipe_with(path, map(parse_override, overrides))
+
+
+def load_recipe_with(path: Path, values: Iterable[tuple[str, Any]]) -> Recipe:
+    """Each value replaces what the recipe has under its dotted key."""
+    written = read_toml(path, "recipe")
+    for key, value in values:
+        _apply(written, key, copy.deepcopy(value))
+    return validate(Recipe, written, path, "recipe")
+
+
+def read_toml(path: Path, role: str) -> dict[str, Any]:
     try:
-        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise IkkiError(f"cannot read the recipe {path}: {error.strerror}") from None
+        raise IkkiError(f"cannot read the {role} {path}: {error.strerror}") from None
     except UnicodeError:
-        raise IkkiError(f"the recipe {path} must be saved as UTF-8") from None
+        raise IkkiError(f"the {role} {path} must be saved as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise IkkiError(f"the recipe {path} is not valid TOML: {error}") from None
-    for override in overrides:
-        _apply(written, override)
+        raise IkkiError(f"the {role} {path} is not valid TOML: {error}") from None
+
+
+def validate(model: type[Model], written: dict[str, Any], path: Path, role: str) -> Model:
     try:
-        return Recipe.model_validate(written, context={"folder": path.parent})
+        return model.model_validate(written, context={"folder": path.parent})
     except ValidationError as error:
-        raise IkkiError("\n  ".join([f"in the recipe {path}:", *map(_explain, error.errors())])) from None
+        faults = (_explain(model, fault) for fault in error.errors())
+        raise IkkiError("\n  ".join([f"in the {role} {path}:", *faults])) from None
 
 
-def _apply(written: dict[str, Any], override: str) -> None:
+def parse_override(override: str) -> tuple[str, Any]:
+    """`KEY=VALUE`, with a dotted key and a TOML value or a bare string."""
     key, equals, text = (part.strip() for part in override.partition("="))
     if not equals:
         raise IkkiError(f"--set takes KEY=VALUE, as in student.kind=ctc, not {override!r}")
     try:
-        value = tomllib.loads(f"value = {text}")["value"]
+        return key, tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
-        value = text
+        return key, text
+
+
+def _apply(written: dict[str, Any], key: str, value: Any) -> None:
     *parents, last = (int(part) if part.isdecimal() else part for part in key.split("."))
     table: Any = written
     try:
@@ -47,7 +67,7 @@ def _apply(written: dict[str, Any], override: str) -> None:
         table[last] = value
     except (AttributeError, IndexError, TypeError):
         raise IkkiError(
-            f"--set {key}: the recipe has no such table. List entries are numbered, as in data.train.0"
+            f"cannot set {key}: the recipe has no such table. List entries are numbered, as in data.train.0"
         ) from None
 
 
@@ -61,7 +81,7 @@ def dotted_keys(annotation: Any, prefix: str = "") -> Iterator[str]:
         yield from dotted_keys(argument, prefix)
 
 
-def _nearest_key(unknown: str) -> str:
+def _nearest_key(model: type[BaseModel], unknown: str) -> str:
     """A close name in the same table, or else in any table."""
     table, _, name = unknown.rpartition(".")
 
@@ -69,13 +89,13 @@ def _nearest_key(unknown: str) -> str:
         key_table, _, key_name = key.rpartition(".")
         return difflib.SequenceMatcher(None, name.lower(), key_name).ratio() + 0.25 * (key_table == table)
 
-    return max(dotted_keys(Recipe), key=closeness)
+    return max(dotted_keys(model), key=closeness)
 
 
-def _explain(error: ErrorDetails) -> str:
+def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
     key = ".".join(map(str, error["loc"]))
     if error["type"] == "extra_forbidden":
-        nearest = _nearest_key(".".join(part for part in error["loc"] if isinstance(part, str)))
+        nearest = _nearest_key(model, ".".join(part for part in error["loc"] if isinstance(part, str)))
         return f"{key}: unknown key; did you mean {nearest}?"
     if error["type"] == "missing":
         return f"{key}: this key is required"

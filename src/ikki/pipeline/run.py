@@ -7,47 +7,126 @@ from pathlib import Path
 from ikki.errors import IkkiError
 from ikki.evaluation.scores import bleu_metric
 from ikki.files import write_json
-from ikki.pipeline.folders import check_replaceable, exclusive_run, publish_model
-from ikki.pipeline.presets import teacher_settings
-from ikki.pipeline.recipe import Recipe
-from ikki.pipeline.stages import clean, convert, distil, export, prepare, report, student, teacher, tokenizer
+from ikki.pipeline.folders import check_replaceable, exclusive, publish_model
+from ikki.pipeline.presets import FEW_PAIRS, SHAPE_KEYS, chosen_mix, model_shape
+from ikki.pipeline.recipe import PRETRAINED_FILE, Recipe
+from ikki.pipeline.stages import (
+    bunsetsu,
+    clean,
+    convert,
+    distil,
+    encode,
+    export,
+    gather,
+    prepare,
+    pretrain,
+    report,
+    student,
+    teacher,
+    tokenizer,
+)
 from ikki.pipeline.store import Output, Store
-from ikki.training.hardware import Hardware, choose_hardware
+from ikki.training.hardware import choose_hardware
 
-STAGES = "clean", "tokenizer", "prepare", "teacher", "convert", "distil", "student", "export", "report"
+STAGES = (
+    *("clean", "gather", "bunsetsu", "tokenizer", "prepare", "encode", "pretrain"),
+    *("teacher", "convert", "distil", "student", "export", "report"),
+)
 
 logger = logging.getLogger(__name__)
 
 
-def train(recipe: Recipe, run: Path, until: str | None = None, store: Path | None = None) -> None:
+def check(recipe: Recipe) -> None:
+    """Find the faults that would otherwise show once the data is prepared, or after hours of training."""
+    choose_hardware(recipe.hardware)
+    bleu_metric(recipe.target)
+    if recipe.pretrained_model:
+        pretrain.open_given(recipe, recipe.pretrained_model)
+    elif {"width", "heads"} & recipe.teacher.model_fields_set:
+        model_shape(recipe, FEW_PAIRS)
+
+
+def train(
+    recipe: Recipe, run: Path, until: str | None = None, store: Path | None = None
+) -> dict[str, Output]:
     """Run the stages up to `until`, reusing those that the store holds already."""
     if until not in (None, *STAGES):
         raise IkkiError(f"there is no stage {until!r}; the stages are {', '.join(STAGES)}")
-    # Faults that would otherwise show only once the data is prepared, or after hours of training.
-    hardware = choose_hardware(recipe.hardware)
-    teacher_settings(recipe, target_pieces=1)
-    bleu_metric(recipe.target)
-    with exclusive_run(run):
+    check(recipe)
+    with exclusive(run, "run"):
         check_replaceable(run / "model")
-        metrics = {}
-        outputs = _run_stages(recipe, Store(store or run / "stages"), hardware)
-        for stage, output in zip(STAGES, outputs, strict=True):
-            metrics[stage] = output.summary | {"seconds": output.seconds, "folder": output.folder.name}
-            if stage == "export":
-                publish_model(output.folder / export.FOLDER, run / "model")
-                logger.info("export: the model is in %s", run / "model")
+        outputs = {}
+        for stage, output in zip(STAGES, _run_stages(recipe, Store(store or run / "stages")), strict=True):
+            if output:
+                outputs[stage] = output
+                _publish(stage, output, run)
             if stage == until:
                 break
+        metrics = {
+            stage: output.summary | {"seconds": output.seconds, "folder": output.folder.name}
+            for stage, output in outputs.items()
+        }
         write_json(run / "metrics.json", metrics)
+    return outputs
 
 
-def _run_stages(recipe: Recipe, store: Store, hardware: Hardware) -> Iterator[Output]:
+def _publish(stage: str, output: Output, run: Path) -> None:
+    if stage == "pretrain":
+        pretrain.copy(output.folder / PRETRAINED_FILE, run / PRETRAINED_FILE)
+    elif stage == "export":
+        publish_model(output.folder / export.FOLDER, run / "model")
+        logger.info("export: the model is in %s", run / "model")
+
+
+def _run_stages(recipe: Recipe, store: Store) -> Iterator[Output | None]:
+    """Yield each stage's output, or None for one that this recipe has no need of."""
+    hardware, given_path = choose_hardware(recipe.hardware), recipe.pretrained_model
+    given = pretrain.open_given(recipe, given_path) if given_path else None
     yield (cleaned := clean.run(recipe, store))
-    yield (pieces := tokenizer.run(recipe, store, cleaned))
+    pairs = cleaned.summary["lines"]["train"]["kept"]
+    shape = {key: getattr(given.shape, key) for key in SHAPE_KEYS} if given else model_shape(recipe, pairs)
+    mix = chosen_mix(recipe, pairs)
+    _explain_choice(recipe, mix, pairs)
+
+    yield (gathered := gather.run(recipe, store, cleaned) if mix else None)
+    yield (
+        analysed := bunsetsu.run(recipe, store, gathered) if gathered and "ja" in recipe.languages else None
+    )
+    if given:
+        pieces = tokenizer.from_bytes(store, given.tokenizer)
+    elif recipe.tokenizer.model:
+        pieces = tokenizer.from_file(recipe, store, recipe.tokenizer.model)
+    elif gathered:
+        pieces = tokenizer.from_gathered(recipe, store, gathered, analysed)
+    else:
+        pieces = tokenizer.from_pairs(recipe, store, cleaned)
+    yield pieces
     yield (prepared := prepare.run(recipe, store, cleaned, pieces))
-    yield (taught := teacher.run(recipe, store, hardware, pieces, prepared))
+    yield (encoded := encode.run(recipe, store, gathered, analysed, pieces) if gathered else None)
+    pretrained = pretrain.take_given(store, given_path, given) if given_path and given else None
+    if mix and encoded:
+        pretrained = pretrain.run(recipe, store, hardware, mix, shape, pieces, encoded)
+    yield pretrained
+
+    yield (taught := teacher.run(recipe, store, hardware, shape, pieces, prepared, pretrained))
     yield (converted := convert.run(store, pieces, prepared, taught))
     yield (distilled := distil.run(recipe, store, pieces, prepared, converted))
     yield (learnt := student.run(recipe, store, hardware, pieces, prepared, taught, distilled))
     yield (exported := export.run(recipe, store, cleaned, pieces, taught, converted, distilled, learnt))
     yield report.run(recipe, store, cleaned, exported)
+
+
+def _explain_choice(recipe: Recipe, mix: str | None, pairs: int) -> None:
+    if recipe.pretrain.mix != "auto" or recipe.pretrain.model:
+        return
+    if mix:
+        logger.info(
+            "pretrain: with only %d pairs, and monolingual text in both languages, ikki will pre-train "
+            'with %s. Set pretrain.mix = "none" to do without',
+            *(pairs, mix),
+        )
+    elif recipe.data.mono_target:
+        reason = (
+            "data.mono_source is empty" if pairs < FEW_PAIRS else f"there are {FEW_PAIRS:,} pairs or more"
+        )
+        logger.info("pretrain: skipped, since %s, so data.mono_target is unused. See pretrain.mix", reason)

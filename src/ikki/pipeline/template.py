@@ -27,7 +27,10 @@ train = [{train}]
 {test}
 
 # Plain {source} text. The teacher translates it, and the student learns from the result.
-{mono}
+{mono_source}
+
+# Plain {target} text. With both, and under 20,000 pairs, ikki pre-trains the teacher first.
+{mono_target}
 
 # encoding = "cp932"  # if the files are not UTF-8
 
@@ -41,7 +44,7 @@ def write_recipe(
     languages: tuple[str, str],
     preset: str,
     parallel: dict[str, Sequence[Path]],
-    mono: Sequence[Path],
+    mono: dict[str, Sequence[Path]],
 ) -> None:
     """`parallel` gives train, dev and test each a source and a target file, one table, or nothing."""
     if path.exists():
@@ -67,9 +70,9 @@ def write_recipe(
     optional = {
         split: f"{'' if parallel[split] else '# '}{split} = {entry(split)}" for split in ("dev", "test")
     }
-    optional["mono"] = (
-        f"mono_source = [{', '.join(map(quoted, mono))}]" if mono else f'# mono_source = ["mono.{source}"]'
-    )
+    for key, language in ("mono_source", source), ("mono_target", target):
+        files = ", ".join(map(quoted, mono[key]))
+        optional[key] = f"{key} = [{files}]" if files else f'# {key} = ["mono.{language}"]'
     name = json.dumps(path.name, ensure_ascii=False)
     write_text(
         path,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-PAD, UNKNOWN, START, END, BLANK = range(5)
+PAD, UNKNOWN, START, END, BLANK, MASK = range(6)
 PLACEHOLDER_SLOTS = 32
 
 # Every model has this many positions, on either side.

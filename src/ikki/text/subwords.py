@@ -3,12 +3,17 @@
 import io
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 
 import sentencepiece
 
 from ikki.errors import IkkiError
 from ikki.text.pieces import END, PAD, START, UNKNOWN, control_pieces
+
+# In a tokenizer's training text, a place that no piece may span. Tidy text never holds it: it counts as space.
+PIECE_BREAK = "\x1f"
 
 
 def tidy_spaces(text: str) -> str:
@@ -34,6 +39,7 @@ def train_tokenizer(lines: Iterator[str], vocabulary_size: int, languages: Itera
             character_coverage=0.9999,
             normalization_rule_name="identity",
             split_digits=True,
+            pretokenization_delimiter=PIECE_BREAK,
             pad_id=PAD,
             unk_id=UNKNOWN,
             bos_id=START,
@@ -70,3 +76,24 @@ class Tokenizer:
 
     def look_up(self, pieces: list[str]) -> list[int]:
         return self._model.piece_to_id(pieces)
+
+    @cached_property
+    def text_pieces(self) -> range:
+        """The ids past the reserved pieces and the bytes."""
+        return range(self._model.piece_to_id("<0xFF>") + 1, len(self.pieces))
+
+    def starts(self, ids: list[int]) -> list[int]:
+        """The character at which each piece starts, in the tidy text that `ids` encodes."""
+        widths = [self._widths[piece] for piece in ids]
+        # The first piece begins with a space that the text does not have.
+        return [
+            max(end - max(width, 1) - 1, 0) for end, width in zip(accumulate(widths), widths, strict=True)
+        ]
+
+    @cached_property
+    def _widths(self) -> list[int]:
+        """Characters in each piece. A character spelt in bytes is counted at its first."""
+        return [
+            int(int(piece[1:-1], 16) >> 6 != 0b10) if self._model.is_byte(number) else len(piece)
+            for number, piece in enumerate(self.pieces)
+        ]

@@ -17,13 +17,15 @@ from ikki.training.optimiser import Optimiser
 @dataclass(frozen=True)
 class Validation:
     step: int
-    bleu: float
-    loss: float
+    scores: dict[str, float]  # the criterion first
 
     @property
     def merit(self) -> tuple[float, float]:
         """Loss breaks ties, because BLEU can sit at zero while a model is learning."""
-        return self.bleu, -self.loss
+        return next(iter(self.scores.values())), -self.scores["loss"]
+
+    def __str__(self) -> str:
+        return "dev " + ", ".join(f"{name} {score:.2f}" for name, score in self.scores.items())
 
 
 @dataclass
@@ -34,6 +36,8 @@ class Progress:
     position: Position = field(default_factory=Position)
     target_pieces: int = 0
     seconds: float = 0.0
+    step_seconds: float = 0.0
+    batch_making_seconds: float = 0.0
     validations: list[Validation] = field(default_factory=list)
 
     @property

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,7 @@ import torch
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
-from ikki.corpus.batches import Pairs, Position
-from ikki.corpus.sentences import Indices
+from ikki.corpus.batches import Batch, Position, TrainingData
 from ikki.errors import IkkiError
 from ikki.nn.base import TranslationModel
 from ikki.progress import progress_bar
@@ -23,7 +22,7 @@ from ikki.training.hardware import Hardware
 from ikki.training.interrupts import deferred_interrupts
 from ikki.training.optimiser import Optimiser
 from ikki.training.settings import TrainingSettings
-from ikki.training.validation import DevSet, load_batch
+from ikki.training.validation import Validator, to_device
 
 _LOG_EVERY_STEPS = 10
 _SAVE_EVERY_SECONDS = 300
@@ -34,8 +33,8 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Job:
     name: str
-    train: Pairs
-    dev: DevSet
+    train: TrainingData
+    dev: Validator
     settings: TrainingSettings
     seed: int
     checkpoint_folder: Path
@@ -95,18 +94,19 @@ class Trainer:
         out_of_patience = 0 < self._settings.patience <= self._progress.validations_since_best
         return out_of_patience or self._progress.step >= self._settings.max_steps
 
-    def _step(self, batches: Iterator[tuple[Indices, Position]]) -> Tensor:
+    def _step(self, batches: Iterator[tuple[Batch, Position]]) -> Tensor:
         """One update. Returns its loss for each target piece."""
-        progress = self._progress
+        progress, started = self._progress, time.perf_counter()
         drawn = list(islice(batches, self._settings.accumulate))
-        pieces = sum(int(self._job.train.target.lengths[indices].sum()) for indices, _ in drawn)
+        progress.batch_making_seconds += time.perf_counter() - started
+        pieces = sum(batch.target_pieces for batch, _ in drawn)
         self._model.train()
         total = torch.zeros((), device=self._hardware.device)
-        for indices, position in drawn:
+        for batch, position in drawn:
             # Dropout follows from the batch's place in the stream, so there is no generator to save.
             entropy = np.random.SeedSequence([self._job.seed, position.epoch, position.batch])
             torch.manual_seed(int(entropy.generate_state(1)[0]))
-            source, target = load_batch(self._job.train, indices, self._hardware.device)
+            source, target = to_device(batch, self._hardware.device)
             with self._hardware.autocast():
                 loss = self._model.loss(source, target, self._settings.label_smoothing) / pieces
             loss.backward()
@@ -115,21 +115,20 @@ class Trainer:
         progress.step += 1
         progress.target_pieces += pieces
         self._optimiser.step(progress.step)
+        progress.step_seconds += time.perf_counter() - started
         return total
 
     def _score(self) -> Validation:
-        with self._hardware.autocast():
-            return Validation(self._progress.step, *self._job.dev.score(self._model))
+        with torch.no_grad(), self._hardware.autocast():
+            return Validation(self._progress.step, self._job.dev.score(self._model.eval()))
 
     def _validate(self, board: SummaryWriter) -> None:
         self._check_finite(list(self._model.parameters()))
         result = self._score()
-        self._check_finite([torch.tensor(result.loss)])
-        logger.info(
-            "%s: step %d, dev BLEU %.2f, dev loss %.3f", self._job.name, result.step, result.bleu, result.loss
-        )
-        board.add_scalar("dev/bleu", result.bleu, result.step)
-        board.add_scalar("dev/loss", result.loss, result.step)
+        self._check_finite([torch.tensor(result.scores["loss"])])
+        logger.info("%s: step %d, %s", self._job.name, result.step, result)
+        for name, score in result.scores.items():
+            board.add_scalar(f"dev/{name}", score, result.step)
         self._progress.validations.append(result)
         # In this order, a checkpoint never names a snapshot that is not on disk.
         self._checkpoints.snapshot(self._model, result.step)
@@ -152,7 +151,7 @@ class Trainer:
                 else "Nothing was saved"
             )
             raise IkkiError(
-                f"the {name}'s loss turned NaN or infinite by step {self._progress.step}. {kept}. "
+                f"the {name} stage's loss turned NaN or infinite by step {self._progress.step}. {kept}. "
                 f"Lower {name}.learning_rate, or set hardware.precision to fp32"
             )
 
@@ -168,19 +167,15 @@ class Trainer:
             chosen, steps = progress.best, [progress.best.step]
             self._model.load_state_dict(self._checkpoints.mean_weights(steps))
         self._model.cpu().eval()
-        logger.info(
-            "%s: keeping the weights of step %s, dev BLEU %.2f",
-            self._job.name,
-            " + ".join(map(str, steps)),
-            chosen.bleu,
-        )
+        logger.info("%s: keeping step %s, %s", self._job.name, " + ".join(map(str, steps)), chosen)
         return {
-            "dev_bleu": chosen.bleu,
+            "dev": chosen.scores,
             "chosen_steps": steps,
             "steps": progress.step,
             "target_pieces": progress.target_pieces,
             "training_seconds": round(progress.seconds, 1),
+            "batch_making_share": round(progress.batch_making_seconds / progress.step_seconds, 4),
             "parameters": sum(parameter.numel() for parameter in self._model.parameters()),
             "hardware": str(self._hardware),
-            "validations": [asdict(validation) for validation in progress.validations],
+            "validations": [{"step": result.step, **result.scores} for result in progress.validations],
         }

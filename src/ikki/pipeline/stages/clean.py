@@ -14,7 +14,8 @@ from ikki.files import replacing
 from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.store import Output, Store, Summary
 from ikki.text.languages import script_share
-from ikki.text.subwords import normalise_source, tidy_spaces
+from ikki.text.lines import read_lines
+from ikki.text.subwords import normalise_source
 
 _HELD_OUT_PAIRS = 1_000
 
@@ -31,7 +32,6 @@ def run(recipe: Recipe, store: Store) -> Output:
         "encoding": data.encoding,
         **{split: [entry.fingerprint() for entry in listed if entry] for split, listed in entries.items()},
         "mono_source": [entry.fingerprint() for entry in data.mono_source],
-        "mono_target": [entry.fingerprint() for entry in data.mono_target],
     }
     return store.obtain("clean", identity, lambda folder: _clean(recipe, folder))
 
@@ -78,9 +78,7 @@ def _write(folder: Path, names: list[str], rows: Iterable[tuple[str, ...]]) -> i
 
 def _clean(recipe: Recipe, folder: Path) -> Summary:
     data = recipe.data
-    counts: dict[str, Counter[str]] = {
-        name: Counter() for name in ("train", "dev", "test", "mono_source", "mono_target")
-    }
+    counts: dict[str, Counter[str]] = {name: Counter() for name in ("train", "dev", "test", "mono_source")}
     test = _evaluation_pairs(recipe, data.test, counts["test"]) if data.test else []
     if data.dev:
         dev = _evaluation_pairs(recipe, data.dev, counts["dev"])
@@ -96,13 +94,17 @@ def _clean(recipe: Recipe, folder: Path) -> Summary:
     characters = _write(folder, ["train.source", "train.target"], train)
     if not counts["train"]["kept"]:
         raise IkkiError(f"no training pairs are left after cleaning: {describe(counts['train'])}")
-    for name, entries, tidy in (
-        ("mono_source", data.mono_source, normalise_source),
-        ("mono_target", data.mono_target, tidy_spaces),
-    ):
-        lines = chain.from_iterable(entry.read(data.encoding) for entry in entries)
-        _write(folder, [name], zip(cleaner.lines(map(tidy, lines), counts[name])))
+    mono = (normalise_source(line) for entry in data.mono_source for line in entry.read(data.encoding))
+    _write(folder, ["mono_source"], zip(cleaner.lines(mono, counts["mono_source"])))
     return {"lines": {name: dict(+counted) for name, counted in counts.items()}, "characters": characters}
+
+
+def read_split(cleaned: Output, split: str) -> tuple[list[str], list[str]]:
+    """The sources and the references of dev or test."""
+    sources, references = (
+        read_lines(cleaned.folder / f"{split}.{side}.txt") for side in ("source", "target")
+    )
+    return list(sources), list(references)
 
 
 def describe(counts: dict[str, int]) -> str:

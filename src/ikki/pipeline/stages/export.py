@@ -20,15 +20,16 @@ from ikki.pipeline.presets import decoding_settings
 from ikki.pipeline.recipe import DecodingSettings, Recipe
 from ikki.pipeline.stages import convert
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
+from ikki.pipeline.stages.clean import read_split
 from ikki.pipeline.store import WORK, Output, Store, Summary
 from ikki.runtime.manifest import FORMAT_VERSION, Manifest, System, write_manifest
 from ikki.runtime.one_pass import LengthSearch
 from ikki.runtime.translator import Translator
-from ikki.text.lines import read_lines
-from ikki.training.validation import load_batch
+from ikki.training.validation import to_device
 
 FOLDER = "model"
 _GRAPH = "student.onnx"
+_TOKENIZERS = {"source": tokenizer_stage.FILE, "target": tokenizer_stage.FILE}
 _CALIBRATION_BATCHES = 32
 _CALIBRATION_BATCH_TOKENS = 512
 _MIN_SOURCE_LIMIT = 32  # a corpus of phrases must not have every sentence chopped up
@@ -55,16 +56,14 @@ def run(
         sample = islice(
             train.stream(_CALIBRATION_BATCH_TOKENS, recipe.seed, Position()), _CALIBRATION_BATCHES
         )
-        ranges = calibrate(model, (load_batch(train, indices, torch.device("cpu")) for indices, _ in sample))
+        ranges = calibrate(model, (to_device(batch, torch.device("cpu")) for batch, _ in sample))
 
         draft = folder / WORK / FOLDER
         draft.mkdir(exist_ok=True)
         shutil.copy(tokenizer.folder / tokenizer_stage.FILE, draft)
         if "teacher" in manifest.systems:
             shutil.copytree(converted.folder / convert.FOLDER, draft / convert.FOLDER, dirs_exist_ok=True)
-        sources, references = (
-            list(read_lines(cleaned.folder / f"dev.{side}.txt")) for side in ("source", "target")
-        )
+        sources, references = read_split(cleaned, "dev")
         scores = {}
         for precision, chosen_ranges in ("float32", None), ("int8", ranges):  # the last one ships
             (draft / _GRAPH).write_bytes(student_graph(model, chosen_ranges))
@@ -94,7 +93,6 @@ def run(
 def _manifest(
     recipe: Recipe, teacher: Output, converted: Output, distilled: Output, student: Output
 ) -> Manifest:
-    tokenizers = {"source": tokenizer_stage.FILE, "target": tokenizer_stage.FILE}
     kind = recipe.student.kind
     systems = {
         "student": System(
@@ -102,7 +100,7 @@ def _manifest(
             engine="onnxruntime",
             path=_GRAPH,
             files=[_GRAPH],
-            tokenizers=tokenizers,
+            tokenizers=_TOKENIZERS,
             abilities=["translate"],
             max_source_pieces=max(student.summary["longest_source"], _MIN_SOURCE_LIMIT),
             options=asdict(fit_lengths(decoding_settings(recipe), distilled.summary))
@@ -111,17 +109,31 @@ def _manifest(
         )
     }
     if recipe.export.include_teacher:
-        systems["teacher"] = System(
-            kind="autoregressive",
-            engine="ctranslate2",
-            path=convert.FOLDER,
-            files=[f"{convert.FOLDER}/{name}" for name in files_under(converted.folder / convert.FOLDER)],
-            tokenizers=tokenizers,
-            abilities=["translate", "beam", "score"],
-            max_source_pieces=max(teacher.summary["longest_source"], _MIN_SOURCE_LIMIT),
-            options={},
-        )
+        systems["teacher"] = _teacher_system(teacher, converted)
     return Manifest(recipe.source, recipe.target, systems)
+
+
+def _teacher_system(teacher: Output, converted: Output) -> System:
+    return System(
+        kind="autoregressive",
+        engine="ctranslate2",
+        path=convert.FOLDER,
+        files=[f"{convert.FOLDER}/{name}" for name in files_under(converted.folder / convert.FOLDER)],
+        tokenizers=_TOKENIZERS,
+        abilities=["translate", "beam", "score"],
+        max_source_pieces=max(teacher.summary["longest_source"], _MIN_SOURCE_LIMIT),
+        options={},
+    )
+
+
+def write_teacher_alone(
+    folder: Path, recipe: Recipe, tokenizer: Output, teacher: Output, converted: Output
+) -> None:
+    """A model folder for a run that trains no student."""
+    shutil.copytree(converted.folder / convert.FOLDER, folder / convert.FOLDER, dirs_exist_ok=True)
+    shutil.copy(tokenizer.folder / tokenizer_stage.FILE, folder)
+    systems = {"teacher": _teacher_system(teacher, converted)}
+    write_manifest(folder, Manifest(recipe.source, recipe.target, systems))
 
 
 def fit_lengths(settings: DecodingSettings, distilled: Summary) -> LengthSearch:

@@ -18,7 +18,6 @@ _FILES = {
     "train": ["train.source", "train.target"],
     "dev": ["dev.source", "dev.target"],
     "mono_source": ["mono_source"],
-    "mono_target": ["mono_target"],
 }
 
 logger = logging.getLogger(__name__)

@@ -6,10 +6,10 @@ from pathlib import Path
 from ikki.evaluation.scores import compare
 from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.stages import export
+from ikki.pipeline.stages.clean import read_split
 from ikki.pipeline.store import Output, Store, Summary
 from ikki.runtime.manifest import read_manifest
 from ikki.runtime.translator import Translator
-from ikki.text.lines import read_lines
 
 logger = logging.getLogger(__name__)
 
@@ -21,9 +21,7 @@ def run(recipe: Recipe, store: Store, cleaned: Output, exported: Output) -> Outp
         translators = {mode: Translator(model, mode, recipe.hardware.threads) for mode in modes}
         summary = {}
         for split in "dev", "test":
-            sources, references = (
-                list(read_lines(cleaned.folder / f"{split}.{side}.txt")) for side in ("source", "target")
-            )
+            sources, references = read_split(cleaned, split)
             if sources:
                 systems = [(mode, translator.translate(sources)) for mode, translator in translators.items()]
                 summary[split] = compare(systems, references, recipe.target)

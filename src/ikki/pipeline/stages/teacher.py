@@ -1,4 +1,4 @@
-"""Training the autoregressive teacher on the parallel text."""
+"""Training the autoregressive teacher on the parallel text, from scratch or from a pre-trained model."""
 
 from pathlib import Path
 
@@ -6,10 +6,11 @@ import torch
 
 from ikki.corpus.batches import Pairs
 from ikki.nn.layers import Shape
+from ikki.nn.pretrained import read_weights
 from ikki.nn.storage import save_model
 from ikki.nn.transformer import Transformer
 from ikki.pipeline.presets import teacher_settings
-from ikki.pipeline.recipe import Recipe
+from ikki.pipeline.recipe import PRETRAINED_FILE, Recipe
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
 from ikki.pipeline.store import LOGS, WORK, Output, Store, Summary
 from ikki.training.hardware import Hardware
@@ -17,21 +18,22 @@ from ikki.training.trainer import Job, Trainer
 from ikki.training.validation import DevSet
 
 
-def run(recipe: Recipe, store: Store, hardware: Hardware, tokenizer: Output, prepared: Output) -> Output:
-    settings = teacher_settings(recipe, prepared.summary["train_pieces"]["target"])
+def run(
+    recipe: Recipe,
+    store: Store,
+    hardware: Hardware,
+    shape: dict[str, int],
+    tokenizer: Output,
+    prepared: Output,
+    pretrained: Output | None,
+) -> Output:
+    settings = teacher_settings(recipe, shape, prepared.summary["train_pieces"]["target"])
 
     def build(folder: Path) -> Summary:
-        shape = Shape(
-            vocabulary_size=tokenizer.summary["vocabulary_size"],
-            width=settings.width,
-            feed_forward_width=settings.feed_forward_width,
-            heads=settings.heads,
-            encoder_layers=settings.encoder_layers,
-            decoder_layers=settings.decoder_layers,
-            dropout=settings.dropout,
-        )
         torch.manual_seed(recipe.seed)
-        model = Transformer(shape)
+        model = Transformer(Shape(tokenizer.summary["vocabulary_size"], **shape, dropout=settings.dropout))
+        if pretrained:
+            model.load_state_dict(read_weights(pretrained.folder / PRETRAINED_FILE))
         train = Pairs.open(prepared.folder, "train")
         dev = DevSet(Pairs.open(prepared.folder, "dev"), tokenizer_stage.load(tokenizer), recipe.target)
         job = Job("teacher", train, dev, settings, recipe.seed, folder / WORK, folder / LOGS)
@@ -48,4 +50,6 @@ def run(recipe: Recipe, store: Store, hardware: Hardware, tokenizer: Output, pre
         "settings": settings.model_dump(),
         "seed": recipe.seed,
     }
+    if pretrained:
+        identity["pretrained"] = pretrained.fingerprint()
     return store.obtain("teacher", identity, build)

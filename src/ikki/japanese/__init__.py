@@ -1,0 +1,1 @@
+"""Bunsetsu: finding them, carrying them over to subwords, and reordering them."""

@@ -1,0 +1,47 @@
+"""The Transformer as pre-training runs it: on targets in which masks stand for the pieces not to be written."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from ikki.nn.base import append_end
+from ikki.nn.layers import Encoded, project
+from ikki.nn.losses import cross_entropy
+from ikki.nn.transformer import Transformer
+from ikki.text.pieces import END, MASK, PAD, START
+
+
+class Denoiser(Transformer):
+    """As in the original MASS, the decoder skips the masks, and real pieces keep their positions."""
+
+    def loss(self, source: Tensor, target: Tensor, label_smoothing: float) -> Tensor:
+        states, labels = self._predict(source, target)
+        return cross_entropy(states, self.embedding.weight, labels, labels != PAD, label_smoothing)
+
+    def score(self, source: Tensor, target: Tensor) -> tuple[int, float]:
+        """How many of the target's real pieces are predicted rightly, and their summed loss."""
+        states, labels = self._predict(source, target)
+        logits, labels = project(states[labels != END], self.embedding.weight).float(), labels[labels != END]
+        return int((logits.argmax(-1) == labels).sum()), F.cross_entropy(
+            logits, labels, reduction="sum"
+        ).item()
+
+    def _predict(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+        """The states that predict real pieces, [N, D], and those pieces, [N]."""
+        # Masked targets are half as long as whole ones, so each kind is decoded in a batch of its own.
+        masked = (target == MASK).any(1)
+        order, split = masked.int().argsort(stable=True), int((~masked).sum())
+        encoded, target = self.encode(source[order]), target[order]
+        groups = [
+            self._decode(Encoded(encoded.states[rows], encoded.real[rows]), target[rows])
+            for rows in (slice(split), slice(split, None))
+            if len(target[rows])
+        ]
+        return torch.cat([states for states, _ in groups]), torch.cat([labels for _, labels in groups])
+
+    def _decode(self, encoded: Encoded, target: Tensor) -> tuple[Tensor, Tensor]:
+        previous, labels = F.pad(target, (1, 0), value=START), append_end(target)
+        real = (labels != PAD) & (labels != MASK) & ~((labels == END) & (previous == MASK))
+        places = (~real).int().argsort(dim=1, stable=True)[:, : int(real.sum(1).max())]  # [B, most real]
+        states = self.decoder(self.embed(previous.gather(1, places), places), None, encoded)
+        return states[real.gather(1, places)], labels[real]

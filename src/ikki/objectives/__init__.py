@@ -1,0 +1,1 @@
+"""What a model is taught from monolingual text."""

@@ -1,0 +1,113 @@
+"""Running a grid's cells over one store, and testing each against its baselines."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ikki.errors import IkkiError
+from ikki.evaluation.scores import compare
+from ikki.files import write_json, write_text
+from ikki.pipeline import run
+from ikki.pipeline.folders import exclusive
+from ikki.pipeline.grid_file import Cell, Grid
+from ikki.pipeline.recipe import Recipe
+from ikki.pipeline.stages import export
+from ikki.pipeline.stages.clean import read_split
+from ikki.pipeline.store import WORK, Output, Store, Summary
+from ikki.runtime.translator import Translator
+from ikki.text.lines import read_lines
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Result:
+    row: dict[str, Any]
+    translations: list[str]  # of test or, if the recipe has none, of dev
+    references: list[str]
+
+
+def run_grid(grid: Grid, folder: Path, store: Path | None = None) -> dict[str, Any]:
+    for cell in grid.cells:
+        run.check(cell.recipe)
+    with exclusive(folder, "grid"):
+        results = []
+        for number, cell in enumerate(grid.cells, 1):
+            logger.info("grid: run %d of %d, %s", number, len(grid.cells), cell.name)
+            try:
+                results.append(_run_cell(cell, grid.system, folder / cell.name, store or folder / "stages"))
+            except IkkiError as error:
+                raise IkkiError(f"in the grid's run {cell.name}: {error}") from None
+        for cell, result in zip(grid.cells, results, strict=True):
+            rivals = (grid.baseline_of(cell, baseline) for baseline in grid.baselines)
+            result.row["p_values"] = [
+                None if rival is None else _p_values(results[rival], result, cell.recipe.target)
+                for rival in rivals
+            ]
+        table = {
+            "system": grid.system,
+            "baselines": grid.baselines,
+            "runs": [result.row for result in results],
+        }
+        write_json(folder / "grid.json", table)
+    return table
+
+
+def _run_cell(cell: Cell, system: str, folder: Path, store: Path) -> _Result:
+    outputs = run.train(cell.recipe, folder, "convert" if system == "teacher" else None, store)
+    scored = _score(cell.recipe, system, outputs, Store(store))
+    pretrained = outputs["pretrain"].summary["dev"] if "pretrain" in outputs else {}
+    row = {
+        "recipe": cell.path.stem,
+        "settings": cell.values,
+        "folder": folder.name,
+        **scored.summary,
+        "accuracy": {task: score for task, score in pretrained.items() if "/" in task},
+    }
+    split = "test" if "test" in scored.summary else "dev"
+    return _Result(
+        row, list(read_lines(scored.folder / f"{split}.txt")), read_split(outputs["clean"], split)[1]
+    )
+
+
+def _score(recipe: Recipe, system: str, outputs: dict[str, Output], store: Store) -> Output:
+    """Greedy translations of dev and test by the model as it would ship, and their scores."""
+
+    def build(folder: Path) -> Summary:
+        if system == "teacher":
+            model = folder / WORK
+            export.write_teacher_alone(
+                model, recipe, outputs["tokenizer"], outputs["teacher"], outputs["convert"]
+            )
+        else:
+            model = outputs["export"].folder / export.FOLDER
+        translator, summary = Translator(model, system, recipe.hardware.threads), {}
+        for split in "dev", "test":
+            sources, references = read_split(outputs["clean"], split)
+            if sources:
+                translations = translator.translate(sources)
+                write_text(folder / f"{split}.txt", "".join(f"{line}\n" for line in translations))
+                result = compare([(system, translations)], references, recipe.target)
+                (scores,) = result["systems"]
+                summary[split] = {
+                    "bleu": scores["bleu"],
+                    "chrf": scores["chrf"],
+                    "signatures": result["signatures"],
+                }
+        return summary
+
+    identity = {
+        "model": outputs["convert" if system == "teacher" else "export"].fingerprint(),
+        "text": outputs["clean"].fingerprint("dev.", "test."),
+        "language": recipe.target,
+    }
+    return store.obtain("score", identity, build)
+
+
+def _p_values(baseline: _Result, result: _Result, language: str) -> dict[str, float] | None:
+    if baseline is result or baseline.references != result.references:
+        return None
+    systems = [("baseline", baseline.translations), ("run", result.translations)]
+    tested = compare(systems, result.references, language)["systems"][1]
+    return {metric: tested[f"{metric}_p_value"] for metric in ("bleu", "chrf")}
