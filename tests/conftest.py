@@ -31,7 +31,6 @@ dev = { source = "dev.en", target = "dev.de" }
 test = { source = "test.en", target = "test.de" }
 mono_source = ["mono.en"]
 """
-LEARNING = ["teacher.max_steps=350", "student.max_steps=450", "teacher.width=64"]
 BRIEF = ["teacher.max_steps=40", "student.max_steps=4", "teacher.width=32", "teacher.batch_tokens=256"]
 
 
@@ -72,13 +71,23 @@ def train_briefly(small_corpus):
 
 
 @pytest.fixture(scope="session")
-def train_fully(corpus, tmp_path_factory):
+def store(tmp_path_factory):
+    return tmp_path_factory.mktemp("store")
+
+
+@pytest.fixture(scope="session")
+def learning():
+    """Overrides under which the models learn `corpus`."""
+    return ["teacher.max_steps=350", "student.max_steps=450", "teacher.width=64"]
+
+
+@pytest.fixture(scope="session")
+def train_fully(corpus, store, learning, tmp_path_factory):
     """Run the pipeline on `corpus`. All runs share one store, and so one teacher."""
-    store = tmp_path_factory.mktemp("store")
 
     def run(*overrides):
         out = tmp_path_factory.mktemp("run")
-        train(load_recipe(corpus / "recipe.toml", [*LEARNING, *overrides]), out, store=store)
+        train(load_recipe(corpus / "recipe.toml", [*learning, *overrides]), out, store=store)
         return out
 
     return run

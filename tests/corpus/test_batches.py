@@ -10,7 +10,8 @@ LENGTHS = st.lists(st.tuples(st.integers(1, 30), st.integers(1, 30)), min_size=1
 
 
 def of_lengths(store_pairs, lengths):
-    return store_pairs(*([[9] * length for length in side] for side in zip(*lengths, strict=True)))
+    sides = zip(*lengths, strict=True)
+    return store_pairs(*([[9 + number] * length for number, length in enumerate(side)] for side in sides))
 
 
 def test_sentences_come_back_as_written(store_pairs):
@@ -36,10 +37,12 @@ def test_a_stream_resumes_from_any_position(store_pairs, lengths, stop):
     pairs = of_lengths(store_pairs, lengths)
     whole = list(islice(pairs.stream(100, 3, Position()), 25))
     resumed = islice(pairs.stream(100, 3, whole[stop][1]), 24 - stop)
-    assert [batch.tolist() for batch, _ in resumed] == [batch.tolist() for batch, _ in whole[stop + 1 :]]
+    assert [batch.source.tolist() for batch, _ in resumed] == [
+        batch.source.tolist() for batch, _ in whole[stop + 1 :]
+    ]
 
 
 def test_the_order_changes_with_the_epoch_and_the_seed(store_pairs):
     pairs = of_lengths(store_pairs, [(5, 5)] * 100)
     starts = [(1, Position()), (2, Position()), (1, Position(epoch=1))]
-    assert len({tuple(next(pairs.stream(60, seed, start))[0]) for seed, start in starts}) == 3
+    assert len({next(pairs.stream(60, seed, start))[0].source.tobytes() for seed, start in starts}) == 3

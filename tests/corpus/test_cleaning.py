@@ -42,3 +42,4 @@ def test_the_held_out_set_is_a_tenth_whatever_the_order():
     assert len(hold_out(pairs, 1000)) == 20
     assert len(hold_out(pairs, 5)) == 5
     assert hold_out(pairs, 1000) == hold_out(reversed(pairs), 1000)
+    assert hold_out(pairs, 1000) == [pair[::-1] for pair in hold_out((pair[::-1] for pair in pairs), 1000)]

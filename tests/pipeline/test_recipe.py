@@ -34,6 +34,9 @@ def load(small_corpus):
         ("data.train.0.lines=9-3", '"1-3000"'),
         ("data.train.0.file=train.en", "either `source` and `target`"),
         ("student.label_smoothing=0.1", "CTC loss takes no label_smoothing"),
+        ("pretrain.mix=jass", "neither en nor de is Japanese"),
+        ("pretrain.mix=mass+brss", "neither en nor de is Japanese"),
+        ("pretrain.model=.", "pretrained.safetensors"),
         ("student.kind", "KEY=VALUE"),
         ("source.x=1", "no such table"),
     ],
@@ -60,8 +63,12 @@ def test_language_codes_are_canonical(load, code):
     assert load(f"target={code}").target == "ja"
 
 
+def teacher_settings(recipe, pairs):
+    return presets.teacher_settings(recipe, presets.model_shape(recipe, pairs), 10 * pairs)
+
+
 def test_base_and_big_are_the_papers_settings(load):
-    base, big = (presets.teacher_settings(load(f"preset={name}"), 10**7) for name in ("base", "big"))
+    base, big = (teacher_settings(load(f"preset={name}"), 10**6) for name in ("base", "big"))
     assert (base.encoder_layers, base.width, base.feed_forward_width, base.heads) == (6, 512, 2048, 8)
     assert (base.batch_tokens * base.accumulate, base.warmup_steps, base.learning_rate) == (
         64_000,
@@ -75,14 +82,28 @@ def test_base_and_big_are_the_papers_settings(load):
 
 def test_cpu_grows_with_the_data_and_yields_to_the_recipe(load):
     recipe = load("preset=cpu")
-    small, large = (presets.teacher_settings(recipe, pieces) for pieces in (30_000, 3_000_000))
+    small, large = (teacher_settings(recipe, pairs) for pairs in (3_000, 300_000))
     assert small.width < large.width
     assert small.max_steps < large.max_steps
     assert small.dropout > large.dropout
-    chosen = presets.teacher_settings(
-        load("preset=cpu", "teacher.max_steps=400", "teacher.dropout=0"), 30_000
-    )
+    chosen = teacher_settings(load("preset=cpu", "teacher.max_steps=400", "teacher.dropout=0"), 3_000)
     assert (chosen.max_steps, chosen.warmup_steps, chosen.dropout) == (400, 20, 0)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "pairs", "mix"),
+    [
+        (["data.mono_target=mono.de"], 19_999, "mass"),
+        (["data.mono_target=mono.de", "source=ja"], 19_999, "mass+jass"),
+        (["data.mono_target=mono.de", "target=ja"], 3_000, "mass+jass"),
+        (["data.mono_target=mono.de"], 20_000, None),
+        (["data.mono_target=mono.de", "pretrain.mix=none"], 3_000, None),
+        ([], 3_000, None),
+        (["pretrain.mix=mass"], 10**6, "mass"),
+    ],
+)
+def test_the_mix_follows_from_the_data_and_the_languages(load, overrides, pairs, mix):
+    assert presets.chosen_mix(load("preset=cpu", *overrides), pairs) == mix
 
 
 def test_the_reference_names_every_key():

@@ -2,7 +2,6 @@ import pytest
 
 from ikki import IkkiError, Translator
 from ikki.files import read_json
-from ikki.pipeline.run import STAGES
 from ikki.pipeline.stages import distil
 from ikki.pipeline.stages.student import choose_frames
 
@@ -42,11 +41,11 @@ def test_the_teacher_can_be_left_out(train_fully, model, sources):
 
 
 def test_a_second_run_reuses_every_stage_even_from_renamed_files(small_corpus, train_briefly, caplog):
-    train_briefly()
+    stages = folders(train_briefly())
     (small_corpus / "mono.en").rename(small_corpus / "moved.en")
     with caplog.at_level("INFO"):
         train_briefly("data.mono_source=moved.en", "hardware.precision=fp32")
-    assert caplog.text.count("reused") == len(STAGES)
+    assert caplog.text.count("reused") == len(stages) == 9
 
 
 def test_a_change_reruns_only_what_depends_on_it(small_corpus, train_briefly):

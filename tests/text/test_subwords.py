@@ -3,8 +3,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from ikki import IkkiError
-from ikki.text.pieces import BLANK, END, PAD, START, UNKNOWN, control_pieces
-from ikki.text.subwords import normalise_source, tidy_spaces, train_tokenizer
+from ikki.text.pieces import BLANK, END, MASK, PAD, START, UNKNOWN, control_pieces
+from ikki.text.subwords import PIECE_BREAK, Tokenizer, normalise_source, tidy_spaces, train_tokenizer
 
 
 @given(text=st.text(st.characters(codec="utf-8", exclude_characters="▁")).map(tidy_spaces))
@@ -15,6 +15,7 @@ def test_any_target_text_round_trips(tokenizer, text):
 
 def test_special_pieces_sit_at_their_fixed_ids(tokenizer):
     assert tokenizer.spell([PAD, UNKNOWN, START, END, BLANK]) == ["<pad>", "<unk>", "<s>", "</s>", "<blank>"]
+    assert tokenizer.pieces[MASK] == "<mask>"
     assert sum(piece.startswith("<slot") for piece in tokenizer.pieces) == 32
 
 
@@ -26,6 +27,20 @@ def test_text_that_spells_a_special_piece_stays_text(tokenizer):
 
 def test_decoded_text_is_one_line(tokenizer):
     assert tokenizer.decode(tokenizer.look_up(["<0x41>", "<0x0A>", "<0x42>"])) == "A B"
+
+
+def test_pieces_know_where_they_start(tokenizer):
+    pieces = ["▁The", "▁", "<0xE7>", "<0x8C>", "<0xAB>", "s", "▁dog"]
+    assert tokenizer.decode(ids := tokenizer.look_up(pieces)) == "The 猫s dog"
+    assert tokenizer.starts(ids) == [0, 3, 4, 4, 4, 5, 6]
+
+
+def test_no_piece_spans_a_break(tmp_path):
+    (tmp_path / "model").write_bytes(
+        train_tokenizer(iter([f"本を{PIECE_BREAK}読む"] * 20), 400, ["ja", "en"])
+    )
+    learnt = Tokenizer(tmp_path / "model")
+    assert learnt.spell(learnt.encode("本を読む")) == ["▁本を", "読む"]
 
 
 def test_source_text_is_normalised():

@@ -25,7 +25,7 @@ class ScriptedDev:
 
     def score(self, model):
         self.weights.append(model.embedding.weight.detach().clone())
-        return self.scores.pop(0), 1.0
+        return {"bleu": self.scores.pop(0), "loss": 1.0}
 
 
 @pytest.fixture(scope="module")

@@ -55,9 +55,7 @@ def print_grid(result: dict[str, Any]) -> None:
         row[f"{split}\nchrF"] = run.get(split) and f"{run[split]['chrf']:.2f}"
         rows.append(row | {f"accuracy\n{task}": f"{score:.1f}" for task, score in run["accuracy"].items()})
     print(tabulate(rows, "keys", disable_numparse=True))
-    print(
-        f"\nThe {result['system']}, greedy, in int8. p: paired bootstrap of {split} BLEU against the baseline."
-    )
+    print(f"\nThe {result['system']}, greedy, in int8. p: paired bootstrap of {split} BLEU.")
     signatures = (run[split]["signatures"] for run in runs if split in run)
     for line in dict.fromkeys(f"BLEU {each['bleu']}\nchrF {each['chrf']}" for each in signatures):
         print(line)
@@ -66,7 +64,8 @@ def print_grid(result: dict[str, Any]) -> None:
 def print_bench(result: dict[str, Any]) -> None:
     _print_table(result["systems"], _BENCH_COLUMNS)
     print(
-        f"\n{result['sentences']} sentences, text in to text out, {result['threads']} thread(s) of {result['processor']}."
+        f"\n{result['sentences']} sentences, text in to text out, "
+        f"{result['threads']} thread(s) of {result['processor']}."
     )
     if "latency_speedup" in result["systems"][0]:
         print("Speed-ups are over ctranslate2-greedy: the teacher in bare CTranslate2 int8.")

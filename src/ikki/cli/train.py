@@ -149,5 +149,6 @@ def demo(out: Run = Path("runs/demo"), overrides: Overrides = None) -> None:
     student = result["systems"][0]
     if "latency_speedup" in student:
         print(
-            f"\nThe student scores {student['bleu']:.1f} BLEU, with a speed-up of {student['latency_speedup']:.1f}x on one sentence."
+            f"\nThe student scores {student['bleu']:.1f} BLEU, "
+            f"with a speed-up of {student['latency_speedup']:.1f}x on one sentence."
         )

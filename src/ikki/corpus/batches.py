@@ -44,7 +44,7 @@ class Pairs:
         return len(self.source)
 
     def batches(self, indices: Indices, batch_tokens: int) -> list[Indices]:
-        """Group pairs of like length, up to `batch_tokens` on either side, padding and end tokens included."""
+        """Group pairs of like length, up to `batch_tokens` a side, padding and end tokens included."""
         source_lengths, target_lengths = self.source.lengths[indices], self.target.lengths[indices]
         # Target lengths rise and fall by turns, so they do not jump where the source length steps up.
         order = np.lexsort((np.where(source_lengths % 2, -target_lengths, target_lengths), source_lengths))

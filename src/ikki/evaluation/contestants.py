@@ -16,7 +16,7 @@ Translate = Callable[[list[str]], list[str]]
 
 @dataclass(frozen=True)
 class Contestant:
-    """A mode of `Translator` or, given a beam, the teacher in bare CTranslate2 with none of ikki around it."""
+    """A mode of `Translator` or, given a beam, the teacher in CTranslate2 with none of ikki around it."""
 
     model: Path
     mode: str

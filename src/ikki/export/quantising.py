@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from ikki.nn.ctc_student import CtcStudent
 from ikki.nn.soft_copy_student import SoftCopyStudent
 
-# Without VNNI, x86 adds two unsigned × signed products in 16 bits: 2 · 255 · 64 fits, and 2 · 255 · 127 saturates.
+# Without VNNI, x86 adds two unsigned × signed products in 16 bits: 2 · 255 · 64 fits, 2 · 255 · 127 not.
 MATRIX_LEVELS = 64
 EMBEDDING_LEVELS = 127  # only looked up, never multiplied
 

@@ -1,4 +1,4 @@
-"""A sentence's bunsetsu, as one mark for each symbol. The symbols are characters at first, and pieces later."""
+"""A sentence's bunsetsu, as one mark for each symbol. Symbols are characters at first, and pieces later."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence

@@ -22,7 +22,7 @@ def read_knp(lines: Iterable[str], name: str) -> Iterator[Analysis]:
             words, opens = [], False
         elif Phrase.is_phrase_line(line):
             opens = True
-        elif not line.strip() or BasePhrase.is_base_phrase_line(line) or Morpheme.is_homograph_line(line) or (line.startswith("#") and not words and not opens):
+        elif _says_nothing_of_bunsetsu(line) or (line.startswith("#") and not words and not opens):
             continue
         elif not Morpheme.is_morpheme_line(line):
             raise IkkiError(f"{name}, line {number}: not a line of KNP output: {line[:40]!r}")
@@ -37,6 +37,10 @@ def read_knp(lines: Iterable[str], name: str) -> Iterator[Analysis]:
             opens = False
     if words or opens:
         raise IkkiError(f"{name}, line {number}: the file ends without EOS")
+
+
+def _says_nothing_of_bunsetsu(line: str) -> bool:
+    return not line.strip() or BasePhrase.is_base_phrase_line(line) or Morpheme.is_homograph_line(line)
 
 
 def read_conllu(lines: Iterable[str], name: str) -> Iterator[Analysis]:

@@ -1,4 +1,4 @@
-"""The Transformer as pre-training runs it: on targets in which masks stand for the pieces not to be written."""
+"""The Transformer as pre-training runs it: on targets whose masks stand for pieces not to be written."""
 
 import torch
 from torch import Tensor

@@ -36,7 +36,7 @@ def sinusoids(positions: int, width: int) -> Tensor:
 
 
 def project(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`F.linear`, in few distinct shapes: a CPU compiles a bf16 kernel for each, at the cost of many products."""
+    """`F.linear`, in few distinct shapes: a CPU compiles a bf16 kernel for each, which is slow."""
     rows = states.shape[:-1].numel()
     if not torch.is_autocast_enabled("cpu") or rows % _ROW_MULTIPLE == 0:
         return F.linear(states, weight, bias)

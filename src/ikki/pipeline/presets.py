@@ -116,7 +116,7 @@ def decoding_settings(recipe: Recipe) -> DecodingSettings:
 
 
 def _cpu_budget(parallel_pieces: int) -> float:
-    """Target pieces to train on: about ten epochs of Multi30k, more of a smaller corpus, fewer of a larger."""
+    """Target pieces to train on: about ten epochs of Multi30k, and more of a smaller corpus."""
     return 7_000 * math.sqrt(parallel_pieces)
 
 

@@ -1,4 +1,4 @@
-"""The stage store: each stage's output, in a folder named by a hash of its settings and its inputs' contents."""
+"""The stage store: each stage's output, in a folder named by a hash of its settings and inputs."""
 
 import hashlib
 import json
@@ -45,7 +45,7 @@ class Store:
     def obtain(self, stage: str, identity: dict[str, Any], build: Callable[[Path], Summary]) -> Output:
         """Return the stored output for `identity`, building it first if need be.
 
-        `identity` must hold all that the output depends on. `build` may find its own earlier files under `WORK`.
+        `identity` must hold all that the output depends on. `build` may find its earlier files in `WORK`.
         """
         digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
         folder = self._folder / f"{stage}-{digest[:16]}"

@@ -12,7 +12,7 @@ import sentencepiece
 from ikki.errors import IkkiError
 from ikki.text.pieces import END, PAD, START, UNKNOWN, control_pieces
 
-# In a tokenizer's training text, a place that no piece may span. Tidy text never holds it: it counts as space.
+# In a tokenizer's training text, a place that no piece may span. Tidying removes it from real text.
 PIECE_BREAK = "\x1f"
 
 
@@ -50,7 +50,8 @@ def train_tokenizer(lines: Iterator[str], vocabulary_size: int, languages: Itera
     except RuntimeError as error:
         if "required_chars" in str(error):
             raise IkkiError(
-                f"{vocabulary_size} pieces cannot hold the corpus's characters; raise tokenizer.vocabulary_size"
+                f"{vocabulary_size} pieces cannot hold the corpus's characters; "
+                "raise tokenizer.vocabulary_size"
             ) from None
         raise IkkiError(f"SentencePiece could not learn pieces from this corpus: {error}") from None
     return model.getvalue()

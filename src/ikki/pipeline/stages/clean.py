@@ -47,7 +47,8 @@ def _warn_if_swapped(recipe: Recipe, entry: ParallelEntry) -> None:
     swapped = script_share(sources, recipe.target) + script_share(targets, recipe.source)
     if swapped > as_given + 0.5:
         logger.warning(
-            "source and target look swapped in %s: the source is in the script of %s, and the target in that of %s",
+            "source and target look swapped in %s: the source is in the script of %s, "
+            "and the target in that of %s",
             entry.name,
             recipe.target,
             recipe.source,

@@ -98,7 +98,8 @@ def _merge(sources: _Sources, shards: dict[int, Path], folder: Path) -> Summary:
                     pieces.update(source=len(source), target=len(target))
     if not lines["kept"]:
         raise IkkiError(
-            f"the teacher finished no translation ({describe(lines)}); give it more data, or raise teacher.max_steps"
+            f"the teacher finished no translation ({describe(lines)}); "
+            "give it more data, or raise teacher.max_steps"
         )
     logger.info("distil: %s", describe(lines))
     return {"lines": dict(lines), "pieces": dict(pieces)}

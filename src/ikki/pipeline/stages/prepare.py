@@ -46,7 +46,8 @@ def run(recipe: Recipe, store: Store, cleaned: Output, tokenizer_output: Output)
                             write(ids)
             if len(names) == 2 and not counts["kept"]:
                 raise IkkiError(
-                    f"no {split} pairs are left: {describe(counts)}. See data.max_pieces and data.max_length_ratio"
+                    f"no {split} pairs are left: {describe(counts)}. "
+                    "See data.max_pieces and data.max_length_ratio"
                 )
             lines[split] = dict(counts)
         pieces = {
