@@ -32,7 +32,7 @@ def check_encoding(encoding: str) -> str:
 
 
 def decode_lines(stream: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[str]:
-    """Yield each line without its ending. Only LF ends a line: a stray CR or U+2028 must not misalign text."""
+    """Yield each line without its ending. Only LF ends a line: a stray CR or U+2028 would misalign text."""
     wrong_encoding = IkkiError(
         f"{name} is not {encoding} text. Name its encoding with --encoding, or with `encoding` in the recipe "
         "(utf-16, shift_jis and cp932 are common)"
