@@ -33,7 +33,7 @@ def sentences(batches):
 
 
 def test_batches_mix_tagged_objectives_and_keep_to_their_size(mixture, tokenizer):
-    full = [batch for batch in epoch(mixture, 0) if len(batch.source) > 60]
+    _remainder, *full = sorted(epoch(mixture, 0), key=lambda batch: batch.target_pieces)
     assert len(full) > 5
     for batch in full:
         tags = {" ".join(tokenizer.spell(row)) for row in batch.source[:, :2].tolist()}

@@ -1,7 +1,9 @@
 import pytest
+import torch
 
 from ikki import IkkiError, Translator
 from ikki.files import read_json
+from ikki.nn.ctc_student import CtcStudent
 from ikki.pipeline.stages import distil
 from ikki.pipeline.stages.student import choose_frames
 
@@ -55,6 +57,18 @@ def test_a_change_reruns_only_what_depends_on_it(small_corpus, train_briefly):
     rerun = changed(first, folders(train_briefly()))
     assert "distil" in rerun
     assert "teacher" not in rerun
+
+
+def test_the_student_keeps_its_threads_after_ctranslate2_has_run(train_briefly, monkeypatch):
+    loss, threads = CtcStudent.loss, set()
+
+    def counting(*arguments, **options):
+        threads.add(torch.get_num_threads())
+        return loss(*arguments, **options)
+
+    monkeypatch.setattr(CtcStudent, "loss", counting)
+    train_briefly("hardware.threads=2", until="student")
+    assert threads == {2}
 
 
 def test_a_damaged_stage_is_built_again(train_briefly, caplog):

@@ -30,8 +30,8 @@ def test_decoded_text_is_one_line(tokenizer):
 
 
 def test_pieces_know_where_they_start(tokenizer):
-    pieces = ["▁The", "▁", "<0xE7>", "<0x8C>", "<0xAB>", "s", "▁dog"]
-    assert tokenizer.decode(ids := tokenizer.look_up(pieces)) == "The 猫s dog"
+    pieces = ["▁The", "▁", "<0xE7>", "<0x8C>", "<0xAB>", "s", "▁the"]
+    assert tokenizer.decode(ids := tokenizer.look_up(pieces)) == "The 猫s the"
     assert tokenizer.starts(ids) == [0, 3, 4, 4, 4, 5, 6]
 
 

@@ -7,12 +7,18 @@ import torch
 from ikki.errors import IkkiError
 from ikki.training.settings import HardwareSettings
 
+_DEFAULT_THREADS = torch.get_num_threads()  # read before any engine can change it
+
 
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
     dtype: torch.dtype
     threads: int
+
+    def claim_threads(self) -> None:
+        """CTranslate2 shares torch's OpenMP, and leaves it set to one thread."""
+        torch.set_num_threads(self.threads)
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
@@ -33,10 +39,8 @@ def choose_hardware(settings: HardwareSettings) -> Hardware:
         else torch.cpu._is_avx512_bf16_supported()
     )
     bf16 = native if settings.precision == "auto" else settings.precision == "bf16"
-    if settings.threads is not None:
-        torch.set_num_threads(settings.threads)
     return Hardware(
         torch.device("cuda" if cuda else "cpu"),
         torch.bfloat16 if bf16 else torch.float32,
-        torch.get_num_threads(),
+        settings.threads or _DEFAULT_THREADS,
     )

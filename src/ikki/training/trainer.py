@@ -58,6 +58,7 @@ class Trainer:
     def run(self) -> dict[str, Any]:
         """Train, leave the chosen weights in the model, and return a summary."""
         job, progress = self._job, self._progress
+        self._hardware.claim_threads()
         resuming = f", resuming at step {progress.step}" if progress.step else ""
         logger.info(
             "%s: up to %d steps on %s%s", job.name, self._settings.max_steps, self._hardware, resuming
