@@ -88,6 +88,9 @@ class Cache:
     past: KeysValues | None = None
     source: KeysValues | None = None
 
+    def select(self, rows: Tensor) -> "Cache":
+        return Cache(*(pair and (pair[0][rows], pair[1][rows]) for pair in (self.past, self.source)))
+
 
 @dataclass(frozen=True)
 class Encoded:

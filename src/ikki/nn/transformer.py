@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ikki.nn.base import TranslationModel, append_end
-from ikki.nn.layers import Cache, Shape, Stack, project
+from ikki.nn.layers import Cache, Encoded, Shape, Stack, project
 from ikki.nn.losses import cross_entropy
 from ikki.text.pieces import END, PAD, START, output_limit
 
@@ -29,13 +29,16 @@ class Transformer(TranslationModel):
         encoded = self.encode(source)
         caches = [Cache() for _ in self.decoder.layers]
         latest = source.new_full((len(source), 1), START)
-        ended = torch.zeros_like(latest, dtype=torch.bool)
-        written = []
-        for position in range(output_limit(source.shape[1])):
+        written = source.new_full((len(source), output_limit(source.shape[1])), END)
+        rows = torch.arange(len(source), device=source.device)  # of `written`, still being decoded
+        for position in range(written.shape[1]):
             states = self.decoder(self.embed(latest, position), None, encoded, caches)
             latest = project(states, self.embedding.weight).argmax(-1)
-            ended |= latest == END
-            written.append(latest.masked_fill(ended, PAD))
-            if ended.all():
+            written[rows, position] = latest[:, 0]
+            going = latest[:, 0] != END
+            if not going.any():
                 break
-        return [[piece for piece in row if piece != PAD] for row in torch.cat(written, 1).tolist()]
+            if not going.all():  # or one looping sentence would keep the whole batch at work
+                rows, latest, caches = rows[going], latest[going], [cache.select(going) for cache in caches]
+                encoded = Encoded(encoded.states[going], encoded.real[going])
+        return [[piece for piece in row if piece not in (END, PAD)] for row in written.tolist()]
