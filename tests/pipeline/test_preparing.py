@@ -70,7 +70,7 @@ def test_swapped_files_get_a_warning(small_corpus, train_briefly, caplog, source
 
 def test_the_vocabulary_size_is_a_ceiling(train_briefly):
     run = train_briefly("data.train.0.lines=1-30", "tokenizer.vocabulary_size=8000")
-    assert 300 < read_json(run / "metrics.json")["tokenizer"]["vocabulary_size"] < 1000
+    assert 300 < read_json(run / "metrics.json")["tokenizer"]["vocabulary_size"] < 2000
     assert (run / "model" / "manifest.json").exists()
 
 

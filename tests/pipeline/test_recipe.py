@@ -31,6 +31,8 @@ def load(small_corpus):
         ("data.encoding=utf-9", "not a known text encoding"),
         ("data.dev.source=absent.en", "there is no file"),
         ("data.mono_source=${IKKI_UNSET}/mono", "IKKI_UNSET is not set"),
+        ("data.mono_source=~nobody-at-all/mono", "there is no file"),
+        ("data.train.first.lines=1-3", "no such table"),
         ("data.train.0.lines=9-3", '"1-3000"'),
         ("data.train.0.file=train.en", "either `source` and `target`"),
         ("student.label_smoothing=0.1", "CTC loss takes no label_smoothing"),

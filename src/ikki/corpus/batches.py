@@ -53,7 +53,7 @@ class Pairs:
         start = 0
         while start < len(indices):
             widest = np.maximum.accumulate(widths[start : start + batch_tokens // widths[start]])
-            size = max(1, np.count_nonzero(widest * np.arange(1, len(widest) + 1) <= batch_tokens))
+            size = max(1, int(np.sum(widest * np.arange(1, len(widest) + 1) <= batch_tokens)))
             batches.append(indices[start : start + size])
             start += size
         return batches

@@ -22,8 +22,11 @@ Item = TypeVar("Item")
 
 def locate(written: Path, info: ValidationInfo) -> Path:
     """A recipe's paths are relative to its folder, and may hold `~` and environment variables."""
+    folder: Path = (info.context or {}).get("folder", Path())
+    if (folder / written).exists():  # a name can hold those signs too
+        return folder / written
     expanded = os.path.expandvars(written)
-    path = (info.context or {}).get("folder", Path()) / Path(expanded).expanduser()
+    path = folder / os.path.expanduser(expanded)  # noqa: PTH111  # Path's raises for an unknown user
     if not path.exists() and (unset := re.search(r"\$\{?(\w+)", expanded)):
         raise ValueError(f"the environment variable {unset[1]} is not set")
     return path

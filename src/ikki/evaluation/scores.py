@@ -12,7 +12,7 @@ from ikki.errors import IkkiError
 def bleu_metric(language: str | None, references: Sequence[str] | None = None) -> BLEU:
     """`language` must be canonical: sacreBLEU gives `ja-JP` the English tokeniser."""
     try:
-        return BLEU(trg_lang=language or "", force=True, references=references and [references])
+        return BLEU(trg_lang=language or "", force=True, references=[references] if references else None)
     except RuntimeError:
         raise IkkiError(
             f"scoring {language} needs a word splitter: pip install 'sacrebleu[{language}]'"

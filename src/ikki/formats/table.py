@@ -59,8 +59,13 @@ class Table:
     def _rows(self, separator: str, quoted: bool) -> Iterator[list[str]]:
         """The rows that are not blank."""
         lines = (line.replace("\r", " ") + "\n" for line in self._lines())
-        quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-        reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+        reader = csv.reader(
+            lines,
+            delimiter=separator,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
         try:
             yield from (cells for row in reader if any(cells := [cell.strip() for cell in row]))
         except csv.Error as error:

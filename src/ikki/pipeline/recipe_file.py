@@ -63,9 +63,9 @@ def _apply(written: dict[str, Any], key: str, value: Any) -> None:
     table: Any = written
     try:
         for parent in parents:
-            table = table[parent] if isinstance(table, list) else table.setdefault(parent, {})
+            table = table[int(parent)] if isinstance(table, list) else table.setdefault(parent, {})
         table[last] = value
-    except (AttributeError, IndexError, TypeError):
+    except (AttributeError, IndexError, TypeError, ValueError):
         raise IkkiError(
             f"cannot set {key}: the recipe has no such table. List entries are numbered, as in data.train.0"
         ) from None

@@ -30,7 +30,7 @@ def merge_repeats(pieces: Ids) -> Ids:
 
 
 class CtcEngine:
-    batch_pieces = 128  # larger batches fall out of the processor's cache
+    batch_pieces = 128
 
     def __init__(self, path: Path) -> None:
         self._session = _open_session(path)

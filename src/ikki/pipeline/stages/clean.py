@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
@@ -26,7 +26,11 @@ def run(recipe: Recipe, store: Store) -> Output:
     data = recipe.data
     for entry in filter(None, [*data.train, data.dev, data.test]):
         _warn_if_swapped(recipe, entry)
-    entries = {"train": data.train, "dev": [data.dev], "test": [data.test]}
+    entries: dict[str, Sequence[ParallelEntry | None]] = {
+        "train": data.train,
+        "dev": [data.dev],
+        "test": [data.test],
+    }
     identity = {
         "languages": recipe.languages,
         "encoding": data.encoding,
