@@ -71,3 +71,9 @@ def test_a_line_at_the_limit_is_whole_and_one_past_it_is_refused(tmp_path):
     assert len(next(lines)) == MAX_LINE_CHARACTERS
     with pytest.raises(IkkiError, match="line 2"):
         next(lines)
+
+
+def test_a_file_of_bare_carriage_returns_is_refused_by_name(tmp_path):
+    (tmp_path / "old").write_bytes(b"One.\rTwo.\rThree.\r")
+    with pytest.raises(IkkiError, match="old ends its lines with CR alone"):
+        list(read_lines(tmp_path / "old"))

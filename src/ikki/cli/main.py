@@ -1,5 +1,6 @@
 """The `ikki` command. Each command imports what it needs when it runs, so that `translate` starts quickly."""
 
+import io
 import logging
 import sys
 from importlib.metadata import version
@@ -42,6 +43,8 @@ class _Messages(logging.Handler):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale
     logger = logging.getLogger("ikki")
     logger.setLevel(logging.INFO)
     logger.addHandler(_Messages())

@@ -40,6 +40,8 @@ def decode_lines(stream: IO[bytes], name: str, encoding: str = "utf-8") -> Itera
     with io.TextIOWrapper(stream, encoding=check_encoding(encoding), newline="\n") as text:
         try:
             for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 2), ""), 1):
+                if number == 1 and not line.endswith("\n") and line.count("\r") > 1:
+                    raise IkkiError(f"{name} ends its lines with CR alone; save it with LF or CRLF")
                 line = line.removesuffix("\n").removesuffix("\r")
                 if "\0" in line:  # UTF-16 with no byte-order mark can pass for UTF-8
                     raise wrong_encoding
