@@ -65,8 +65,9 @@ def test_language_codes_are_canonical(load, code):
     assert load(f"target={code}").target == "ja"
 
 
-def teacher_settings(recipe, pairs):
-    return presets.teacher_settings(recipe, presets.model_shape(recipe, pairs), 10 * pairs)
+def teacher_settings(recipe, pairs, pretrained=False):
+    shape = presets.model_shape(recipe, pairs)
+    return presets.teacher_settings(recipe, shape, pairs, 10 * pairs, pretrained)
 
 
 def test_base_and_big_are_the_papers_settings(load):

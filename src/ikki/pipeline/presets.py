@@ -33,6 +33,8 @@ _QUICK_TRAINING = {
     "accumulate": 2,
     "average": 2,
 }
+# A few thousand pairs give few updates, so make them small.
+_FEW_PAIRS_TRAINING = _QUICK_TRAINING | {"accumulate": 1, "dropout": 0.2}
 _DEMO_TRAINING = _QUICK_TRAINING | {"learning_rate": 0.008, "accumulate": 1, "dropout": 0.0}
 _DEMO_SHAPE = {"width": 96, "feed_forward_width": 192, "heads": 4, "encoder_layers": 2, "decoder_layers": 2}
 _CPU_SHAPE = {"width": 256, "feed_forward_width": 512, "heads": 4, "encoder_layers": 3, "decoder_layers": 3}
@@ -86,11 +88,17 @@ def pretrain_settings(recipe: Recipe, text_pieces: int) -> PretrainSettings:
     return _filled(recipe.pretrain, _BIG_TRAINING if recipe.preset == "big" else {})
 
 
-def teacher_settings(recipe: Recipe, shape: dict[str, int], target_pieces: int) -> TeacherSettings:
-    """`target_pieces` is the size of the parallel text."""
+def teacher_settings(
+    recipe: Recipe, shape: dict[str, int], pairs: int, target_pieces: int, pretrained: bool
+) -> TeacherSettings:
+    """`pairs` and `target_pieces` are the size of the parallel text."""
     written = _filled(recipe.teacher, shape)
     if recipe.preset == "demo":
         return _budgeted(written, _DEMO_TRAINING, 500_000, target_pieces)
+    if recipe.preset == "cpu" and pairs < FEW_PAIRS:
+        # The rate that suits random weights wipes out what pre-training taught.
+        training = _FEW_PAIRS_TRAINING | {"learning_rate": 0.004 if pretrained else 0.008}
+        return _budgeted(written, training, _cpu_budget(target_pieces), target_pieces)
     if recipe.preset == "cpu":
         budget = max(_cpu_budget(target_pieces), 3 * target_pieces)
         return _budgeted(written, _QUICK_TRAINING, budget, target_pieces)

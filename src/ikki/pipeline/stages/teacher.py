@@ -27,7 +27,8 @@ def run(
     prepared: Output,
     pretrained: Output | None,
 ) -> Output:
-    settings = teacher_settings(recipe, shape, prepared.summary["train_pieces"]["target"])
+    pairs, pieces = prepared.summary["lines"]["train"]["kept"], prepared.summary["train_pieces"]["target"]
+    settings = teacher_settings(recipe, shape, pairs, pieces, pretrained is not None)
 
     def build(folder: Path) -> Summary:
         torch.manual_seed(recipe.seed)
