@@ -44,9 +44,9 @@ def test_int8_products_cannot_saturate_without_vnni():
     assert ((values * scales[:, None] - matrix).abs() <= 0.501 * scales[:, None]).all()
 
 
-@pytest.mark.parametrize(("precision", "most"), [("float32", 1e-4), ("int8", 0.05)])
-def test_ctranslate2_gives_torchs_log_probabilities(random_model, tokenizer, tmp_path, precision, most):
+@pytest.mark.parametrize(("int8", "most"), [(False, 1e-4), (True, 0.025)])
+def test_ctranslate2_gives_torchs_log_probabilities(random_model, tokenizer, tmp_path, int8, most):
     model = random_model("autoregressive")
-    export_teacher(model, tokenizer, tmp_path, precision)
+    export_teacher(model, tokenizer, tmp_path, int8)
     engine = AutoregressiveEngine(tmp_path, tokenizer, tokenizer, threads=1)
     assert log_probability_gap(model, engine, SOURCES.tolist(), SOURCES[:, 2:].flip(0).tolist()) < most

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ikki.export.quantising import MATRIX_LEVELS, quantise_rows
 from ikki.nn.base import append_end
 from ikki.nn.layers import Stack
 from ikki.nn.transformer import Transformer
@@ -16,43 +17,53 @@ from ikki.text.subwords import Tokenizer
 
 
 def _array(tensor: Tensor) -> np.ndarray:
-    return tensor.detach().numpy().copy()  # CTranslate2 quantises in place
+    return tensor.detach().numpy()
 
 
-def _copy_linear(spec: Any, layer: nn.Linear) -> None:
-    spec.weight, spec.bias = _array(layer.weight), _array(layer.bias)
+def _copy_matrix(spec: Any, matrix: Tensor, int8: bool) -> None:
+    if int8:
+        # CTranslate2's own quantiser takes the full range, which saturates on processors without VNNI.
+        values, scales = quantise_rows(matrix, MATRIX_LEVELS)
+        spec.weight, spec.weight_scale = _array(values), _array(1 / scales)
+    else:
+        spec.weight = _array(matrix)
+
+
+def _copy_linear(spec: Any, layer: nn.Linear, int8: bool) -> None:
+    _copy_matrix(spec, layer.weight, int8)
+    spec.bias = _array(layer.bias)
 
 
 def _copy_norm(spec: Any, norm: nn.LayerNorm) -> None:
     spec.gamma, spec.beta = _array(norm.weight), _array(norm.bias)
 
 
-def _copy_stack(spec: Any, stack: Stack) -> None:
+def _copy_stack(spec: Any, stack: Stack, int8: bool) -> None:
     _copy_norm(spec.layer_norm, stack.norm)
     for layer_spec, layer in zip(spec.layer, stack, strict=True):
         attention, feed_forward = layer.self_attention, layer.feed_forward
         _copy_norm(layer_spec.self_attention.layer_norm, attention.norm)
-        _copy_linear(layer_spec.self_attention.linear[0], attention.query_key_value)
-        _copy_linear(layer_spec.self_attention.linear[1], attention.output)
+        _copy_linear(layer_spec.self_attention.linear[0], attention.query_key_value, int8)
+        _copy_linear(layer_spec.self_attention.linear[1], attention.output, int8)
         if (source_attention := layer.source_attention) is not None:
             _copy_norm(layer_spec.attention.layer_norm, source_attention.norm)
-            _copy_linear(layer_spec.attention.linear[0], source_attention.query)
-            _copy_linear(layer_spec.attention.linear[1], source_attention.key_value)
-            _copy_linear(layer_spec.attention.linear[2], source_attention.output)
+            _copy_linear(layer_spec.attention.linear[0], source_attention.query, int8)
+            _copy_linear(layer_spec.attention.linear[1], source_attention.key_value, int8)
+            _copy_linear(layer_spec.attention.linear[2], source_attention.output, int8)
         _copy_norm(layer_spec.ffn.layer_norm, feed_forward.norm)
-        _copy_linear(layer_spec.ffn.linear_0, feed_forward.widen)
-        _copy_linear(layer_spec.ffn.linear_1, feed_forward.output)
+        _copy_linear(layer_spec.ffn.linear_0, feed_forward.widen, int8)
+        _copy_linear(layer_spec.ffn.linear_1, feed_forward.output, int8)
 
 
-def export_teacher(model: Transformer, tokenizer: Tokenizer, folder: Path, precision: str = "int8") -> None:
+def export_teacher(model: Transformer, tokenizer: Tokenizer, folder: Path, int8: bool = True) -> None:
     shape = model.shape
     spec = ctranslate2.specs.TransformerSpec.from_config(
         (shape.encoder_layers, shape.decoder_layers), shape.heads
     )
-    _copy_stack(spec.encoder, model.encoder)
-    _copy_stack(spec.decoder, model.decoder)
+    _copy_stack(spec.encoder, model.encoder, int8)
+    _copy_stack(spec.decoder, model.decoder, int8)
     for tied in spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection:
-        tied.weight = _array(model.embedding.weight)
+        _copy_matrix(tied, model.embedding.weight, int8)
     spec.encoder.position_encodings.encodings = spec.decoder.position_encodings.encodings = _array(
         model.positions
     )
@@ -60,7 +71,7 @@ def export_teacher(model: Transformer, tokenizer: Tokenizer, folder: Path, preci
     spec.register_source_vocabulary(tokenizer.pieces)
     spec.register_target_vocabulary(tokenizer.pieces)
     spec.validate()
-    spec.optimize(precision)
+    spec.optimize()  # stores the tied matrix once
     folder.mkdir(exist_ok=True)
     spec.save(str(folder))
 
