@@ -26,6 +26,11 @@ class _KnownGradient(torch.autograd.Function):
         return context.gradient.mul_(upstream), None, None
 
 
+def _softmax_in_place(logits: Tensor) -> Tensor:
+    """Filling a second table takes several times as long as the softmax. Nothing reads the logits again."""
+    return torch.softmax(logits.detach(), -1, out=logits.detach())
+
+
 def _log_probabilities(table: Tensor, columns: Tensor) -> Tensor:
     """The table stays in the logits' precision, as their gradient must; only these few need float32."""
     return table.gather(-1, columns).float().clamp(min=torch.finfo(torch.float32).tiny).log()
@@ -40,11 +45,10 @@ def cross_entropy(
     # Zeroing padded states stops their gradient without a pass over the table.
     logits = project(states * real[..., None], projection)
     with torch.no_grad():
-        table = logits.softmax(-1)
         labels = labels[..., None]
-        surprise = -_log_probabilities(table, labels)[..., 0]
-        mean_logit = (states.float() * projection.mean(0)).sum(-1)
-        losses = surprise + smoothing * (logits.gather(-1, labels)[..., 0] - mean_logit)
+        above_mean = logits.gather(-1, labels)[..., 0] - (states.float() * projection.mean(0)).sum(-1)
+        table = _softmax_in_place(logits)
+        losses = smoothing * above_mean - _log_probabilities(table, labels)[..., 0]
         table.sub_(smoothing / table.shape[-1])
         table.scatter_add_(-1, labels, torch.full_like(labels, smoothing - 1, dtype=table.dtype))
     return _KnownGradient.apply(logits, (losses * real).sum(), table)
@@ -57,7 +61,7 @@ def ctc(states: Tensor, projection: Tensor, labels: Tensor, real: Tensor, label_
     """
     logits = project(states, projection)
     with torch.no_grad():
-        table = logits.softmax(-1)
+        table = _softmax_in_place(logits)
         # Alignment needs only the blank and the sentence's own labels, so hand torch just those columns.
         # Equal labels must share a column: each points at its first occurrence.
         columns = F.pad(labels, (1, 0))[:, None, :].expand(-1, table.shape[1], -1)  # [B, F, T + 1]
