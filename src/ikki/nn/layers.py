@@ -35,13 +35,22 @@ def sinusoids(positions: int, width: int) -> Tensor:
     return torch.cat([angles.sin(), angles.cos()], dim=-1)
 
 
+def as_rows(states: Tensor) -> Tensor:
+    """[..., D] -> [N, D], in the precision of matrix products.
+
+    A CPU compiles a bf16 kernel for each shape, which is slow, so there rows of zeros round N up.
+    """
+    rows, device = states.flatten(0, -2), states.device.type
+    if not torch.is_autocast_enabled(device):
+        return rows
+    rows, missing = rows.to(torch.get_autocast_dtype(device)), -len(rows) % _ROW_MULTIPLE
+    return F.pad(rows, (0, 0, 0, missing)) if missing and device == "cpu" else rows
+
+
 def project(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`F.linear`, in few distinct shapes: a CPU compiles a bf16 kernel for each, which is slow."""
-    rows = states.shape[:-1].numel()
-    if not torch.is_autocast_enabled("cpu") or rows % _ROW_MULTIPLE == 0:
-        return F.linear(states, weight, bias)
-    padded = F.pad(states.flatten(0, -2).bfloat16(), (0, 0, 0, -rows % _ROW_MULTIPLE))
-    return F.linear(padded, weight, bias)[:rows].unflatten(0, states.shape[:-1])
+    return F.linear(as_rows(states), weight, bias)[: states.shape[:-1].numel()].unflatten(
+        0, states.shape[:-1]
+    )
 
 
 class Linear(nn.Linear):

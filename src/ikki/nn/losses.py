@@ -10,25 +10,43 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ikki.nn.layers import project
+from ikki.nn.layers import as_rows
 
 
 class _KnownGradient(torch.autograd.Function):
-    """Ties a loss computed outside autograd to the logits, given its gradient."""
+    """Ties a loss computed outside autograd to `rows @ weight.T`, given its gradient by those logits."""
 
     @staticmethod
-    def forward(context: Any, logits: Tensor, loss: Tensor, gradient: Tensor) -> Tensor:
-        context.gradient = gradient.to(logits.dtype)
+    def forward(context: Any, rows: Tensor, weight: Tensor, gradient: Tensor, loss: Tensor) -> Tensor:
+        context.save_for_backward(rows, weight, gradient)
         return loss.clone()
 
     @staticmethod
-    def backward(context: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
-        return context.gradient.mul_(upstream), None, None
+    def backward(context: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None, None]:
+        rows, weight, gradient = context.saved_tensors
+        return (gradient @ weight) * upstream, gradient.T @ (rows * upstream), None, None
 
 
-def _softmax_in_place(logits: Tensor) -> Tensor:
-    """Filling a second table takes several times as long as the softmax. Nothing reads the logits again."""
-    return torch.softmax(logits.detach(), -1, out=logits.detach())
+class _Table:
+    """One table, which holds by turns the logits, the probabilities and the gradient."""
+
+    def __init__(self, states: Tensor, projection: Tensor) -> None:
+        self._rows = as_rows(states)
+        self._weight = projection.to(self._rows.dtype)
+        self._padded = self._rows.detach() @ self._weight.detach().T
+        self.values = self._padded[: states.shape[:-1].numel()].unflatten(0, states.shape[:-1])
+
+    def softmax(self) -> Tensor:
+        return torch.softmax(self.values, -1, out=self.values)
+
+    def as_gradient_of(self, loss: Tensor) -> Tensor:
+        return _KnownGradient.apply(self._rows, self._weight, self._padded, loss)
+
+
+def _add_at(table: Tensor, columns: Tensor, amounts: Tensor) -> None:
+    """`scatter_add_` would copy a bf16 table to float32 and back."""
+    starts = torch.arange(0, table.numel(), table.shape[-1], device=table.device).view(*table.shape[:-1], 1)
+    table.put_(starts + columns, amounts, accumulate=True)
 
 
 def _log_probabilities(table: Tensor, columns: Tensor) -> Tensor:
@@ -43,15 +61,15 @@ def cross_entropy(
     if states.is_cpu:  # on a GPU, picking rows would make the host wait
         states, labels, real = states[real], labels[real], real[real]
     # Zeroing padded states stops their gradient without a pass over the table.
-    logits = project(states * real[..., None], projection)
+    logits = _Table(states * real[..., None], projection)
     with torch.no_grad():
         labels = labels[..., None]
-        above_mean = logits.gather(-1, labels)[..., 0] - (states.float() * projection.mean(0)).sum(-1)
-        table = _softmax_in_place(logits)
+        above_mean = logits.values.gather(-1, labels)[..., 0] - (states.float() * projection.mean(0)).sum(-1)
+        table = logits.softmax()
         losses = smoothing * above_mean - _log_probabilities(table, labels)[..., 0]
         table.sub_(smoothing / table.shape[-1])
-        table.scatter_add_(-1, labels, torch.full_like(labels, smoothing - 1, dtype=table.dtype))
-    return _KnownGradient.apply(logits, (losses * real).sum(), table)
+        _add_at(table, labels, torch.full_like(labels, smoothing - 1, dtype=table.dtype))
+    return logits.as_gradient_of((losses * real).sum())
 
 
 def ctc(states: Tensor, projection: Tensor, labels: Tensor, real: Tensor, label_counts: Tensor) -> Tensor:
@@ -59,9 +77,9 @@ def ctc(states: Tensor, projection: Tensor, labels: Tensor, real: Tensor, label_
 
     states [B, F, D] with real [B, F]; projection [V, D], whose row 0 is the blank; labels [B, T].
     """
-    logits = project(states, projection)
+    logits = _Table(states, projection)
     with torch.no_grad():
-        table = _softmax_in_place(logits)
+        table = logits.softmax()
         # Alignment needs only the blank and the sentence's own labels, so hand torch just those columns.
         # Equal labels must share a column: each points at its first occurrence.
         columns = F.pad(labels, (1, 0))[:, None, :].expand(-1, table.shape[1], -1)  # [B, F, T + 1]
@@ -78,5 +96,5 @@ def ctc(states: Tensor, projection: Tensor, labels: Tensor, real: Tensor, label_
         counted = (real & fits[:, None])[..., None]
         # torch's CTC gradient is already "probability minus posterior", as if taken before a softmax.
         posterior = torch.where(counted, narrow.exp() - narrow_gradient, 0)
-        table.mul_(counted.to(table.dtype)).scatter_add_(-1, columns, -posterior.to(table.dtype))
-    return _KnownGradient.apply(logits, torch.where(fits, losses.detach(), 0).sum(), table)
+        _add_at(table.mul_(counted.to(table.dtype)), columns, -posterior.to(table.dtype))
+    return logits.as_gradient_of(torch.where(fits, losses.detach(), 0).sum())
