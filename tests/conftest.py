@@ -104,6 +104,11 @@ def soft_copy_run(train_fully):
 
 
 @pytest.fixture(scope="session")
+def autoregressive_run(train_fully):
+    return train_fully("student.kind=autoregressive", "student.width=48", "student.max_steps=250")
+
+
+@pytest.fixture(scope="session")
 def model(ctc_run):
     return ctc_run / "model"
 
@@ -134,7 +139,11 @@ def random_model(tokenizer):
         size = len(tokenizer.pieces)
         defaults = {
             "autoregressive": {},
-            "ctc": {"frames_per_piece": 2, "target_pieces": list(range(10, size))},
+            "ctc": {
+                "frames_per_piece": 2,
+                "common_pieces": [*range(10, 20)],
+                "rare_pieces": [*range(20, size)],
+            },
             "soft-copy": {"normalise_kernel": False},
         }
         torch.manual_seed(0)

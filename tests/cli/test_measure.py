@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from ikki.cli.tables import print_bench
 from ikki.files import read_json
 
 
@@ -49,12 +50,13 @@ def test_evaluate_refuses_unequal_files(ikki, corpus, test_set):
     assert "has 60 lines" in message
 
 
-def test_bench_measures_every_system(ikki, ctc_run, model, test_set):
-    rows = {
-        row["name"]: row
-        for row in json.loads(ikki("bench", "--model", model, *test_set, "--json"))["systems"]
-    }
-    assert list(rows) == ["student", "teacher", "ctranslate2-greedy", "ctranslate2-beam4"]
+def test_bench_measures_every_system(ikki, ctc_run, model, autoregressive_run, test_set, capsys):
+    arguments = ["bench", "--model", model, "--model=model", *test_set, "--json"]
+    result = json.loads(ikki(*arguments, cwd=autoregressive_run))
+    rows = {row["name"]: row for row in result["systems"]}
+    bare = ["ctranslate2-greedy", "ctranslate2-beam4", "ctranslate2-model"]
+    assert list(rows) == ["student", "teacher", "model", *bare]
+    assert rows["model"]["bleu"] == pytest.approx(reported_bleu(autoregressive_run)["student"])
     for mode, bleu in reported_bleu(ctc_run).items():
         assert rows[mode]["bleu"] == pytest.approx(bleu)
     student, baseline = rows["student"], rows["ctranslate2-greedy"]
@@ -65,3 +67,10 @@ def test_bench_measures_every_system(ikki, ctc_run, model, test_set):
     for row in rows.values():
         assert 0 < row["p50_ms"] <= row["p95_ms"]
         assert row["peak_memory_mb"] > row["disk_mb"]
+        assert sum(group["sentences"] for group in row["by_length"]) == 100
+    assert student["changed_lines"] == 0
+    print_bench(result)
+    assert (
+        "{latency_speedup:.2f} / {bulk_speedup:.2f}".format_map(student["by_length"][0])
+        in capsys.readouterr().out
+    )

@@ -20,7 +20,7 @@ def test_sentences_come_back_as_written(store_pairs):
     assert list(stored.source) == sentences
     assert list(stored.target) == [[], [], []]
     assert stored.source.padded(np.array([2, 0])).tolist() == [[70_000, 0, 0], [5, 6, 7]]
-    assert stored.source.distinct_pieces() == [5, 6, 7, 70_000]
+    assert sorted(stored.source.piece_counts()) == [5, 6, 7, 70_000]
 
 
 @given(lengths=LENGTHS, budget=st.integers(1, 200))

@@ -3,9 +3,9 @@ import onnxruntime
 import pytest
 import torch
 
+from ikki.export.autoregressive import export_autoregressive, log_probability_gap
+from ikki.export.one_pass import student_graph
 from ikki.export.quantising import MATRIX_LEVELS, calibrate, quantise_rows
-from ikki.export.student import student_graph
-from ikki.export.teacher import export_teacher, log_probability_gap
 from ikki.runtime.autoregressive import AutoregressiveEngine
 from ikki.text.pieces import END
 
@@ -23,9 +23,24 @@ def run_graph(model, int8, sources, **inputs):
 @PRECISIONS
 def test_the_ctc_graph_picks_torchs_pieces(random_model, int8, agreement):
     model = random_model("ctc", frames_per_piece=3)
-    expected = model.output_pieces[(model(SOURCES)[0] @ model.output_embedding.weight.T).argmax(-1)]
+    states = model(SOURCES)[0]
+    with torch.no_grad():
+        model.gate.copy_(0.1 * states.mean((0, 1)) + 0.3 * model.gate)
+    expected = model.best_pieces(states)
+    assert 0.2 < (expected >= 20).float().mean() < 0.8  # both sides of the gate are taken
     assert len(expected.unique()) > 10
     assert (run_graph(model, int8, SOURCES) == expected).float().mean() >= agreement
+
+
+@PRECISIONS
+@pytest.mark.parametrize("gated", [False, True])
+def test_the_ctc_graph_runs_when_no_frame_or_every_frame_takes_the_gate(random_model, int8, agreement, gated):
+    model = random_model("ctc")
+    with torch.no_grad():
+        model.decoder.norm.bias[0], model.gate[0] = 4, 50 if gated else -50
+    exported = run_graph(model, int8, SOURCES)
+    assert ((exported >= 20) == gated).all()
+    assert (exported == model.best_pieces(model(SOURCES)[0])).float().mean() >= agreement
 
 
 @PRECISIONS
@@ -45,8 +60,9 @@ def test_int8_products_cannot_saturate_without_vnni():
 
 
 @pytest.mark.parametrize(("int8", "most"), [(False, 1e-4), (True, 0.025)])
-def test_ctranslate2_gives_torchs_log_probabilities(random_model, tokenizer, tmp_path, int8, most):
-    model = random_model("autoregressive")
-    export_teacher(model, tokenizer, tmp_path, int8)
+@pytest.mark.parametrize("pieces", [None, [*range(50, 300)]])
+def test_ctranslate2_gives_torchs_log_probabilities(random_model, tokenizer, tmp_path, int8, most, pieces):
+    model = random_model("autoregressive", target_pieces=pieces)
+    export_autoregressive(model, tokenizer, tmp_path, int8)
     engine = AutoregressiveEngine(tmp_path, tokenizer, tokenizer, threads=1)
     assert log_probability_gap(model, engine, SOURCES.tolist(), SOURCES[:, 2:].flip(0).tolist()) < most

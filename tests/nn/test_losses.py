@@ -31,7 +31,9 @@ def test_ctc_equals_torchs_with_repeats_padding_and_a_misfit(inputs):
     states, projection = inputs
     labels, counts = torch.tensor([[3, 3, 5, 3], [7, 2, 0, 0], [4, 4, 4, 0]]), torch.tensor([4, 2, 3])
     frames = torch.tensor([6, 3, 4])  # the last target needs five
-    table = (states @ projection.T).log_softmax(-1).transpose(0, 1)
+    common, rare = projection[:5], projection[5:]  # so row 4 is the gate, and labels from 4 on are rare
+    first, second = ((states @ rows.T).log_softmax(-1) for rows in (common, rare))
+    table = torch.cat([first[..., :4], first[..., 4:] + second], -1).transpose(0, 1)
     expected = F.ctc_loss(table, labels, frames, counts, reduction="sum", zero_infinity=True)
-    ours = ctc(*inputs, labels, torch.arange(6) < frames[:, None], counts)
+    ours = ctc(states, common, rare, labels, torch.arange(6) < frames[:, None], counts)
     assert_same_loss_and_gradients(ours, expected, inputs)

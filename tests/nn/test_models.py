@@ -1,11 +1,13 @@
 import math
+from dataclasses import replace
 
 import pytest
 import torch
 
 from ikki.nn.layers import Dropout
 from ikki.nn.soft_copy_student import soft_copy_weights
-from ikki.text.pieces import END
+from ikki.nn.transformer import Transformer
+from ikki.text.pieces import END, START, UNKNOWN
 
 SOURCE = torch.tensor([[20, 21, 22, 23, 24], [30, 31, 0, 0, 0]])
 TARGET = torch.tensor([[40, 41, 0, 0], [50, 51, 52, 53]])
@@ -66,3 +68,19 @@ def test_dropout_drops_its_share_and_keeps_the_mean(dtype):
     dropped = Dropout(0.3)(torch.ones(200_001, dtype=dtype)).float()
     assert (dropped == 0).float().mean() == pytest.approx(0.3, abs=0.01)
     assert dropped.mean() == pytest.approx(1, abs=0.01)
+
+
+def test_a_narrower_student_takes_evenly_spaced_weights_from_every_head(random_model):
+    teacher = random_model("autoregressive")
+    student = Transformer(replace(teacher.shape, width=16, feed_forward_width=24, decoder_layers=1))
+    student.start_from(teacher)
+    wide, narrow = (model.decoder.layers[0].self_attention.query_key_value for model in (teacher, student))
+    assert torch.equal(narrow.weight, wide.weight[::2, ::2])
+    torch.testing.assert_close(student.embed(SOURCE), teacher.embed(SOURCE)[..., ::2])
+
+
+def test_an_autoregressive_student_writes_only_its_target_pieces(random_model):
+    model = random_model("autoregressive", target_pieces=[40, 41, 50])
+    written = {piece for row in model.translate(SOURCE, torch.tensor([0, 0])) for piece in row}
+    assert written
+    assert written <= {40, 41, 50, START, UNKNOWN}

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 import torch
 
@@ -5,7 +7,7 @@ from ikki import IkkiError, Translator
 from ikki.files import read_json
 from ikki.nn.ctc_student import CtcStudent
 from ikki.pipeline.stages import distil
-from ikki.pipeline.stages.student import choose_frames
+from ikki.pipeline.stages.student import choose_frames, split_at_gate
 
 
 def folders(run):
@@ -30,6 +32,12 @@ def test_the_soft_copy_student_learns_it_and_gains_from_reranking(soft_copy_run,
     one_candidate = train_fully("student.kind=soft-copy", "decoding.half_width=0")
     assert scores(soft_copy_run)["student"] > max(65, scores(one_candidate)["student"])
     assert changed(folders(soft_copy_run), folders(one_candidate)) == ["export", "report"]
+
+
+def test_a_narrow_autoregressive_student_learns_it_and_takes_a_beam(autoregressive_run, sources):
+    assert scores(autoregressive_run)["student"] > 75
+    greedy, searched = (Translator(autoregressive_run / "model", beam=n).translate(sources) for n in (1, 4))
+    assert sum(map(str.__eq__, greedy, searched)) > 0.7 * len(sources)
 
 
 def test_the_teacher_can_be_left_out(train_fully, model, sources):
@@ -112,6 +120,21 @@ def test_ctc_misfits_are_counted_with_their_repeats(store_pairs):
     pairs = store_pairs([[9], [9]], [[5, 6, 7, 8], [5, 5, 6, 7]])  # a piece and the end token: two states
     assert choose_frames(pairs, 2) == (2, 1)
     assert choose_frames(pairs, None) == (3, 0)
+
+
+def test_the_gate_stands_where_a_frame_scores_the_fewest_pieces():
+    counts = Counter({7: 60, 8: 30} | dict.fromkeys(range(10, 20), 1))
+    # Of 100 frames, 1 common piece costs 1 + 0.4 · 11; 2 cost 2 + 0.1 · 10; 3 cost 3 + 0.09 · 9.
+    assert split_at_gate(counts, frames=100) == ([7, 8], [*range(10, 20)])
+    assert split_at_gate(Counter({7: 5}), frames=10) == ([], [7])
+
+
+@pytest.mark.parametrize(
+    "override", ["student.width=64", "student.width=20", "student.feed_forward_width=999"]
+)
+def test_a_student_that_cannot_start_from_its_teacher_is_refused_before_training(train_briefly, override):
+    with pytest.raises(IkkiError, match=override.partition("=")[0]):
+        train_briefly(override, until="tokenizer")
 
 
 @pytest.mark.parametrize(("overrides", "until"), [(["teacher.heads=5"], None), ([], "techer")])

@@ -51,7 +51,7 @@ def evaluate(
         str | None, typer.Option(help="The references' language; the models' by default.")
     ] = None,
     mode: Annotated[str, typer.Option(help="student or teacher.")] = "student",
-    beam: Annotated[int, typer.Option(help="The teacher's beam size.")] = 1,
+    beam: Annotated[int, typer.Option(help="The beam size, for an autoregressive mode.")] = 1,
     encoding: Encoding = "utf-8",
     as_json: Json = False,
 ) -> None:
@@ -81,7 +81,9 @@ def evaluate(
 
 
 def bench(
-    model: Annotated[Path, typer.Option(help="A model folder, such as RUN/model.")],
+    model: Annotated[
+        list[Path], typer.Option(help="A model folder, such as RUN/model. Each further one adds its student.")
+    ],
     source: Annotated[Path, typer.Option(help="The text to translate, one sentence a line.")],
     reference: Reference,
     threads: Annotated[int, typer.Option(min=1, max=1_024, help="Threads for each system.")] = 1,

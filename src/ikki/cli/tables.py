@@ -20,6 +20,7 @@ _BENCH_COLUMNS = [
     ("latency_speedup", "speed-up", ".2f"),
     ("sentences_per_second", "bulk\nsent./s", ".0f"),
     ("bulk_speedup", "bulk\nspeed-up", ".2f"),
+    ("changed_lines", "changed\nlines", ""),
     ("peak_memory_mb", "memory\nMB", ".0f"),
     ("disk_mb", "disk\nMB", ".1f"),
 ]
@@ -61,12 +62,28 @@ def print_grid(result: dict[str, Any]) -> None:
         print(line)
 
 
+def _print_by_length(systems: list[dict[str, Any]]) -> None:
+    headings = [f"{group['pieces']} pieces\n({group['sentences']})" for group in systems[0]["by_length"]]
+    rows = [
+        [
+            row["name"],
+            *("{latency_speedup:.2f} / {bulk_speedup:.2f}".format_map(at) for at in row["by_length"]),
+        ]
+        for row in systems
+    ]
+    print("\nSpeed-up on one sentence / in bulk, by source length (and number of sentences):\n")
+    print(tabulate(rows, ["system", *headings], disable_numparse=True))
+
+
 def print_bench(result: dict[str, Any]) -> None:
     _print_table(result["systems"], _BENCH_COLUMNS)
+    compared = "latency_speedup" in result["systems"][0]
+    if compared:
+        _print_by_length(result["systems"])
     print(
         f"\n{result['sentences']} sentences, text in to text out, "
         f"{result['threads']} thread(s) of {result['processor']}."
     )
-    if "latency_speedup" in result["systems"][0]:
+    if compared:
         print("Speed-ups are over ctranslate2-greedy: the teacher in bare CTranslate2 int8.")
     print(f"BLEU {result['bleu_signature']}")

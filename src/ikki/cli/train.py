@@ -144,7 +144,7 @@ def demo(out: Run = Path("runs/demo"), overrides: Overrides = None) -> None:
         sources, Translator(out / "model").translate(sources[:4]), references, strict=False
     ):
         print(f"source     {source}\nstudent    {translation}\nreference  {reference}\n", flush=True)
-    result = bench(out / "model", sources, references)
+    result = bench([out / "model"], sources, references)
     print_bench(result)
     student = result["systems"][0]
     if "latency_speedup" in student:

@@ -17,7 +17,7 @@ def translate(
     file: Annotated[Path, typer.Argument(help="One sentence a line; - is standard input.")] = STANDARD_STREAM,
     out: Annotated[Path, typer.Option("--out", "-o", help="Where to write, in UTF-8.")] = STANDARD_STREAM,
     mode: Annotated[str, typer.Option(help="student or teacher.")] = "student",
-    beam: Annotated[int, typer.Option(help="The teacher's beam size.")] = 1,
+    beam: Annotated[int, typer.Option(help="The beam size, for an autoregressive mode.")] = 1,
     threads: Annotated[int | None, typer.Option(help="Threads to use; every core by default.")] = None,
     encoding: Encoding = "utf-8",
 ) -> None:

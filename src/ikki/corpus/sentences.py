@@ -1,6 +1,7 @@
 """Piece ids on disk: `NAME.ids` holds every sentence end to end, and `NAME.lengths` says where they part."""
 
 from array import array
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -62,10 +63,13 @@ class Sentences:
     def __iter__(self) -> Iterator[list[int]]:
         return (self[index] for index in range(len(self)))
 
-    def distinct_pieces(self) -> list[int]:
+    def piece_counts(self) -> Counter[int]:
+        counts: Counter[int] = Counter()
         chunk = 1 << 22  # `unique` copies what it sorts
-        chunks = (self._ids[start : start + chunk] for start in range(0, len(self._ids), chunk))
-        return sorted({piece for ids in chunks for piece in np.unique(ids).tolist()})
+        for start in range(0, len(self._ids), chunk):
+            pieces, numbers = np.unique(self._ids[start : start + chunk], return_counts=True)
+            counts.update(dict(zip(pieces.tolist(), numbers.tolist(), strict=True)))
+        return counts
 
     def padded(self, indices: Indices) -> Indices:
         """[sentences, longest]."""

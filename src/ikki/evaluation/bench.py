@@ -1,128 +1,142 @@
 """Speed, memory and quality of every mode, beside the teacher in bare CTranslate2."""
 
-import multiprocessing
 import platform
-import statistics
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import cpuinfo
 import numpy as np
 
 from ikki.errors import IkkiError
-from ikki.evaluation import contestants as worker
 from ikki.evaluation.contestants import Contestant
+from ikki.evaluation.race import Record, at_best_batch_size, race, run_once
 from ikki.evaluation.scores import bleu_metric
-from ikki.progress import progress_bar
 from ikki.runtime.manifest import Manifest, read_manifest
 from ikki.text.pieces import MAX_POSITIONS
 from ikki.text.subwords import normalise_source
 
 BASELINE = "ctranslate2-greedy"
-_TURN_SENTENCES = 25  # short enough that drift in the machine's speed falls on all systems alike
-_BULK_ROUNDS = 3
-_BATCH_SIZES = 16, 32, 64, 128
+_WHOLE = "all"
+_LONGEST_IN_GROUP = 10, 20, 40, 70, 100
+
+Manifests = dict[Path, Manifest]
 
 
-@contextmanager
-def _process(contestant: Contestant, warm_up: list[str]) -> Iterator[ProcessPoolExecutor]:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        process.submit(worker.load, contestant).result()
-        process.submit(worker.time_each, warm_up).result()
-        yield process
+def _read_manifests(models: list[Path]) -> Manifests:
+    manifests = {model: read_manifest(model) for model in models}
+    directions = sorted({f"{manifest.source} to {manifest.target}" for manifest in manifests.values()})
+    if len(directions) > 1:
+        raise IkkiError(f"the models translate between different languages: {', '.join(directions)}")
+    return manifests
 
 
-def _at_best_batch_size(contestant: Contestant, sources: list[str]) -> Contestant:
-    def seconds(candidate: Contestant) -> float:
-        with _process(candidate, sources[:1]) as process:
-            return process.submit(worker.time_together, sources).result()[0]
+def _contestants(manifests: Manifests, threads: int) -> list[Contestant]:
+    """Every mode of the first model, and the others' students. Those in CTranslate2 run bare too."""
+    (first, manifest), *others = manifests.items()
+    wrapped = [Contestant(mode, first, mode, threads) for mode in manifest.systems]
+    wrapped += [Contestant(str(model), model, "student", threads) for model, _ in others]
+    bare = []
+    for each in wrapped:
+        system = manifests[each.model].systems.get(each.mode)
+        if system is None:
+            raise IkkiError(f"{each.model} has no student to compare")
+        if each.mode == "teacher":
+            bare += [
+                replace(each, name=BASELINE, bare_beam=1),
+                replace(each, name="ctranslate2-beam4", bare_beam=4),
+            ]
+        elif system.engine == "ctranslate2":
+            bare.append(replace(each, name=f"ctranslate2-{each.name}", bare_beam=1))
+    return wrapped + bare
 
-    return min((replace(contestant, batch_size=size) for size in _BATCH_SIZES), key=seconds)
+
+def _source_lengths(contestant: Contestant, manifests: Manifests, lines: list[str]) -> list[int]:
+    tokenizer, _ = manifests[contestant.model].systems[contestant.mode].open_tokenizers(contestant.model)
+    lengths = [len(tokenizer.encode(normalise_source(line))) for line in lines]
+    if contestant.bare_beam and max(lengths) >= MAX_POSITIONS:
+        raise IkkiError(
+            f"source line {np.argmax(lengths) + 1} has {MAX_POSITIONS} pieces or more, "
+            "too many for bare CTranslate2"
+        )
+    return lengths
 
 
-def _disk_bytes(model: Path, manifest: Manifest, mode: str) -> int:
-    system = manifest.systems[mode]
+def _length_groups(lengths: list[int]) -> dict[str, list[int]]:
+    """The sentences' places, under names such as `11-20`."""
+    groups: dict[str, list[int]] = {}
+    for place in np.argsort(lengths, kind="stable").tolist():
+        low = max((longest for longest in _LONGEST_IN_GROUP if longest < lengths[place]), default=0)
+        high = min((longest for longest in _LONGEST_IN_GROUP if longest > low), default="")
+        groups.setdefault(f"{low + 1}-{high}", []).append(place)
+    return groups
+
+
+def _disk_bytes(contestant: Contestant, manifest: Manifest) -> int:
+    system = manifest.systems[contestant.mode]
     reranker = manifest.systems["teacher"].files if system.options.get("half_width") else []
-    return sum(
-        (model / name).stat().st_size for name in {*system.files, *system.tokenizers.values(), *reranker}
-    )
+    names = {*system.files, *system.tokenizers.values(), *reranker}
+    return sum((contestant.model / name).stat().st_size for name in names)
 
 
-def _check_lengths(model: Path, manifest: Manifest, sources: list[str]) -> None:
-    tokenizer, _ = manifest.systems["teacher"].open_tokenizers(model)
-    for number, line in enumerate(sources, 1):
-        if len(tokenizer.encode(normalise_source(line))) >= MAX_POSITIONS:
-            raise IkkiError(
-                f"source line {number} has {MAX_POSITIONS} pieces or more, too many for bare CTranslate2"
-            )
+def _changed_lines(contestant: Contestant, record: Record, sentences: list[str]) -> int:
+    """Between one at a time, in bulk, and in bulk on another number of threads."""
+    _, rethreaded = run_once(replace(contestant, threads=2 if contestant.threads == 1 else 1), sentences)
+    ways = zip(record.translations_alone, record.bulk_translations[_WHOLE], rethreaded, strict=True)
+    return sum(len(set(translations)) > 1 for translations in ways)
 
 
-def bench(model: Path, sources: list[str], references: list[str], threads: int = 1) -> dict[str, Any]:
-    """All times are text in to text out. The systems take turns, and only one runs at a time."""
-    manifest = read_manifest(model)
-    metric = bleu_metric(manifest.target, references)
+def _speedups(record: Record, baseline: Record, group: str, places: list[int]) -> dict[str, float]:
+    ours, theirs = (median(each.seconds_alone[place] for place in places) for each in (record, baseline))
+    return {
+        "latency_speedup": theirs / ours,
+        "bulk_speedup": median(baseline.bulk_seconds[group]) / median(record.bulk_seconds[group]),
+    }
+
+
+def bench(models: list[Path], sources: list[str], references: list[str], threads: int = 1) -> dict[str, Any]:
+    """All times are text in to text out."""
+    manifests = _read_manifests(models)
+    metric = bleu_metric(manifests[models[0]].target, references)
     sentences = list(filter(str.strip, sources))  # a blank line would flatter every system
     if not sentences:
         raise IkkiError("the source file has no text")
-    field = [Contestant(model, mode, threads) for mode in manifest.systems]
-    if "teacher" in manifest.systems:
-        _check_lengths(model, manifest, sources)
-        field += [
-            _at_best_batch_size(Contestant(model, "teacher", threads, beam), sentences) for beam in (1, 4)
-        ]
+    field = _contestants(manifests, threads)
+    lengths, *_ = [_source_lengths(contestant, manifests, sources) for contestant in field]
+    by_length = _length_groups([size for size, line in zip(lengths, sources, strict=True) if line.strip()])
+    places = {_WHOLE: list(range(len(sentences))), **by_length}
+    field = [at_best_batch_size(each, sentences) if each.bare_beam else each for each in field]
+    groups = {group: [sentences[place] for place in chosen] for group, chosen in places.items()}
+    records = dict(zip(field, race(field, sentences, groups), strict=True))
+    baseline = next((record for each, record in records.items() if each.name == BASELINE), None)
 
-    latencies: dict[Contestant, list[float]] = {contestant: [] for contestant in field}
-    bulk: dict[Contestant, list[float]] = {contestant: [] for contestant in field}
-    translations = {}
-    with ExitStack() as stack:
-        processes = {
-            contestant: stack.enter_context(_process(contestant, sentences[:10])) for contestant in field
-        }
-        with progress_bar("bench: one at a time", len(sentences)) as show:
-            for start in range(0, len(sentences), _TURN_SENTENCES):
-                turn = sentences[start : start + _TURN_SENTENCES]
-                for contestant, process in processes.items():
-                    latencies[contestant] += process.submit(worker.time_each, turn).result()
-                show(start + len(turn))
-        with progress_bar("bench: in bulk", _BULK_ROUNDS) as show:
-            for done in range(1, _BULK_ROUNDS + 1):
-                for contestant, process in processes.items():
-                    seconds, translations[contestant] = process.submit(
-                        worker.time_together, sentences
-                    ).result()
-                    bulk[contestant].append(seconds)
-                show(done)
-        peaks = {
-            contestant: process.submit(worker.peak_memory_bytes).result()
-            for contestant, process in processes.items()
-        }
-
-    rows: dict[str, dict[str, Any]] = {}
-    for contestant in field:
-        translated = iter(translations[contestant])
+    def row(contestant: Contestant, record: Record) -> dict[str, Any]:
+        translated = iter(record.bulk_translations[_WHOLE])
         hypotheses = [next(translated) if line.strip() else "" for line in sources]
-        p50, p95 = 1000 * np.percentile(latencies[contestant], [50, 95])
-        rows[contestant.name] = {
+        p50, p95 = 1000 * np.percentile(record.seconds_alone, [50, 95])
+        measured: dict[str, Any] = {
             "name": contestant.name,
             "p50_ms": float(p50),
             "p95_ms": float(p95),
-            "sentences_per_second": len(sentences) / statistics.median(bulk[contestant]),
+            "sentences_per_second": len(sentences) / median(record.bulk_seconds[_WHOLE]),
             "batch_size": contestant.batch_size,
-            "peak_memory_mb": peaks[contestant] / 1e6,
-            "disk_mb": _disk_bytes(model, manifest, contestant.mode) / 1e6,
+            "changed_lines": _changed_lines(contestant, record, sentences),
+            "peak_memory_mb": record.peak_memory_bytes / 1e6,
+            "disk_mb": _disk_bytes(contestant, manifests[contestant.model]) / 1e6,
             "bleu": metric.corpus_score(hypotheses, None).score,
         }
-    if baseline := rows.get(BASELINE):
-        for row in rows.values():
-            row["latency_speedup"] = baseline["p50_ms"] / row["p50_ms"]
-            row["bulk_speedup"] = row["sentences_per_second"] / baseline["sentences_per_second"]
+        if baseline:
+            measured |= _speedups(record, baseline, _WHOLE, places[_WHOLE])
+            measured["by_length"] = [
+                {"pieces": group, "sentences": len(chosen), **_speedups(record, baseline, group, chosen)}
+                for group, chosen in by_length.items()
+            ]
+        return measured
+
     return {
-        "systems": list(rows.values()),
+        "systems": [row(contestant, record) for contestant, record in records.items()],
         "sentences": len(sentences),
         "threads": threads,
         "processor": cpuinfo.get_cpu_info().get("brand_raw", platform.machine()),

@@ -16,19 +16,14 @@ Translate = Callable[[list[str]], list[str]]
 
 @dataclass(frozen=True)
 class Contestant:
-    """A mode of `Translator` or, given a beam, the teacher in CTranslate2 with none of ikki around it."""
+    """A mode of `Translator` or, given a beam, that system in CTranslate2 with none of ikki around it."""
 
+    name: str
     model: Path
     mode: str
     threads: int
     bare_beam: int | None = None
     batch_size: int | None = None
-
-    @property
-    def name(self) -> str:
-        if self.bare_beam is None:
-            return self.mode
-        return "ctranslate2-greedy" if self.bare_beam == 1 else f"ctranslate2-beam{self.bare_beam}"
 
     def open(self) -> Translate:
         if self.bare_beam is None:
@@ -68,8 +63,8 @@ def time_together(lines: list[str]) -> tuple[float, list[str]]:
     return time.perf_counter() - started, translations
 
 
-def time_each(lines: list[str]) -> list[float]:
-    return [time_together([line])[0] for line in lines]
+def time_each(lines: list[str]) -> list[tuple[float, list[str]]]:
+    return [time_together([line]) for line in lines]
 
 
 def peak_memory_bytes() -> int:

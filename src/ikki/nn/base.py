@@ -16,6 +16,20 @@ def append_end(ids: Tensor) -> Tensor:
     return nn.functional.pad(ids, (0, 1), value=PAD).scatter(1, lengths, END)
 
 
+@torch.no_grad()
+def inherit(student: nn.Module, teacher: nn.Module) -> None:
+    """Copy the weights that both have. A narrower student takes evenly spaced rows and columns.
+
+    Even spacing thins every head alike, and keeps each position wave near its old frequency.
+    """
+    given = teacher.state_dict()
+    for name, weight in student.state_dict().items():
+        if name in given:
+            sizes = zip(weight.shape, given[name].shape, strict=True)
+            kept = [torch.arange(narrow) * wide // narrow for narrow, wide in sizes]
+            weight.copy_(given[name][torch.meshgrid(kept, indexing="ij")])
+
+
 class TranslationModel(nn.Module, ABC):
     """Sentences come in and go out as bare piece ids, padded on the right with `PAD`."""
 
@@ -40,10 +54,17 @@ class TranslationModel(nn.Module, ABC):
         real = source != PAD
         return Encoded(self.encoder(self.embed(source), real), real)
 
+    def rows_of(self, ids: Tensor, pieces: Tensor) -> Tensor:
+        """Where each of `ids` stands among `pieces`; 0 if it is not there."""
+        rows = ids.new_zeros(self.shape.vocabulary_size)
+        rows[pieces] = torch.arange(len(pieces), device=ids.device)
+        return rows[ids]
+
     @torch.no_grad()
     def start_from(self, teacher: "TranslationModel") -> None:
-        self.embedding.load_state_dict(teacher.embedding.state_dict())
-        self.encoder.load_state_dict(teacher.encoder.state_dict())
+        inherit(self.embedding, teacher.embedding)
+        self.embedding.weight.mul_(math.sqrt(teacher.shape.width / self.shape.width))  # see `embed`
+        inherit(self.encoder, teacher.encoder)
 
     @abstractmethod
     def loss(self, source: Tensor, target: Tensor, label_smoothing: float) -> Tensor:

@@ -11,24 +11,38 @@ from ikki.text.pieces import BLANK, PAD
 
 
 class CtcStudent(TranslationModel):
-    output_pieces: Tensor  # [outputs], the piece id of each row of the projection; the blank comes first
+    """A frame first chooses among the blank, the common pieces and a gate.
 
-    def __init__(self, shape: Shape, frames_per_piece: int, target_pieces: list[int]) -> None:
-        """Only `target_pieces` can be written: the rest of a shared vocabulary is wasted arithmetic."""
+    Only where the gate wins are the rare pieces scored, and the rest of the vocabulary never is.
+    """
+
+    output_pieces: Tensor  # [outputs], the piece of each row of the projection: blank, common, rare
+
+    def __init__(
+        self, shape: Shape, frames_per_piece: int, common_pieces: list[int], rare_pieces: list[int]
+    ) -> None:
         super().__init__(shape)
         self.frames_per_piece = frames_per_piece
+        self.first_rare_row = 1 + len(common_pieces)
         self.expand = Linear(shape.width, frames_per_piece * shape.width)
         self.decoder = Stack(shape, shape.decoder_layers, attends_to_source=False)
-        self.register_buffer("output_pieces", torch.tensor([BLANK, *target_pieces]), persistent=False)
+        pieces = torch.tensor([BLANK, *common_pieces, *rare_pieces])
+        self.register_buffer("output_pieces", pieces, persistent=False)
         self.output_embedding = nn.Embedding.from_pretrained(
-            self.embedding.weight.detach()[self.output_pieces], freeze=False
+            self.embedding.weight.detach()[pieces], freeze=False
         )
+        self.gate = nn.Parameter(torch.zeros(shape.width))
 
     @torch.no_grad()
     def start_from(self, teacher: TranslationModel) -> None:
         super().start_from(teacher)
-        self.output_embedding.weight.copy_(teacher.embedding.weight[self.output_pieces])
+        self.output_embedding.weight.copy_(self.embedding.weight[self.output_pieces])
         self.output_embedding.weight[0] = 0  # the teacher learnt never to write a blank
+
+    def projections(self) -> tuple[Tensor, Tensor]:
+        """The rows of the first choice, with the gate last, and those of the rare pieces."""
+        weight = self.output_embedding.weight
+        return torch.cat([weight[: self.first_rare_row], self.gate[None]]), weight[self.first_rare_row :]
 
     def forward(self, source: Tensor) -> tuple[Tensor, Tensor]:
         """The frames' states, [B, F, D], and which are real, [B, F]."""
@@ -39,16 +53,19 @@ class CtcStudent(TranslationModel):
         return self.decoder(self.dropout(frames), real), real
 
     def loss(self, source: Tensor, target: Tensor, label_smoothing: float) -> Tensor:
-        row_of_piece = source.new_zeros(self.shape.vocabulary_size)
-        row_of_piece[self.output_pieces] = torch.arange(len(self.output_pieces), device=source.device)
-        rows = row_of_piece[target]
+        rows = self.rows_of(target, self.output_pieces)
         # Padding, and any piece of a dev reference that this student cannot write, moves to the end.
         rows = rows.gather(1, (rows == 0).int().argsort(dim=1, stable=True))
         states, real = self(source)
-        return ctc(states, self.output_embedding.weight, rows, real, (rows != 0).sum(1))
+        return ctc(states, *self.projections(), rows, real, (rows != 0).sum(1))
+
+    def best_pieces(self, states: Tensor) -> Tensor:
+        """[B, F, D] -> [B, F]."""
+        first, rare = (project(states, weight).argmax(-1) for weight in self.projections())
+        return self.output_pieces[first + rare * (first == self.first_rare_row)]
 
     def translate(self, source: Tensor, target_lengths: Tensor) -> list[list[int]]:
         states, real = self(source)
-        best = self.output_pieces[project(states, self.output_embedding.weight).argmax(-1)]
+        best = self.best_pieces(states)
         kept = real & (best != BLANK) & (best != F.pad(best, (1, -1), value=PAD))
         return [row[keep].tolist() for row, keep in zip(best.cpu(), kept.cpu(), strict=True)]

@@ -72,29 +72,46 @@ def cross_entropy(
     return logits.as_gradient_of((losses * real).sum())
 
 
-def ctc(states: Tensor, projection: Tensor, labels: Tensor, real: Tensor, label_counts: Tensor) -> Tensor:
+def ctc(
+    states: Tensor, common: Tensor, rare: Tensor, labels: Tensor, real: Tensor, label_counts: Tensor
+) -> Tensor:
     """Summed CTC loss; a target that does not fit its frames adds nothing.
 
-    states [B, F, D] with real [B, F]; projection [V, D], whose row 0 is the blank; labels [B, T].
+    states [B, F, D] with real [B, F]. `common`, [C + 1, D], scores the blank, the other labels below C, and
+    last a gate. Label C + r has the gate's probability times that of row r of `rare`. labels are [B, T].
     """
-    logits = _Table(states, projection)
+    common_logits, rare_logits, gate = _Table(states, common), _Table(states, rare), len(common) - 1
     with torch.no_grad():
-        table = logits.softmax()
+        common_table, rare_table = common_logits.softmax(), rare_logits.softmax()
         # Alignment needs only the blank and the sentence's own labels, so hand torch just those columns.
-        # Equal labels must share a column: each points at its first occurrence.
-        columns = F.pad(labels, (1, 0))[:, None, :].expand(-1, table.shape[1], -1)  # [B, F, T + 1]
-        first_occurrence = (labels[:, :, None] == labels[:, None, :]).int().argmax(-1) + 1
-        narrow = _log_probabilities(table, columns)
+        columns = F.pad(labels, (1, 0))[:, None, :].expand(-1, states.shape[1], -1)  # [B, F, T + 1]
+        common_columns, rare_columns = columns.clamp(max=gate), (columns - gate).clamp(min=0)
+        gated = columns >= gate
+        narrow = _log_probabilities(common_table, common_columns)
+        narrow += gated * _log_probabilities(rare_table, rare_columns)
+    losses, posterior = _align(narrow, labels, real, label_counts)
+    with torch.no_grad():
+        for table, places, shares in (
+            (common_table, common_columns, posterior),
+            (rare_table, rare_columns, gated * posterior),
+        ):
+            table.mul_(shares.sum(-1, keepdim=True).to(table.dtype))
+            _add_at(table, places, -shares.to(table.dtype))
+    loss = losses.sum()
+    return common_logits.as_gradient_of(loss) + rare_logits.as_gradient_of(torch.zeros_like(loss))
+
+
+def _align(narrow: Tensor, labels: Tensor, real: Tensor, label_counts: Tensor) -> tuple[Tensor, Tensor]:
+    """Each sentence's loss, and the chance that each frame writes each of `narrow`'s columns."""
+    # Equal labels must share a column: each points at its first occurrence.
+    first_occurrence = (labels[:, :, None] == labels[:, None, :]).int().argmax(-1) + 1
     with torch.enable_grad():
         narrow.requires_grad_()
         losses = F.ctc_loss(
             narrow.transpose(0, 1), first_occurrence, real.sum(1), label_counts, reduction="none"
         )
-        (narrow_gradient,) = torch.autograd.grad(losses.sum(), narrow)
-    with torch.no_grad():
-        fits = ~losses.isinf()  # NaN must reach the trainer
-        counted = (real & fits[:, None])[..., None]
-        # torch's CTC gradient is already "probability minus posterior", as if taken before a softmax.
-        posterior = torch.where(counted, narrow.exp() - narrow_gradient, 0)
-        _add_at(table.mul_(counted.to(table.dtype)), columns, -posterior.to(table.dtype))
-    return logits.as_gradient_of(torch.where(fits, losses.detach(), 0).sum())
+        (gradient,) = torch.autograd.grad(losses.sum(), narrow)
+    fits = ~losses.isinf()  # NaN must reach the trainer
+    # torch's CTC gradient is already "probability minus posterior", as if taken before a softmax.
+    posterior = torch.where((real & fits[:, None])[..., None], narrow.detach().exp() - gradient, 0)
+    return torch.where(fits, losses.detach(), 0), posterior

@@ -105,15 +105,39 @@ def teacher_settings(
     return _validated_each_epoch(written, _BIG_TRAINING if recipe.preset == "big" else {}, target_pieces)
 
 
-def student_settings(recipe: Recipe, parallel_pieces: int, distilled_pieces: int) -> StudentSettings:
+def student_shape(recipe: Recipe, teacher: dict[str, int]) -> dict[str, int]:
+    """Refuse one that cannot start from the teacher's weights."""
+    written, heads = recipe.student, teacher["heads"]
+    width = written.width or teacher["width"]
+    if width > teacher["width"] or width % (2 * heads):
+        raise IkkiError(
+            f"student.width ({width}) must be a multiple of twice teacher.heads ({heads}), "
+            f"and at most teacher.width ({teacher['width']})"
+        )
+    small = recipe.preset in ("demo", "cpu")
+    shape = teacher | {
+        "width": width,
+        "feed_forward_width": max(teacher["feed_forward_width"] * width // teacher["width"], 1),
+        "decoder_layers": 1 if written.kind == "autoregressive" else 2 if small else 6,
+    }
+    shape |= written.model_dump(include=SHAPE_KEYS, exclude_unset=True, exclude_none=True)
+    if shape["feed_forward_width"] > teacher["feed_forward_width"]:
+        raise IkkiError(
+            f"student.feed_forward_width must be at most the teacher's ({teacher['feed_forward_width']})"
+        )
+    return shape
+
+
+def student_settings(
+    recipe: Recipe, shape: dict[str, int], parallel_pieces: int, distilled_pieces: int
+) -> StudentSettings:
+    written = _filled(recipe.student, {key: shape[key] for key in SHAPE_KEYS - {"heads"}})
     if recipe.preset == "demo":
-        return _budgeted(recipe.student, _DEMO_TRAINING | {"decoder_layers": 2}, 700_000, distilled_pieces)
+        return _budgeted(written, _DEMO_TRAINING, 700_000, distilled_pieces)
     if recipe.preset == "cpu":
         budget = max(1.25 * _cpu_budget(parallel_pieces), 2 * distilled_pieces)
-        return _budgeted(recipe.student, _QUICK_TRAINING | {"decoder_layers": 2}, budget, distilled_pieces)
-    return _validated_each_epoch(
-        recipe.student, _BIG_TRAINING if recipe.preset == "big" else {}, distilled_pieces
-    )
+        return _budgeted(written, _QUICK_TRAINING, budget, distilled_pieces)
+    return _validated_each_epoch(written, _BIG_TRAINING if recipe.preset == "big" else {}, distilled_pieces)
 
 
 def decoding_settings(recipe: Recipe) -> DecodingSettings:

@@ -79,7 +79,10 @@ class DistilSettings(Settings):
 
 
 class StudentSettings(TrainingSettings):
-    kind: Literal["ctc", "soft-copy"] = "ctc"
+    kind: Literal["ctc", "soft-copy", "autoregressive"] = "ctc"
+    width: PositiveInt | None = None
+    feed_forward_width: PositiveInt | None = None
+    encoder_layers: PositiveInt | None = None
     decoder_layers: PositiveInt = 6
     frames_per_piece: int | None = Field(default=None, ge=1, le=8)
     normalise_kernel: bool = False

@@ -8,7 +8,7 @@ from ikki.errors import IkkiError
 from ikki.evaluation.scores import bleu_metric
 from ikki.files import write_json
 from ikki.pipeline.folders import check_replaceable, exclusive, publish_model
-from ikki.pipeline.presets import FEW_PAIRS, SHAPE_KEYS, chosen_mix, model_shape
+from ikki.pipeline.presets import FEW_PAIRS, SHAPE_KEYS, chosen_mix, model_shape, student_shape
 from ikki.pipeline.recipe import PRETRAINED_FILE, Recipe
 from ikki.pipeline.stages import (
     bunsetsu,
@@ -85,6 +85,7 @@ def _run_stages(recipe: Recipe, store: Store) -> Iterator[Output | None]:
     yield (cleaned := clean.run(recipe, store))
     pairs = cleaned.summary["lines"]["train"]["kept"]
     shape = {key: getattr(given.shape, key) for key in SHAPE_KEYS} if given else model_shape(recipe, pairs)
+    lighter = student_shape(recipe, shape)
     mix = chosen_mix(recipe, pairs)
     _explain_choice(recipe, mix, pairs)
 
@@ -111,7 +112,7 @@ def _run_stages(recipe: Recipe, store: Store) -> Iterator[Output | None]:
     yield (taught := teacher.run(recipe, store, hardware, shape, pieces, prepared, pretrained))
     yield (converted := convert.run(store, pieces, prepared, taught))
     yield (distilled := distil.run(recipe, store, pieces, prepared, converted))
-    yield (learnt := student.run(recipe, store, hardware, pieces, prepared, taught, distilled))
+    yield (learnt := student.run(recipe, store, hardware, lighter, pieces, prepared, taught, distilled))
     yield (exported := export.run(recipe, store, cleaned, pieces, taught, converted, distilled, learnt))
     yield report.run(recipe, store, cleaned, exported)
 

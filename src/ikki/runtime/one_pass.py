@@ -37,7 +37,9 @@ class CtcEngine:
 
     def translate(self, sources: list[Ids]) -> list[Ids]:
         (frames,) = self._session.run(None, {"source": _with_end(sources)})
-        return [[piece for piece in merge_repeats(row) if piece != BLANK] for row in frames.tolist()]
+        kept = frames != BLANK
+        kept[:, 1:] &= frames[:, 1:] != frames[:, :-1]
+        return [row[keep].tolist() for row, keep in zip(frames, kept, strict=True)]
 
 
 @dataclass(frozen=True)

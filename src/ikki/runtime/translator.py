@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 class Translator:
     """Translates with one system of a model folder. Safe to call from several threads.
 
-    `mode` is "student" or "teacher". `threads` defaults to every core. `beam` is for the teacher.
+    `mode` is "student" or "teacher". `threads` defaults to every core. A one-pass student takes no `beam`.
     The attributes `source` and `target` hold the language codes.
     """
 

@@ -21,11 +21,11 @@ logger = logging.getLogger(__name__)
 
 def run(store: Store, tokenizer_output: Output, prepared: Output, teacher: Output) -> Output:
     def build(folder: Path) -> Summary:
-        from ikki.export.teacher import export_teacher, log_probability_gap
+        from ikki.export.autoregressive import export_autoregressive, log_probability_gap
 
         model, tokenizer = load_model(teacher.folder), tokenizer_stage.load(tokenizer_output)
         assert isinstance(model, Transformer)
-        export_teacher(model, tokenizer, folder / FOLDER)
+        export_autoregressive(model, tokenizer, folder / FOLDER)
         engine = AutoregressiveEngine(folder / FOLDER, tokenizer, tokenizer, threads=1)
         dev = Pairs.open(prepared.folder, "dev")
         sources, targets = (list(islice(side, _CHECKED_SENTENCES)) for side in (dev.source, dev.target))

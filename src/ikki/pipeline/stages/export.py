@@ -1,4 +1,4 @@
-"""The model folder: the student in int8 ONNX, the teacher, the tokenizer and the manifest."""
+"""The model folder: the student in int8, the teacher, the tokenizer and the manifest."""
 
 import logging
 import shutil
@@ -10,29 +10,29 @@ import torch
 
 from ikki.corpus.batches import Pairs, Position
 from ikki.evaluation.scores import bleu
-from ikki.export.quantising import calibrate
-from ikki.export.student import student_graph
+from ikki.export.one_pass import student_graph
+from ikki.export.quantising import Ranges, calibrate
 from ikki.files import files_under
 from ikki.nn.ctc_student import CtcStudent
 from ikki.nn.soft_copy_student import SoftCopyStudent
 from ikki.nn.storage import load_model
+from ikki.nn.transformer import Transformer
 from ikki.pipeline.presets import decoding_settings
-from ikki.pipeline.recipe import DecodingSettings, Recipe
+from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.stages import convert
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
 from ikki.pipeline.stages.clean import read_split
 from ikki.pipeline.store import WORK, Output, Store, Summary
+from ikki.pipeline.systems import autoregressive_system, one_pass_system, teacher_system
 from ikki.runtime.manifest import FORMAT_VERSION, Manifest, System, write_manifest
-from ikki.runtime.one_pass import LengthSearch
 from ikki.runtime.translator import Translator
 from ikki.training.validation import to_device
 
 FOLDER = "model"
 _GRAPH = "student.onnx"
-_TOKENIZERS = {"source": tokenizer_stage.FILE, "target": tokenizer_stage.FILE}
+_AUTOREGRESSIVE_STUDENT = "student"
 _CALIBRATION_BATCHES = 32
 _CALIBRATION_BATCH_TOKENS = 512
-_MIN_SOURCE_LIMIT = 32  # a corpus of phrases must not have every sentence chopped up
 
 logger = logging.getLogger(__name__)
 
@@ -47,27 +47,32 @@ def run(
     distilled: Output,
     student: Output,
 ) -> Output:
-    manifest = _manifest(recipe, teacher, converted, distilled, student)
+    shipped = {"teacher": teacher_system(teacher, converted)} if recipe.export.include_teacher else {}
+
+    def write_student(draft: Path, int8: bool) -> System:
+        model = load_model(student.folder)
+        if isinstance(model, Transformer):
+            from ikki.export.autoregressive import export_autoregressive
+
+            path = draft / _AUTOREGRESSIVE_STUDENT
+            export_autoregressive(model, tokenizer_stage.load(tokenizer), path, int8)
+            return autoregressive_system(path.name, files_under(path), student)
+        assert isinstance(model, CtcStudent | SoftCopyStudent)
+        ranges = _ranges(model, distilled, recipe.seed) if int8 else None
+        (draft / _GRAPH).write_bytes(student_graph(model, ranges))
+        return one_pass_system(_GRAPH, recipe, distilled, student)
 
     def build(folder: Path) -> Summary:
-        model = load_model(student.folder)
-        assert isinstance(model, CtcStudent | SoftCopyStudent)
-        train = Pairs.open(distilled.folder, "train")
-        sample = islice(
-            train.stream(_CALIBRATION_BATCH_TOKENS, recipe.seed, Position()), _CALIBRATION_BATCHES
-        )
-        ranges = calibrate(model, (to_device(batch, torch.device("cpu")) for batch, _ in sample))
-
         draft = folder / WORK / FOLDER
         draft.mkdir(exist_ok=True)
         shutil.copy(tokenizer.folder / tokenizer_stage.FILE, draft)
-        if "teacher" in manifest.systems:
+        if shipped:
             shutil.copytree(converted.folder / convert.FOLDER, draft / convert.FOLDER, dirs_exist_ok=True)
         sources, references = read_split(cleaned, "dev")
         scores = {}
-        for precision, chosen_ranges in ("float32", None), ("int8", ranges):  # the last one ships
-            (draft / _GRAPH).write_bytes(student_graph(model, chosen_ranges))
-            write_manifest(draft, manifest)
+        for precision in "float32", "int8":  # the last one ships
+            systems = {"student": write_student(draft, precision == "int8")} | shipped
+            write_manifest(draft, Manifest(recipe.source, recipe.target, systems))
             translations = Translator(draft, threads=recipe.hardware.threads).translate(sources)
             scores[precision] = bleu(translations, references, recipe.target)
         shutil.rmtree(folder / FOLDER, ignore_errors=True)
@@ -76,7 +81,10 @@ def run(
 
     identity = {
         "format_version": FORMAT_VERSION,
-        "manifest": asdict(manifest),
+        "languages": recipe.languages,
+        "shipped": {mode: asdict(system) for mode, system in shipped.items()},
+        "decoding": decoding_settings(recipe).model_dump() if recipe.student.kind == "soft-copy" else None,
+        "seed": recipe.seed,
         "dev": cleaned.fingerprint("dev."),
         "inputs": [output.fingerprint() for output in (tokenizer, converted, distilled, student)],
     }
@@ -90,40 +98,10 @@ def run(
     return output
 
 
-def _manifest(
-    recipe: Recipe, teacher: Output, converted: Output, distilled: Output, student: Output
-) -> Manifest:
-    kind = recipe.student.kind
-    systems = {
-        "student": System(
-            kind=kind,
-            engine="onnxruntime",
-            path=_GRAPH,
-            files=[_GRAPH],
-            tokenizers=_TOKENIZERS,
-            abilities=["translate"],
-            max_source_pieces=max(student.summary["longest_source"], _MIN_SOURCE_LIMIT),
-            options=asdict(fit_lengths(decoding_settings(recipe), distilled.summary))
-            if kind == "soft-copy"
-            else {},
-        )
-    }
-    if recipe.export.include_teacher:
-        systems["teacher"] = _teacher_system(teacher, converted)
-    return Manifest(recipe.source, recipe.target, systems)
-
-
-def _teacher_system(teacher: Output, converted: Output) -> System:
-    return System(
-        kind="autoregressive",
-        engine="ctranslate2",
-        path=convert.FOLDER,
-        files=[f"{convert.FOLDER}/{name}" for name in files_under(converted.folder / convert.FOLDER)],
-        tokenizers=_TOKENIZERS,
-        abilities=["translate", "beam", "score"],
-        max_source_pieces=max(teacher.summary["longest_source"], _MIN_SOURCE_LIMIT),
-        options={},
-    )
+def _ranges(model: CtcStudent | SoftCopyStudent, distilled: Output, seed: int) -> Ranges:
+    batches = Pairs.open(distilled.folder, "train").stream(_CALIBRATION_BATCH_TOKENS, seed, Position())
+    sample = islice(batches, _CALIBRATION_BATCHES)
+    return calibrate(model, (to_device(batch, torch.device("cpu")) for batch, _ in sample))
 
 
 def write_teacher_alone(
@@ -132,15 +110,5 @@ def write_teacher_alone(
     """A model folder for a run that trains no student."""
     shutil.copytree(converted.folder / convert.FOLDER, folder / convert.FOLDER, dirs_exist_ok=True)
     shutil.copy(tokenizer.folder / tokenizer_stage.FILE, folder)
-    systems = {"teacher": _teacher_system(teacher, converted)}
+    systems = {"teacher": teacher_system(teacher, converted)}
     write_manifest(folder, Manifest(recipe.source, recipe.target, systems))
-
-
-def fit_lengths(settings: DecodingSettings, distilled: Summary) -> LengthSearch:
-    """Fitted to the teacher's output, since that is what the student imitates."""
-    source, target = distilled["pieces"]["source"], distilled["pieces"]["target"]
-    return LengthSearch(
-        ratio=target / source if settings.length_rule == "ratio" else 1.0,
-        offset=(target - source) / distilled["lines"]["kept"] if settings.length_rule == "offset" else 0.0,
-        **settings.model_dump(exclude={"length_rule"}),
-    )

@@ -1,17 +1,18 @@
-"""Training a one-pass student on the distilled text, starting from the teacher's embeddings and encoder."""
+"""Training a student on the distilled text, starting from the teacher's embeddings and encoder."""
 
 import logging
 import math
 import operator
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from ikki.corpus.batches import Pairs
 from ikki.errors import IkkiError
+from ikki.nn.layers import Shape
 from ikki.nn.storage import build_model, load_model, save_model
 from ikki.pipeline.presets import student_settings
 from ikki.pipeline.recipe import Recipe
@@ -30,13 +31,14 @@ def run(
     recipe: Recipe,
     store: Store,
     hardware: Hardware,
+    shape: dict[str, int],
     tokenizer: Output,
     prepared: Output,
     teacher: Output,
     distilled: Output,
 ) -> Output:
     parallel_pieces = prepared.summary["train_pieces"]["target"]
-    settings = student_settings(recipe, parallel_pieces, distilled.summary["pieces"]["target"])
+    settings = student_settings(recipe, shape, parallel_pieces, distilled.summary["pieces"]["target"])
 
     def build(folder: Path) -> Summary:
         train = Pairs.open(distilled.folder, "train")
@@ -51,13 +53,18 @@ def run(
                 "student: %d frames a piece; %d of %d targets do not fit", frames, misfits, len(train)
             )
             summary |= {"frames_per_piece": frames, "misfits": misfits}
-            options = {"frames_per_piece": frames, "target_pieces": train.target.distinct_pieces()}
+            total_frames = frames * int((train.source.lengths + 1).sum())
+            common, rare = split_at_gate(train.target.piece_counts(), total_frames)
+            summary |= {"common_pieces": len(common), "rare_pieces": len(rare)}
+            options = {"frames_per_piece": frames, "common_pieces": common, "rare_pieces": rare}
+        elif settings.kind == "autoregressive":
+            options = {"target_pieces": sorted(train.target.piece_counts())}
         else:
             options = {"normalise_kernel": settings.normalise_kernel}
         teacher_model = load_model(teacher.folder)
-        shape = replace(teacher_model.shape, decoder_layers=settings.decoder_layers, dropout=settings.dropout)
+        size = teacher_model.shape.vocabulary_size
         torch.manual_seed(recipe.seed)
-        model = build_model(settings.kind, shape, options)
+        model = build_model(settings.kind, Shape(size, **shape, dropout=settings.dropout), options)
         model.start_from(teacher_model)
         dev = DevSet(Pairs.open(prepared.folder, "dev"), tokenizer_stage.load(tokenizer), recipe.target)
         job = Job("student", train, dev, settings, recipe.seed, folder / WORK, folder / LOGS)
@@ -88,3 +95,12 @@ def choose_frames(pairs: Pairs, asked: int | None) -> tuple[int, int]:
     if misfits == len(pairs):
         raise IkkiError(f"no target fits in {frames} frames a source piece; raise student.frames_per_piece")
     return frames, misfits
+
+
+def split_at_gate(counts: Counter[int], frames: int) -> tuple[list[int], list[int]]:
+    """The common and the rare pieces, parted where the mean frame scores the fewest. One at least is rare."""
+    pieces, numbers = zip(*counts.most_common(), strict=True)
+    common = np.arange(len(pieces))
+    gated_share = np.cumsum(numbers[::-1])[::-1] / frames
+    best = int(np.argmin(common + gated_share * (len(pieces) - common)))
+    return list(pieces[:best]), list(pieces[best:])

@@ -55,21 +55,22 @@ def _copy_stack(spec: Any, stack: Stack, int8: bool) -> None:
         _copy_linear(layer_spec.ffn.linear_1, feed_forward.output, int8)
 
 
-def export_teacher(model: Transformer, tokenizer: Tokenizer, folder: Path, int8: bool = True) -> None:
+def export_autoregressive(model: Transformer, tokenizer: Tokenizer, folder: Path, int8: bool = True) -> None:
     shape = model.shape
     spec = ctranslate2.specs.TransformerSpec.from_config(
         (shape.encoder_layers, shape.decoder_layers), shape.heads
     )
     _copy_stack(spec.encoder, model.encoder, int8)
     _copy_stack(spec.decoder, model.decoder, int8)
-    for tied in spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection:
-        _copy_matrix(tied, model.embedding.weight, int8)
+    _copy_matrix(spec.encoder.embeddings[0], model.embedding.weight, int8)
+    for tied in spec.decoder.embeddings, spec.decoder.projection:
+        _copy_matrix(tied, model.projection(), int8)
     spec.encoder.position_encodings.encodings = spec.decoder.position_encodings.encodings = _array(
         model.positions
     )
     spec.config.add_source_eos = True
     spec.register_source_vocabulary(tokenizer.pieces)
-    spec.register_target_vocabulary(tokenizer.pieces)
+    spec.register_target_vocabulary(tokenizer.spell(model.output_pieces.tolist()))
     spec.validate()
     spec.optimize()  # stores the tied matrix once
     folder.mkdir(exist_ok=True)
@@ -83,7 +84,8 @@ def log_probability_gap(
     """The mean difference, for each target piece, between the engine's log-probability and torch's."""
     gaps = []
     for source, target, exported in zip(sources, targets, engine.score(sources, targets), strict=True):
-        logits = model(torch.tensor([source]), torch.tensor([target])) @ model.embedding.weight.T
-        expected = logits.log_softmax(-1).gather(-1, append_end(torch.tensor([target]))[..., None])
+        logits = model(torch.tensor([source]), torch.tensor([target])) @ model.projection().T
+        rows = model.rows_of(append_end(torch.tensor([target])), model.output_pieces)
+        expected = logits.log_softmax(-1).gather(-1, rows[..., None])
         gaps.append((expected.flatten() - torch.tensor(exported)).abs())
     return torch.cat(gaps).mean().item()

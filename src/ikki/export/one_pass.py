@@ -1,4 +1,4 @@
-"""Either student as an ONNX graph of fused operators, written directly from its weights.
+"""Either one-pass student as an ONNX graph of fused operators, written directly from its weights.
 
 The graphs take sources of one length, end token included, so they spend nothing on padding or its masks.
 Shapes: B sentences, S source positions, C length candidates, T the longest candidate, D width.
@@ -46,7 +46,17 @@ class _Writer:
         frames = self._linear(self._encode(source, positions), model.expand)  # [B, S, frames · D]
         frames = add("Add", frames, add("Tile", positions, _ints(1, model.frames_per_piece)))
         states = self._stack(add("Reshape", frames, _ints(0, -1, self._width)), model.decoder)
-        return add("Gather", model.output_pieces, self._best_rows(states, model.output_embedding.weight))
+        rows = self._gated_rows(add("Reshape", states, _ints(-1, self._width)), model)
+        shape = add("Shape", states, end=2)
+        return add("Gather", model.output_pieces, add("Reshape", rows, shape))
+
+    def _gated_rows(self, states: str, model: CtcStudent) -> str:
+        """[N, D] -> [N]. The rare pieces are scored only for the frames where the gate wins."""
+        add, (common, rare), gate = self.graph, model.projections(), np.int64(model.first_rare_row)
+        rows = self._best_rows(states, common)
+        gated = add("Reshape", add("NonZero", add("Equal", rows, gate)), _ints(-1))
+        rare_rows = self._best_rows(add("Gather", states, gated), rare)
+        return add("ScatterElements", rows, gated, add("Add", rare_rows, gate))
 
     def soft_copy(self, model: SoftCopyStudent) -> str:
         """source [1, S] and lengths [C] -> the candidates, [C, T]. Past a candidate's length lies rubbish."""
@@ -132,7 +142,7 @@ class _Writer:
 
     def _best_rows(self, states: str, projection: Tensor) -> str:
         return self.graph(
-            "ArgMax", self._product(states, projection, None, self._model.decoder), axis=2, keepdims=0
+            "ArgMax", self._product(states, projection, None, self._model.decoder), axis=-1, keepdims=0
         )
 
     def _norm(self, states: str, norm: nn.LayerNorm) -> str:

@@ -1,0 +1,61 @@
+"""What the manifest says of a run's student and teacher."""
+
+from dataclasses import asdict
+
+from ikki.files import files_under
+from ikki.pipeline.presets import decoding_settings
+from ikki.pipeline.recipe import DecodingSettings, Recipe
+from ikki.pipeline.stages import convert
+from ikki.pipeline.stages import tokenizer as tokenizer_stage
+from ikki.pipeline.store import Output, Summary
+from ikki.runtime.manifest import System
+from ikki.runtime.one_pass import LengthSearch
+
+_TOKENIZERS = {"source": tokenizer_stage.FILE, "target": tokenizer_stage.FILE}
+_MIN_SOURCE_LIMIT = 32  # a corpus of phrases must not have every sentence chopped up
+
+
+def _source_limit(trained: Output) -> int:
+    return max(int(trained.summary["longest_source"]), _MIN_SOURCE_LIMIT)
+
+
+def autoregressive_system(path: str, files: list[str], trained: Output) -> System:
+    return System(
+        kind="autoregressive",
+        engine="ctranslate2",
+        path=path,
+        files=[f"{path}/{name}" for name in files],
+        tokenizers=_TOKENIZERS,
+        abilities=["translate", "beam", "score"],
+        max_source_pieces=_source_limit(trained),
+        options={},
+    )
+
+
+def teacher_system(teacher: Output, converted: Output) -> System:
+    return autoregressive_system(convert.FOLDER, files_under(converted.folder / convert.FOLDER), teacher)
+
+
+def one_pass_system(path: str, recipe: Recipe, distilled: Output, student: Output) -> System:
+    kind = recipe.student.kind
+    search = fit_lengths(decoding_settings(recipe), distilled.summary)
+    return System(
+        kind=kind,
+        engine="onnxruntime",
+        path=path,
+        files=[path],
+        tokenizers=_TOKENIZERS,
+        abilities=["translate"],
+        max_source_pieces=_source_limit(student),
+        options=asdict(search) if kind == "soft-copy" else {},
+    )
+
+
+def fit_lengths(settings: DecodingSettings, distilled: Summary) -> LengthSearch:
+    """Fitted to the teacher's output, since that is what the student imitates."""
+    source, target = distilled["pieces"]["source"], distilled["pieces"]["target"]
+    return LengthSearch(
+        ratio=target / source if settings.length_rule == "ratio" else 1.0,
+        offset=(target - source) / distilled["lines"]["kept"] if settings.length_rule == "offset" else 0.0,
+        **settings.model_dump(exclude={"length_rule"}),
+    )
