@@ -12,13 +12,19 @@ from ikki.runtime.engine import Ids
 from ikki.text.pieces import BLANK, END, output_limit
 
 
-def _open_session(path: Path) -> Any:
+def session_options() -> Any:
     import onnxruntime  # here, so that the teacher and training run without it
 
     options = onnxruntime.SessionOptions()
     # Threads take whole batches: these products are too small to share out.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    return options
+
+
+def open_session(path: Path) -> Any:
+    import onnxruntime
+
+    return onnxruntime.InferenceSession(str(path), session_options(), providers=["CPUExecutionProvider"])
 
 
 def _with_end(sources: list[Ids]) -> np.ndarray:
@@ -32,8 +38,8 @@ def merge_repeats(pieces: Ids) -> Ids:
 class CtcEngine:
     batch_pieces = 128
 
-    def __init__(self, path: Path) -> None:
-        self._session = _open_session(path)
+    def __init__(self, session: Any) -> None:
+        self._session = session
 
     def translate(self, sources: list[Ids]) -> list[Ids]:
         (frames,) = self._session.run(None, {"source": _with_end(sources)})
@@ -61,9 +67,9 @@ class LengthSearch:
 class SoftCopyEngine:
     batch_pieces = 128
 
-    def __init__(self, path: Path, search: LengthSearch, teacher: AutoregressiveEngine | None) -> None:
+    def __init__(self, session: Any, search: LengthSearch, teacher: AutoregressiveEngine | None) -> None:
         """The teacher is needed only if there are several candidates."""
-        self._session = _open_session(path)
+        self._session = session
         self._search, self._teacher = search, teacher
 
     def translate(self, sources: list[Ids]) -> list[Ids]:

@@ -10,7 +10,7 @@ from ikki.errors import IkkiError
 from ikki.runtime.autoregressive import AutoregressiveEngine
 from ikki.runtime.engine import Engine, Ids, available_cores, translate_ids
 from ikki.runtime.manifest import Manifest, System, read_manifest
-from ikki.runtime.one_pass import CtcEngine, LengthSearch, SoftCopyEngine
+from ikki.runtime.one_pass import CtcEngine, LengthSearch, SoftCopyEngine, open_session
 from ikki.text.lines import MAX_LINE_CHARACTERS
 from ikki.text.pieces import output_limit
 from ikki.text.segments import join_parts, split_long
@@ -100,11 +100,11 @@ def _open_engine(folder: Path, manifest: Manifest, system: System, threads: int,
         case "ctranslate2", "autoregressive":
             return autoregressive(system)
         case "onnxruntime", "ctc":
-            return CtcEngine(folder / system.path)
+            return CtcEngine(open_session(folder / system.path))
         case "onnxruntime", "soft-copy":
             search = LengthSearch(**system.options)
             teacher = autoregressive(manifest.systems["teacher"]) if search.half_width else None
-            return SoftCopyEngine(folder / system.path, search, teacher)
+            return SoftCopyEngine(open_session(folder / system.path), search, teacher)
     raise IkkiError(
         f"{folder} needs a newer ikki: this one cannot run a {system.kind} model in {system.engine}"
     )
