@@ -98,7 +98,8 @@ def teacher_settings(
     if recipe.preset == "cpu" and pairs < FEW_PAIRS:
         # The rate that suits random weights wipes out what pre-training taught.
         training = _FEW_PAIRS_TRAINING | {"learning_rate": 0.004 if pretrained else 0.008}
-        return _budgeted(written, training, _cpu_budget(target_pieces), target_pieces)
+        budget = (2 if pretrained else 4) * _cpu_budget(target_pieces)
+        return _budgeted(written, training, budget, target_pieces, most_epochs=150)
     if recipe.preset == "cpu":
         budget = max(_cpu_budget(target_pieces), 3 * target_pieces)
         return _budgeted(written, _QUICK_TRAINING, budget, target_pieces)
@@ -155,11 +156,13 @@ def _cpu_budget(parallel_pieces: int) -> float:
 Training = TypeVar("Training", bound=TrainingSettings)
 
 
-def _budgeted(written: Training, preset: Values, budget: float, epoch_pieces: int) -> Training:
+def _budgeted(
+    written: Training, preset: Values, budget: float, epoch_pieces: int, most_epochs: int = 60
+) -> Training:
     """Spend `budget` target pieces. Warm-up, validation and dropout follow the steps, whoever sets those."""
     settings = _filled(written, preset)
     update_pieces = settings.batch_tokens * settings.accumulate
-    steps = max(round(min(budget, 60 * epoch_pieces) / update_pieces), 50)
+    steps = max(round(min(budget, most_epochs * epoch_pieces) / update_pieces), 50)
     steps = _filled(written, {"max_steps": steps}).max_steps
     epochs = steps * update_pieces / epoch_pieces
     derived = {
