@@ -8,7 +8,7 @@ install: .venv/installed
 # torch is pinned to the version that the results were measured with.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable ".[train,ja,dev]"
+	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable ".[train,ja,serve,dev]"
 	touch $@
 
 demo: install

@@ -55,7 +55,7 @@ def test_bench_measures_every_system(ikki, ctc_run, model, autoregressive_run, t
     result = json.loads(ikki(*arguments, cwd=autoregressive_run))
     rows = {row["name"]: row for row in result["systems"]}
     bare = ["ctranslate2-greedy", "ctranslate2-beam4", "ctranslate2-model"]
-    assert list(rows) == ["student", "teacher", "model", *bare]
+    assert list(rows) == ["student", "teacher", "cascade", "model", *bare]
     assert rows["model"]["bleu"] == pytest.approx(reported_bleu(autoregressive_run)["student"])
     for mode, bleu in reported_bleu(ctc_run).items():
         assert rows[mode]["bleu"] == pytest.approx(bleu)

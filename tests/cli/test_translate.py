@@ -65,3 +65,24 @@ def test_translating_needs_none_of_the_training_extra(soft_copy_run, mode):
     command = [sys.executable, "-c", program, "translate", "--model", soft_copy_run / "model", "--mode", mode]
     out = subprocess.run(command, input=b"The dog sees the cat.\n", capture_output=True, check=True).stdout
     assert b"Hund" in out
+
+
+def test_confidence_comes_before_each_line(ikki, model, sources):
+    out = ikki(
+        "translate", "--model", model, "--mode=cascade", "--confidence", stdin=as_text(sources).encode()
+    )
+    rated = Translator(model, "cascade").translate_with_confidence(sources)
+    assert out == as_text(f"{confidence:.3f}\t{text}" for text, confidence in rated)
+
+
+def test_a_document_is_known_by_its_name_and_a_failure_leaves_no_output(ikki, model, sources, tmp_path):
+    (tmp_path / "good.HTML").write_text(f"<p>{sources[0]}</p>")
+    assert (
+        ikki("translate", tmp_path / "good.HTML", "--model", model)
+        == f"<p>{Translator(model).translate(sources)[0]}</p>"
+    )
+    (tmp_path / "bad.xlf").write_text("<xliff><file>")
+    assert "bad.xlf" in ikki.error(
+        "translate", tmp_path / "bad.xlf", "--model", model, "-o", tmp_path / "out.xlf"
+    )
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["bad.xlf", "good.HTML"]

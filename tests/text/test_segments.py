@@ -1,21 +1,32 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ikki.text.segments import join_parts, split_long
+from ikki.text.segments import split_sentences, split_until
 
 
-@given(line=st.text("ab ,.。、」"), limit=st.integers(1, 12))
-def test_parts_fit_and_lose_nothing(line, limit):
-    parts = list(split_long(line, lambda part: len(part) <= limit))
+@given(line=st.text("aB ,.。、「」?"), limit=st.integers(1, 12), language=st.sampled_from(["en", "ja"]))
+def test_parts_fit_and_lose_nothing(line, limit, language):
+    sentences = split_sentences(line.strip(), language)
+    parts = [part for each in sentences for part in split_until(each, lambda part: len(part) <= limit)]
     assert all(0 < len(part) <= limit for part in parts)
     assert "".join(parts).replace(" ", "") == line.replace(" ", "")
 
 
-def test_sentences_are_cut_before_clauses_and_clauses_before_words():
-    parts = split_long("One two. Three four five, six seven.", lambda part: len(part) <= 20)
-    assert list(parts) == ["One two.", "Three four five,", "six seven."]
+def test_clauses_are_cut_before_words():
+    parts = split_until("Three four five, six seven.", lambda part: len(part) <= 20)
+    assert list(parts) == ["Three four five,", "six seven."]
 
 
-def test_japanese_is_joined_without_spaces():
-    assert join_parts(["はい。", "いいえ。"], "ja") == "はい。いいえ。"
-    assert join_parts(["Yes.", "No."], "en") == "Yes. No."
+@pytest.mark.parametrize(
+    ("language", "sentences"),
+    [
+        ("en", ["Mr. Lee left.", "Why?", '"Go."']),
+        ("de", ["Am 3. Mai kam Dr. Roth.", "Gut."]),
+        ("ja", ["座って。", "5分休もう。", "本当?", "うん!"]),
+        ("ja", ["「来て。早く。」と母が言った。", "行くの?と聞いた。"]),
+        ("ja", ["「寒い?」", "「少し。」"]),
+    ],
+)
+def test_known_sentences(language, sentences):
+    assert split_sentences(("" if language == "ja" else " ").join(sentences), language) == sentences

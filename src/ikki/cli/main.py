@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from ikki.cli import bunsetsu, measure, train, translate
+from ikki.cli import bunsetsu, measure, serve, train, translate
 from ikki.errors import IkkiError
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
 )
 for command in (
     *(train.init, train.train, train.grid, train.demo),
-    *(translate.translate, measure.evaluate, measure.bench, bunsetsu.bunsetsu),
+    *(translate.translate, serve.serve, measure.evaluate, measure.bench, bunsetsu.bunsetsu),
 ):
     app.command()(command)
 

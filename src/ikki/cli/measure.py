@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ikki.cli.options import Encoding, Json
+from ikki.cli.options import Beam, Encoding, Json, Mode, Raw, TeacherShare
 from ikki.errors import IkkiError
 from ikki.runtime.translator import Translator
 from ikki.text.lines import check_aligned, read_lines
@@ -50,8 +50,10 @@ def evaluate(
     language: Annotated[
         str | None, typer.Option(help="The references' language; the models' by default.")
     ] = None,
-    mode: Annotated[str, typer.Option(help="student or teacher.")] = "student",
-    beam: Annotated[int, typer.Option(help="The beam size, for an autoregressive mode.")] = 1,
+    mode: Mode = "student",
+    beam: Beam = 1,
+    teacher_share: TeacherShare = None,
+    raw: Raw = False,
     encoding: Encoding = "utf-8",
     as_json: Json = False,
 ) -> None:
@@ -65,7 +67,9 @@ def evaluate(
     if models and source is None:
         raise IkkiError("--model needs --source, the text to translate")
     texts = _read_aligned([reference, *([source] if source else []), *hypotheses], encoding)
-    translators = [Translator(folder, mode, beam=beam) for folder in models]
+    translators = [
+        Translator(folder, mode, beam=beam, teacher_share=teacher_share, raw=raw) for folder in models
+    ]
     language = _scoring_language(language, translators, texts[reference])
     sources = texts[source] if source else []
     systems = [

@@ -1,8 +1,19 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 Encoding = Annotated[str, typer.Option(help="The input's text encoding, such as utf-16 or cp932.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
+
+Mode = Annotated[str, typer.Option(help="student, teacher or cascade.")]
+Beam = Annotated[int, typer.Option(help="The beam size, for an autoregressive model.")]
+Threads = Annotated[int | None, typer.Option(help="Threads to use; every core by default.")]
+TeacherShare = Annotated[
+    float | None, typer.Option(help="The share of sentences that the cascade sends on, from 0 to 1.")
+]
+Raw = Annotated[bool, typer.Option("--raw", help="Give each line to the model as it is.")]
+GlossaryFile = Annotated[Path | None, typer.Option(help="A CSV or TSV file of terms and their translations.")]
+GlossaryEncoding = Annotated[str, typer.Option(help="The glossary's text encoding.")]

@@ -15,6 +15,7 @@ _SCORE_COLUMNS = [
 _BENCH_COLUMNS = [
     ("name", "system", ""),
     ("bleu", "BLEU", ".2f"),
+    ("mean_ms", "mean ms", ".2f"),
     ("p50_ms", "p50 ms", ".2f"),
     ("p95_ms", "p95 ms", ".2f"),
     ("latency_speedup", "speed-up", ".2f"),
@@ -44,18 +45,10 @@ def print_scores(result: dict[str, Any]) -> None:
 
 
 def print_grid(result: dict[str, Any]) -> None:
-    runs = result["runs"]
-    split = "test" if "test" in runs[0] else "dev"
-    rows = []
-    for run in runs:
-        row = {"recipe": run["recipe"]} if len({other["recipe"] for other in runs}) > 1 else {}
-        row |= {key: str(value) for key, value in run["settings"].items()}
-        row |= {f"{name}\nBLEU": f"{run[name]['bleu']:.2f}" for name in ("dev", "test") if name in run}
-        for baseline, tested in zip(result["baselines"], run["p_values"], strict=True):
-            row["p against\n" + ", ".join(map(str, baseline.values()))] = tested and f"{tested['bleu']:.3f}"
-        row[f"{split}\nchrF"] = run.get(split) and f"{run[split]['chrf']:.2f}"
-        rows.append(row | {f"accuracy\n{task}": f"{score:.1f}" for task, score in run["accuracy"].items()})
-    print(tabulate(rows, "keys", disable_numparse=True))
+    from ikki.report.grid_page import grid_rows, scored_split  # here, since it needs the training extra
+
+    runs, split = result["runs"], scored_split(result)
+    print(tabulate(grid_rows(result), "keys", disable_numparse=True))
     print(f"\nThe {result['system']}, greedy, in int8. p: paired bootstrap of {split} BLEU.")
     signatures = (run[split]["signatures"] for run in runs if split in run)
     for line in dict.fromkeys(f"BLEU {each['bleu']}\nchrF {each['chrf']}" for each in signatures):

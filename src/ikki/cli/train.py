@@ -39,7 +39,9 @@ class Preset(StrEnum):
 @contextmanager
 def _training(run: Path) -> Iterator[None]:
     missing = [
-        name for name in ("torch", "pydantic", "safetensors", "tensorboard", "onnx") if not find_spec(name)
+        name
+        for name in ("torch", "pydantic", "safetensors", "tensorboard", "onnx", "matplotlib")
+        if not find_spec(name)
     ]
     if missing:
         raise IkkiError(

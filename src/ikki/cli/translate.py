@@ -5,28 +5,58 @@ from typing import Annotated
 
 import typer
 
-from ikki.cli.options import Encoding
+from ikki.cli.options import Beam, Encoding, GlossaryEncoding, GlossaryFile, Mode, Raw, TeacherShare, Threads
 from ikki.cli.streams import STANDARD_STREAM, input_lines, writing
 from ikki.errors import IkkiError
+from ikki.formats.documents import MAX_DOCUMENT_BYTES, document_format, translate_document
+from ikki.runtime.passages import PassageTranslator
 from ikki.runtime.streaming import ready_chunks
-from ikki.runtime.translator import Translator
+from ikki.runtime.translator import translate_lines
+from ikki.text.lines import read_bytes
 
 
 def translate(
     model: Annotated[Path, typer.Option(help="A model folder, such as RUN/model.")],
-    file: Annotated[Path, typer.Argument(help="One sentence a line; - is standard input.")] = STANDARD_STREAM,
+    file: Annotated[
+        Path, typer.Argument(help="Plain text, or SRT, VTT, PO, XLIFF, TMX or HTML; - is standard input.")
+    ] = STANDARD_STREAM,
     out: Annotated[Path, typer.Option("--out", "-o", help="Where to write, in UTF-8.")] = STANDARD_STREAM,
-    mode: Annotated[str, typer.Option(help="student or teacher.")] = "student",
-    beam: Annotated[int, typer.Option(help="The beam size, for an autoregressive mode.")] = 1,
-    threads: Annotated[int | None, typer.Option(help="Threads to use; every core by default.")] = None,
+    mode: Mode = "student",
+    beam: Beam = 1,
+    teacher_share: TeacherShare = None,
+    confidence: Annotated[
+        bool, typer.Option("--confidence", help="Start each line with its confidence and a tab.")
+    ] = False,
+    glossary: GlossaryFile = None,
+    glossary_encoding: GlossaryEncoding = "utf-8",
+    raw: Raw = False,
+    threads: Threads = None,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Translate text: one line out for each line in."""
-    lines = input_lines(file, encoding)
-    if file.is_file() and out.is_file() and out.samefile(file):
-        raise IkkiError(f"{out} is the input; name another file with -o")
-    translator = Translator(model, mode, threads, beam=beam)
+    """Translate a document, or text with one line out for each line in."""
+    for given in filter(None, [file, glossary]):
+        if given.is_file() and out.is_file() and out.samefile(given):
+            raise IkkiError(f"{out} is the input; name another file with -o")
+    translator = PassageTranslator(
+        model, mode, threads, beam, teacher_share, raw, glossary, glossary_encoding
+    )
     with writing(out) as output:
-        for chunk in ready_chunks(lines):
-            output.write("".join(f"{line}\n" for line in translator.translate(chunk)).encode())
+        if form := document_format(file):
+            if confidence:
+                raise IkkiError("--confidence is for plain text: a document has no place for it")
+            output.write(_document(translator, form, file, encoding))
+            return
+        for chunk in ready_chunks(input_lines(file, encoding)):
+            rated = translate_lines(translator, chunk, confidence)
+            lines = (f"{sure:.3f}\t{text}\n" if confidence else f"{text}\n" for text, sure in rated)
+            output.write("".join(lines).encode())
             output.flush()
+
+
+def _document(translator: PassageTranslator, form: str, file: Path, encoding: str) -> bytes:
+    from ikki.formats.job import Job
+
+    translator.need_slots("a document")
+    content = read_bytes(file, MAX_DOCUMENT_BYTES + 1)
+    job = Job(str(file), content, translator.source, translator.target, translator.translate, encoding)
+    return translate_document(form, job)

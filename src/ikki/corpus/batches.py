@@ -1,6 +1,6 @@
 """Batches by tokens, in an order that depends on the seed alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ikki.corpus.sentences import Indices, Sentences
+from ikki.corpus.sentences import Indices, Sentences, writing_sentences
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,17 @@ class TrainingData(Protocol):
         """Endless shuffled batches, each with the position that follows it."""
 
 
+def write_pairs(folder: Path, split: str, pairs: Iterable[tuple[list[int], list[int]]]) -> "Pairs":
+    with (
+        writing_sentences(folder / f"{split}.source") as write_source,
+        writing_sentences(folder / f"{split}.target") as write_target,
+    ):
+        for source, target in pairs:
+            write_source(source)
+            write_target(target)
+    return Pairs.open(folder, split)
+
+
 @dataclass(frozen=True)
 class Pairs:
     source: Sentences
@@ -42,6 +53,9 @@ class Pairs:
 
     def __len__(self) -> int:
         return len(self.source)
+
+    def __iter__(self) -> Iterator[tuple[list[int], list[int]]]:
+        return zip(self.source, self.target, strict=True)
 
     def batches(self, indices: Indices, batch_tokens: int) -> list[Indices]:
         """Group pairs of like length, up to `batch_tokens` a side, padding and end tokens included."""

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, PositiveInt, ValidationInf
 
 from ikki.errors import IkkiError
 from ikki.files import sha256
+from ikki.formats.documents import document_pairs
 from ikki.formats.table import Table
 from ikki.japanese.analysis import Analysis
 from ikki.japanese.sources import analyse, annotation_format
@@ -127,7 +128,7 @@ class ParallelEntry(Entry):
         encoding = self.encoding or encoding
         if self.file is not None:
             table = Table(self.file, languages, encoding, self.columns, self.header, self.quoted)
-            return self._select(table.pairs(), self.file)
+            return self._select(document_pairs(self.file, languages, encoding) or table.pairs(), self.file)
         assert self.source is not None and self.target is not None
         check_aligned(
             {path: sum(1 for _ in read_lines(path, encoding)) for path in (self.source, self.target)}

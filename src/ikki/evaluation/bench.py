@@ -4,7 +4,7 @@ import platform
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
 import cpuinfo
@@ -12,6 +12,7 @@ import numpy as np
 
 from ikki.errors import IkkiError
 from ikki.evaluation.contestants import Contestant
+from ikki.evaluation.lengths import length_groups
 from ikki.evaluation.race import Record, at_best_batch_size, race, run_once
 from ikki.evaluation.scores import bleu_metric
 from ikki.runtime.manifest import Manifest, read_manifest
@@ -36,25 +37,24 @@ def _read_manifests(models: list[Path]) -> Manifests:
 def _contestants(manifests: Manifests, threads: int) -> list[Contestant]:
     """Every mode of the first model, and the others' students. Those in CTranslate2 run bare too."""
     (first, manifest), *others = manifests.items()
-    wrapped = [Contestant(mode, first, mode, threads) for mode in manifest.systems]
+    wrapped = [Contestant(mode, first, mode, threads) for mode in manifest.modes]
     wrapped += [Contestant(str(model), model, "student", threads) for model, _ in others]
     bare = []
     for each in wrapped:
-        system = manifests[each.model].systems.get(each.mode)
-        if system is None:
+        if each.mode not in manifests[each.model].modes:
             raise IkkiError(f"{each.model} has no student to compare")
         if each.mode == "teacher":
             bare += [
                 replace(each, name=BASELINE, bare_beam=1),
                 replace(each, name="ctranslate2-beam4", bare_beam=4),
             ]
-        elif system.engine == "ctranslate2":
+        elif each.mode == "student" and manifests[each.model].systems["student"].engine == "ctranslate2":
             bare.append(replace(each, name=f"ctranslate2-{each.name}", bare_beam=1))
     return wrapped + bare
 
 
 def _source_lengths(contestant: Contestant, manifests: Manifests, lines: list[str]) -> list[int]:
-    tokenizer, _ = manifests[contestant.model].systems[contestant.mode].open_tokenizers(contestant.model)
+    tokenizer, _ = manifests[contestant.model].first_system(contestant.mode).open_tokenizers(contestant.model)
     lengths = [len(tokenizer.encode(normalise_source(line))) for line in lines]
     if contestant.bare_beam and max(lengths) >= MAX_POSITIONS:
         raise IkkiError(
@@ -64,20 +64,14 @@ def _source_lengths(contestant: Contestant, manifests: Manifests, lines: list[st
     return lengths
 
 
-def _length_groups(lengths: list[int]) -> dict[str, list[int]]:
-    """The sentences' places, under names such as `11-20`."""
-    groups: dict[str, list[int]] = {}
-    for place in np.argsort(lengths, kind="stable").tolist():
-        low = max((longest for longest in _LONGEST_IN_GROUP if longest < lengths[place]), default=0)
-        high = min((longest for longest in _LONGEST_IN_GROUP if longest > low), default="")
-        groups.setdefault(f"{low + 1}-{high}", []).append(place)
-    return groups
-
-
 def _disk_bytes(contestant: Contestant, manifest: Manifest) -> int:
-    system = manifest.systems[contestant.mode]
-    reranker = manifest.systems["teacher"].files if system.options.get("half_width") else []
-    names = {*system.files, *system.tokenizers.values(), *reranker}
+    system = manifest.first_system(contestant.mode)
+    with_teacher = contestant.mode == "cascade" or system.options.get("half_width")
+    names = {
+        *system.files,
+        *system.tokenizers.values(),
+        *(manifest.systems["teacher"].files if with_teacher else []),
+    }
     return sum((contestant.model / name).stat().st_size for name in names)
 
 
@@ -105,7 +99,8 @@ def bench(models: list[Path], sources: list[str], references: list[str], threads
         raise IkkiError("the source file has no text")
     field = _contestants(manifests, threads)
     lengths, *_ = [_source_lengths(contestant, manifests, sources) for contestant in field]
-    by_length = _length_groups([size for size, line in zip(lengths, sources, strict=True) if line.strip()])
+    lengths = [size for size, line in zip(lengths, sources, strict=True) if line.strip()]
+    by_length = length_groups(lengths, _LONGEST_IN_GROUP)
     places = {_WHOLE: list(range(len(sentences))), **by_length}
     field = [at_best_batch_size(each, sentences) if each.bare_beam else each for each in field]
     groups = {group: [sentences[place] for place in chosen] for group, chosen in places.items()}
@@ -118,6 +113,7 @@ def bench(models: list[Path], sources: list[str], references: list[str], threads
         p50, p95 = 1000 * np.percentile(record.seconds_alone, [50, 95])
         measured: dict[str, Any] = {
             "name": contestant.name,
+            "mean_ms": 1000 * fmean(record.seconds_alone),
             "p50_ms": float(p50),
             "p95_ms": float(p95),
             "sentences_per_second": len(sentences) / median(record.bulk_seconds[_WHOLE]),

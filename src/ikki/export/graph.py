@@ -38,10 +38,12 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, [output], output, domain=domain, **attributes))
         return output
 
-    def serialise(self, pieces: str) -> bytes:
-        """The finished model, whose one output is a table of piece ids."""
-        output = helper.make_tensor_value_info(pieces, onnx.TensorProto.INT64, ["rows", "positions"])
-        graph = helper.make_graph(self._nodes, "student", self._inputs, [output], self._constants)
+    def serialise(self, pieces: str, *logits: str) -> bytes:
+        """The finished model. Its outputs are `pieces`, a table of ids, and the logits that chose them."""
+        self._nodes.append(helper.make_node("Identity", [pieces], ["pieces"]))
+        outputs = [helper.make_tensor_value_info("pieces", onnx.TensorProto.INT64, ["rows", "positions"])]
+        outputs += [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in logits]
+        graph = helper.make_graph(self._nodes, "student", self._inputs, outputs, self._constants)
         # Versions are pinned, so that a newer `onnx` package does not write what an older runtime refuses.
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
         return helper.make_model(

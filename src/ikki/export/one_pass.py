@@ -27,12 +27,13 @@ def student_graph(model: CtcStudent | SoftCopyStudent, ranges: Ranges | None) ->
     """In int8 or, with no `ranges`, in float32."""
     writer = _Writer(model, ranges)
     pieces = writer.ctc(model) if isinstance(model, CtcStudent) else writer.soft_copy(model)
-    return writer.graph.serialise(pieces)
+    return writer.graph.serialise(pieces, *writer.logits)
 
 
 class _Writer:
     def __init__(self, model: CtcStudent | SoftCopyStudent, ranges: Ranges | None) -> None:
         self.graph = Graph()
+        self.logits: list[str] = []
         self._model = model
         self._ranges = ranges
         self._width = model.shape.width
@@ -141,9 +142,8 @@ class _Writer:
         return self._linear(add("Reshape", mixed, add("Shape", states)), attention.output)
 
     def _best_rows(self, states: str, projection: Tensor) -> str:
-        return self.graph(
-            "ArgMax", self._product(states, projection, None, self._model.decoder), axis=-1, keepdims=0
-        )
+        self.logits.append(self._product(states, projection, None, self._model.decoder))
+        return self.graph("ArgMax", self.logits[-1], axis=-1, keepdims=0)
 
     def _norm(self, states: str, norm: nn.LayerNorm) -> str:
         return self.graph("LayerNormalization", states, norm.weight, norm.bias, epsilon=norm.eps)

@@ -16,7 +16,7 @@ from ikki.text.lines import MAX_LINE_CHARACTERS, read_lines
 
 _SAMPLE_ROWS = 200
 _SEPARATORS = "\t;,|"
-_ROLES = {"source": 0, "src": 0, "original": 0, "target": 1, "tgt": 1, "trg": 1, "translation": 1}
+_ROLES = {"source": 0, "src": 0, "original": 0, "target": 1, "tgt": 1, "trg": 1, "translation": 1, "term": 0}
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 
 csv.field_size_limit(MAX_LINE_CHARACTERS)
@@ -32,6 +32,10 @@ class Table:
     columns: tuple[int, int] | None = None  # source and target, counted from 1
     header: bool | None = None
     quoted: bool | None = None
+    in_recipe: bool = True  # where those settings can be made
+
+    def _doubt(self, fault: str, setting: str, edit: str) -> IkkiError:
+        return IkkiError(f"{fault}. {setting if self.in_recipe else edit}")
 
     def pairs(self) -> Iterator[tuple[str, str]]:
         """Yield a pair for each row below the header. A missing cell is an empty string."""
@@ -46,12 +50,17 @@ class Table:
         source, target = self._choose_columns(named, sample[start:])
         for number, row in islice(enumerate(self._rows(separator, quoted), 1), start, None):
             if width and any(row[width[0][0] :]) and self.columns is None and named is None:
-                raise IkkiError(
-                    f"{self.path}, row {number} has more cells than the others, so a sentence may hold the "
-                    "separator. Mend the row, or set `columns` to ignore the extra cells"
+                raise self._doubt(
+                    f"{self.path}, row {number} has more cells than the others: one may hold the separator",
+                    "Mend the row, or set `columns` to ignore the extra cells",
+                    f"Mend the row, or {self._header_advice}",
                 )
             cells = dict(enumerate(row))
             yield cells.get(source, ""), cells.get(target, "")
+
+    @property
+    def _header_advice(self) -> str:
+        return "add a first row that names two columns {} and {}".format(*self.languages)
 
     def _lines(self) -> Iterator[str]:
         return read_lines(self.path, self.encoding)
@@ -69,9 +78,10 @@ class Table:
         try:
             yield from (cells for row in reader if any(cells := [cell.strip() for cell in row]))
         except csv.Error as error:
-            raise IkkiError(
-                f"{self.path}, line {reader.line_num}: {error}. If its quotation marks are plain text, "
-                "set `quoted = false`"
+            raise self._doubt(
+                f"{self.path}, line {reader.line_num}: {error}",
+                "If its quotation marks are plain text, set `quoted = false`",
+                "Mend its quotation marks",
             ) from None
 
     def _find_separator(self) -> str:
@@ -117,7 +127,7 @@ class Table:
         return (sides[0][0], sides[1][0]) if len(sides[0]) == len(sides[1]) == 1 else None
 
     def _side_named(self, cell: str) -> int | None:
-        name = re.sub(r"[ _-](text|sentence)$|^(text|sentence)[ _-]| *\(.*\)$", "", cell.casefold())
+        name = re.sub(r"[ _-](text|sentence|term)$|^(text|sentence)[ _-]| *\(.*\)$", "", cell.casefold())
         for side, language in enumerate(self.languages):
             names = {
                 langcodes.Language.get(language).display_name(own).casefold()
@@ -138,9 +148,10 @@ class Table:
         filled = Counter(column for row in rows for column, cell in enumerate(row) if _is_text(cell))
         text_columns = sorted(column for column, count in filled.items() if count > len(rows) / 2)
         if len(text_columns) != 2:
-            raise IkkiError(
-                f"cannot tell which of the {width} columns of {self.path} hold the source and the target. "
-                "Number them in the recipe, as in `columns = [2, 4]`"
+            raise self._doubt(
+                f"cannot tell which of the {width} columns of {self.path} hold the source and the target",
+                "Number them in the recipe, as in `columns = [2, 4]`",
+                self._header_advice.capitalize(),
             )
         return text_columns[0], text_columns[1]
 

@@ -6,15 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from ikki.errors import IkkiError
+from ikki.evaluation.lengths import bleu_by_length
 from ikki.evaluation.scores import compare
 from ikki.files import write_json, write_text
 from ikki.pipeline import run
 from ikki.pipeline.folders import exclusive
 from ikki.pipeline.grid_file import Cell, Grid
 from ikki.pipeline.recipe import Recipe
-from ikki.pipeline.stages import export
+from ikki.pipeline.stages import analyse, export, report
+from ikki.pipeline.stages import tokenizer as tokenizer_stage
 from ikki.pipeline.stages.clean import read_split
 from ikki.pipeline.store import WORK, Output, Store, Summary
+from ikki.report.grid_page import grid_page
 from ikki.runtime.translator import Translator
 from ikki.text.lines import read_lines
 
@@ -51,18 +54,21 @@ def run_grid(grid: Grid, folder: Path, store: Path | None = None) -> dict[str, A
             "runs": [result.row for result in results],
         }
         write_json(folder / "grid.json", table)
+        write_text(folder / report.PAGE, grid_page(table))
     return table
 
 
 def _run_cell(cell: Cell, system: str, folder: Path, store: Path) -> _Result:
-    outputs = run.train(cell.recipe, folder, "convert" if system == "teacher" else None, store)
+    outputs = run.train(cell.recipe, folder, "convert" if system == "teacher" else "export", store)
     scored = _score(cell.recipe, system, outputs, Store(store))
     pretrained = outputs["pretrain"].summary["dev"] if "pretrain" in outputs else {}
     row = {
         "recipe": cell.path.stem,
         "settings": cell.values,
         "folder": folder.name,
+        "model": outputs[system].folder.name,
         **scored.summary,
+        **(analyse.run(cell.recipe, Store(store), outputs).summary if system == "student" else {}),
         "accuracy": {task: score for task, score in pretrained.items() if "/" in task},
     }
     split = "test" if "test" in scored.summary else "dev"
@@ -90,9 +96,11 @@ def _score(recipe: Recipe, system: str, outputs: dict[str, Output], store: Store
                 write_text(folder / f"{split}.txt", "".join(f"{line}\n" for line in translations))
                 result = compare([(system, translations)], references, recipe.target)
                 (scores,) = result["systems"]
+                lengths = list(map(len, map(tokenizer_stage.load(outputs["tokenizer"]).encode, sources)))
                 summary[split] = {
                     "bleu": scores["bleu"],
                     "chrf": scores["chrf"],
+                    "bleu_by_length": bleu_by_length(lengths, translations, references, recipe.target),
                     "signatures": result["signatures"],
                 }
         return summary

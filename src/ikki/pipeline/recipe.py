@@ -48,6 +48,7 @@ class DataSettings(Settings):
     encoding: Encoding = "utf-8"
     max_pieces: int = Field(default=200, ge=1, le=MAX_POSITIONS // 2)
     max_length_ratio: float = Field(default=3.0, ge=1)
+    raw: bool = False
 
 
 class TokenizerSettings(Settings):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ikki.errors import IkkiError
 from ikki.evaluation.scores import bleu_metric
-from ikki.files import write_json
+from ikki.files import copy_file, write_json
 from ikki.pipeline.folders import check_replaceable, exclusive, publish_model
 from ikki.pipeline.presets import FEW_PAIRS, SHAPE_KEYS, chosen_mix, model_shape, student_shape
 from ikki.pipeline.recipe import PRETRAINED_FILE, Recipe
@@ -55,8 +55,9 @@ def train(
     check(recipe)
     with exclusive(run, "run"):
         check_replaceable(run / "model")
-        outputs = {}
-        for stage, output in zip(STAGES, _run_stages(recipe, Store(store or run / "stages")), strict=True):
+        outputs: dict[str, Output] = {}
+        stages = _run_stages(recipe, Store(store or run / "stages"), outputs)
+        for stage, output in zip(STAGES, stages, strict=True):
             if output:
                 outputs[stage] = output
                 _publish(stage, output, run)
@@ -72,14 +73,17 @@ def train(
 
 def _publish(stage: str, output: Output, run: Path) -> None:
     if stage == "pretrain":
-        pretrain.copy(output.folder / PRETRAINED_FILE, run / PRETRAINED_FILE)
+        copy_file(output.folder / PRETRAINED_FILE, run / PRETRAINED_FILE)
     elif stage == "export":
         publish_model(output.folder / export.FOLDER, run / "model")
         logger.info("export: the model is in %s", run / "model")
+    elif stage == "report":
+        copy_file(output.folder / report.PAGE, run / report.PAGE)
+        logger.info("report: open %s to see the run", run / report.PAGE)
 
 
-def _run_stages(recipe: Recipe, store: Store) -> Iterator[Output | None]:
-    """Yield each stage's output, or None for one that this recipe has no need of."""
+def _run_stages(recipe: Recipe, store: Store, earlier: dict[str, Output]) -> Iterator[Output | None]:
+    """Yield each stage's output, or None for one that is not needed. The caller fills `earlier`."""
     hardware, given_path = choose_hardware(recipe.hardware), recipe.pretrained_model
     given = pretrain.open_given(recipe, given_path) if given_path else None
     yield (cleaned := clean.run(recipe, store))
@@ -113,8 +117,8 @@ def _run_stages(recipe: Recipe, store: Store) -> Iterator[Output | None]:
     yield (converted := convert.run(store, pieces, prepared, taught))
     yield (distilled := distil.run(recipe, store, pieces, prepared, converted))
     yield (learnt := student.run(recipe, store, hardware, lighter, pieces, prepared, taught, distilled))
-    yield (exported := export.run(recipe, store, cleaned, pieces, taught, converted, distilled, learnt))
-    yield report.run(recipe, store, cleaned, exported)
+    yield export.run(recipe, store, cleaned, pieces, taught, converted, distilled, learnt)
+    yield report.run(recipe, store, earlier)
 
 
 def _explain_choice(recipe: Recipe, mix: str | None, pairs: int) -> None:

@@ -19,6 +19,10 @@ def _source_limit(trained: Output) -> int:
     return max(int(trained.summary["longest_source"]), _MIN_SOURCE_LIMIT)
 
 
+def _abilities(trained: Output) -> list[str]:
+    return ["translate", *(["slots"] if trained.summary["taught_slots"] else [])]
+
+
 def autoregressive_system(path: str, files: list[str], trained: Output) -> System:
     return System(
         kind="autoregressive",
@@ -26,7 +30,7 @@ def autoregressive_system(path: str, files: list[str], trained: Output) -> Syste
         path=path,
         files=[f"{path}/{name}" for name in files],
         tokenizers=_TOKENIZERS,
-        abilities=["translate", "beam", "score"],
+        abilities=[*_abilities(trained), "beam", "score"],
         max_source_pieces=_source_limit(trained),
         options={},
     )
@@ -45,7 +49,7 @@ def one_pass_system(path: str, recipe: Recipe, distilled: Output, student: Outpu
         path=path,
         files=[path],
         tokenizers=_TOKENIZERS,
-        abilities=["translate"],
+        abilities=_abilities(student),
         max_source_pieces=_source_limit(student),
         options=asdict(search) if kind == "soft-copy" else {},
     )

@@ -1,8 +1,10 @@
 """Running an autoregressive model in CTranslate2."""
 
+import math
 from pathlib import Path
+from typing import Any
 
-from ikki.runtime.engine import Ids
+from ikki.runtime.engine import Ids, Rated
 from ikki.text.pieces import output_limit
 from ikki.text.subwords import Tokenizer
 
@@ -19,13 +21,21 @@ class AutoregressiveEngine:
 
     def translate(self, sources: list[Ids]) -> list[Ids]:
         """A result as long as `output_limit` never reached its end token."""
-        results = self._model.translate_batch(
+        return [self._target.look_up(result.hypotheses[0]) for result in self._decode(sources, False)]
+
+    def rate(self, sources: list[Ids]) -> list[Rated]:
+        # CTranslate2 has divided each log-probability by the length.
+        results = self._decode(sources, True)
+        return [(self._target.look_up(each.hypotheses[0]), math.exp(each.scores[0])) for each in results]
+
+    def _decode(self, sources: list[Ids], with_scores: bool) -> list[Any]:
+        return self._model.translate_batch(
             [self._source.spell(ids) for ids in sources],
             beam_size=self._beam,
             max_input_length=0,  # the default cuts in silence
             max_decoding_length=output_limit(len(sources[0])),
+            return_scores=with_scores,
         )
-        return [self._target.look_up(result.hypotheses[0]) for result in results]
 
     def score(self, sources: list[Ids], targets: list[Ids]) -> list[list[float]]:
         """The log-probability of each target piece, and then of the end token."""

@@ -2,18 +2,24 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 Ids = list[int]
+Rated = tuple[Ids, float]  # with a confidence: the geometric mean of its pieces' probabilities
+Result = TypeVar("Result")
 
 
 class Engine(Protocol):
+    """Takes sentences of one length, and works on one thread. Several threads may call at once."""
+
     batch_pieces: int  # source pieces in a batch that runs well
 
-    def translate(self, sources: list[Ids]) -> list[Ids]:
-        """Translate sentences of one length, on one thread. Several threads may call at once."""
+    def translate(self, sources: list[Ids]) -> list[Ids]: ...
+
+    def rate(self, sources: list[Ids]) -> list[Rated]:
+        """The same translations, at a little more cost."""
 
 
 def available_cores() -> int:
@@ -21,19 +27,30 @@ def available_cores() -> int:
 
 
 def translate_ids(engine: Engine, sources: Sequence[Ids], threads: int) -> list[Ids]:
+    return _in_batches(engine.translate, engine.batch_pieces, sources, threads)
+
+
+def rate_ids(engine: Engine, sources: Sequence[Ids], threads: int) -> list[Rated]:
+    return _in_batches(engine.rate, engine.batch_pieces, sources, threads)
+
+
+def _in_batches(
+    work: Callable[[list[Ids]], list[Result]], batch_pieces: int, sources: Sequence[Ids], threads: int
+) -> list[Result]:
     """Batch sentences of equal length, share the batches among threads, and restore the order."""
+    if len(sources) == 1:
+        return work([sources[0]])
     by_length = defaultdict(list)
     for index, source in enumerate(sources):
         by_length[len(source)].append(index)
     batches = []
     for length, indices in by_length.items():
-        size = max(engine.batch_pieces // (length + 1), 1)
+        size = max(batch_pieces // (length + 1), 1)
         batches += [indices[start : start + size] for start in range(0, len(indices), size)]
-    results: list[Ids] = [[] for _ in sources]
+    results: dict[int, Result] = {}
 
     def run(batch: list[int]) -> None:
-        for index, result in zip(batch, engine.translate([sources[index] for index in batch]), strict=True):
-            results[index] = result
+        results.update(zip(batch, work([sources[index] for index in batch]), strict=True))
 
     if threads == 1 or len(batches) < 2:
         for batch in batches:
@@ -41,4 +58,4 @@ def translate_ids(engine: Engine, sources: Sequence[Ids], threads: int) -> list[
     else:
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(run, batches))
-    return results
+    return [results[index] for index in range(len(sources))]

@@ -31,10 +31,26 @@ class System:
 
 
 @dataclass(frozen=True)
+class Calibration:
+    """What the cascade learnt from dev."""
+
+    teacher_share: float  # the default
+    confidence_percentiles: list[float]  # the student's, from the 0th to the 100th
+
+
+@dataclass(frozen=True)
 class Manifest:
     source: str
     target: str
     systems: dict[str, System]
+    cascade: Calibration | None = None
+
+    @property
+    def modes(self) -> list[str]:
+        return [*self.systems, *(["cascade"] if self.cascade else [])]
+
+    def first_system(self, mode: str) -> System:
+        return self.systems["student" if mode == "cascade" else mode]
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -76,7 +92,8 @@ def read_manifest(folder: Path) -> Manifest:
                     written["files"][name],
                     "is not the tokenizer that the model was trained with",
                 )
-        return Manifest(written["source"], written["target"], systems)
+        cascade = Calibration(**written["cascade"]) if written.get("cascade") else None
+        return Manifest(written["source"], written["target"], systems, cascade)
     except IkkiError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:

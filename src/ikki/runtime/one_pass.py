@@ -1,5 +1,6 @@
 """Running the two one-pass students in ONNX Runtime."""
 
+import math
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ikki.runtime.autoregressive import AutoregressiveEngine
-from ikki.runtime.engine import Ids
+from ikki.runtime.engine import Ids, Rated
 from ikki.text.pieces import BLANK, END, output_limit
 
 
@@ -42,10 +43,29 @@ class CtcEngine:
         self._session = session
 
     def translate(self, sources: list[Ids]) -> list[Ids]:
-        (frames,) = self._session.run(None, {"source": _with_end(sources)})
-        kept = frames != BLANK
-        kept[:, 1:] &= frames[:, 1:] != frames[:, :-1]
-        return [row[keep].tolist() for row, keep in zip(frames, kept, strict=True)]
+        return _collapse(*self._session.run(["pieces"], {"source": _with_end(sources)}))
+
+    def rate(self, sources: list[Ids]) -> list[Rated]:
+        frames, common, rare = self._session.run(None, {"source": _with_end(sources)})
+        scores = _best_log_probabilities(common)  # [B · frames]
+        scores[common.argmax(-1) == common.shape[-1] - 1] += _best_log_probabilities(rare)
+        totals = scores.reshape(frames.shape).sum(-1).tolist()
+        return [
+            (ids, math.exp(total / len(ids)) if ids else 0.0)
+            for ids, total in zip(_collapse(frames), totals, strict=True)
+        ]
+
+
+def _collapse(frames: np.ndarray) -> list[Ids]:
+    kept = frames != BLANK
+    kept[:, 1:] &= frames[:, 1:] != frames[:, :-1]
+    return [row[keep].tolist() for row, keep in zip(frames, kept, strict=True)]
+
+
+def _best_log_probabilities(logits: np.ndarray) -> np.ndarray:
+    """[..., pieces] -> [...]. Overwrites `logits`."""
+    logits -= logits.max(-1, keepdims=True)
+    return -np.log(np.exp(logits, out=logits).sum(-1))
 
 
 @dataclass(frozen=True)
@@ -73,20 +93,29 @@ class SoftCopyEngine:
         self._search, self._teacher = search, teacher
 
     def translate(self, sources: list[Ids]) -> list[Ids]:
-        return [self._choose(source, self._candidates(source)) for source in sources]
+        return [self._best(source)[0] for source in sources]
 
-    def _candidates(self, source: Ids) -> list[Ids]:
+    def rate(self, sources: list[Ids]) -> list[Rated]:
+        return [
+            (ids, math.exp(_best_log_probabilities(logits).mean()))
+            for ids, logits in map(self._best, sources)
+        ]
+
+    def _best(self, source: Ids) -> tuple[Ids, np.ndarray]:
+        """The chosen candidate, and the logits of its positions."""
         lengths = self._search.lengths(len(source))
-        (rows,) = self._session.run(
+        rows, logits = self._session.run(
             None, {"source": _with_end([source]), "lengths": np.array(lengths, np.int32)}
         )
         candidates = [row[:length] for row, length in zip(rows.tolist(), lengths, strict=True)]
-        # De-dup comes first, so that the teacher judges what would be printed.
-        return list(map(merge_repeats, candidates)) if self._search.dedup else candidates
+        if self._search.dedup:  # first, so that the teacher judges what would be printed
+            candidates = list(map(merge_repeats, candidates))
+        best = self._choose(source, candidates)
+        return candidates[best], logits[best, : lengths[best]]
 
-    def _choose(self, source: Ids, candidates: list[Ids]) -> Ids:
+    def _choose(self, source: Ids, candidates: list[Ids]) -> int:
         if self._teacher is None:
-            return candidates[0]
+            return 0
         total = np.mean if self._search.normalise_scores else np.sum
         scores = [total(pieces) for pieces in self._teacher.score([source] * len(candidates), candidates)]
-        return candidates[np.argmax(scores)]
+        return int(np.argmax(scores))

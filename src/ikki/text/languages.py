@@ -1,6 +1,7 @@
 """Language codes, and the scripts that languages are written in."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import langcodes
 import regex
@@ -24,6 +25,27 @@ def canonical_language(code: str) -> str:
     if language is None:
         raise IkkiError(f"{code!r} is not a language code; use one such as en, de or ja")
     return language
+
+
+@lru_cache(maxsize=256)
+def is_language(written: str, language: str) -> bool:
+    """Whether a file's code, such as `ja_JP` or `sr@latin`, names the canonical `language`."""
+    try:
+        return canonical_language(written.partition("@")[0].partition(".")[0]) == language
+    except IkkiError:
+        return False
+
+
+def is_reversed(declared: Sequence[str | None], languages: tuple[str, str], name: str) -> bool:
+    """Whether a file goes from the second of `languages` to the first. One for other languages is refused."""
+    for reverse, wanted in (False, languages), (True, languages[::-1]):
+        if all(
+            not code or is_language(code, language) for code, language in zip(declared, wanted, strict=True)
+        ):
+            return reverse
+    raise IkkiError(
+        f"{name} is for {' and '.join(filter(None, declared))}, not for {' and '.join(languages)}"
+    )
 
 
 def script_share(lines: Iterable[str], language: str) -> float:

@@ -14,12 +14,26 @@ from ikki.errors import IkkiError
 
 MAX_LINE_CHARACTERS = 1_000_000
 
+_DAMAGE = OSError, EOFError, lzma.LZMAError, zlib.error
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
 
 def open_bytes(path: Path, mode: str = "rb", suffix: str | None = None) -> IO[bytes]:
     """Open a file through the compression that its name, or else `suffix`, calls for."""
     return _OPENERS.get((suffix or path.suffix).lower(), open)(path, mode)
+
+
+def plain_suffix(path: Path) -> str:
+    """The ending of a name in lower case, less that of any compression."""
+    return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
+
+
+def read_bytes(path: Path, most: int) -> bytes:
+    try:
+        with open_bytes(path) as stream:
+            return stream.read(most)
+    except _DAMAGE as error:
+        raise IkkiError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
 
 
 def check_encoding(encoding: str) -> str:
@@ -31,12 +45,28 @@ def check_encoding(encoding: str) -> str:
     return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
 
 
+class EncodingError(IkkiError):
+    def __init__(
+        self, name: str, encoding: str, option: str = "--encoding, or with `encoding` in the recipe"
+    ):
+        super().__init__(
+            f"{name} is not {encoding} text. Name its encoding with {option} "
+            "(utf-16, shift_jis and cp932 are common)"
+        )
+
+
+def decode_text(content: bytes, name: str, encoding: str) -> str:
+    try:
+        text = content.decode(check_encoding(encoding))
+    except UnicodeError:
+        raise EncodingError(name, encoding) from None
+    if "\0" in text:
+        raise EncodingError(name, encoding)
+    return text.replace("\r\n", "\n")
+
+
 def decode_lines(stream: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[str]:
     """Yield each line without its ending. Only LF ends a line: a stray CR or U+2028 would misalign text."""
-    wrong_encoding = IkkiError(
-        f"{name} is not {encoding} text. Name its encoding with --encoding, or with `encoding` in the recipe "
-        "(utf-16, shift_jis and cp932 are common)"
-    )
     with io.TextIOWrapper(stream, encoding=check_encoding(encoding), newline="\n") as text:
         try:
             for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 2), ""), 1):
@@ -44,15 +74,15 @@ def decode_lines(stream: IO[bytes], name: str, encoding: str = "utf-8") -> Itera
                     raise IkkiError(f"{name} ends its lines with CR alone; save it with LF or CRLF")
                 line = line.removesuffix("\n").removesuffix("\r")
                 if "\0" in line:  # UTF-16 with no byte-order mark can pass for UTF-8
-                    raise wrong_encoding
+                    raise EncodingError(name, encoding)
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise IkkiError(
                         f"{name}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters"
                     )
                 yield line
         except UnicodeError:
-            raise wrong_encoding from None
-        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            raise EncodingError(name, encoding) from None
+        except _DAMAGE as error:
             raise IkkiError(f"{name} is damaged or cannot be read: {error}") from None
 
 

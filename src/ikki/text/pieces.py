@@ -13,8 +13,11 @@ def control_pieces(languages: Iterable[str]) -> list[str]:
     """The pieces from `BLANK` on. Languages are sorted so that one tokenizer serves both directions."""
     tasks = ["<mass>", "<bmass>", "<brss.f>", "<brss.r>"]
     tags = [f"<lang:{language}>" for language in sorted(set(languages))]
-    slots = [f"<slot{number}>" for number in range(PLACEHOLDER_SLOTS)]
-    return ["<blank>", "<mask>", *tasks, *tags, *slots]
+    return ["<blank>", "<mask>", *tasks, *tags, *map(slot_piece, range(PLACEHOLDER_SLOTS))]
+
+
+def slot_piece(number: int) -> str:
+    return f"<slot{number}>"
 
 
 def output_limit(source_pieces: int) -> int:

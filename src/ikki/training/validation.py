@@ -1,5 +1,6 @@
 """Scoring a model while it trains."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Protocol
@@ -24,6 +25,25 @@ def to_device(batch: Batch, device: torch.device) -> tuple[Tensor, Tensor]:
     return torch.from_numpy(batch.source).to(device), torch.from_numpy(batch.target).to(device)
 
 
+def _batches(model: TranslationModel, pairs: Pairs) -> Iterator[tuple[list[int], Tensor, Tensor]]:
+    for indices in pairs.batches(np.arange(len(pairs)), BATCH_TOKENS):
+        yield indices.tolist(), *to_device(pairs.load(indices), model.positions.device)
+
+
+def mean_loss(model: TranslationModel, pairs: Pairs) -> float:
+    """For each target piece."""
+    total = sum(model.loss(source, target, 0.0).item() for _, source, target in _batches(model, pairs))
+    return total / max(int(pairs.target.lengths.sum()), 1)
+
+
+def translations(model: TranslationModel, pairs: Pairs) -> list[list[int]]:
+    """A model that cannot choose a length takes the target's."""
+    written: dict[int, list[int]] = {}
+    for indices, source, target in _batches(model, pairs):
+        written.update(zip(indices, model.translate(source, (target != PAD).sum(1)), strict=True))
+    return [written[index] for index in range(len(pairs))]
+
+
 class Validator(Protocol):
     def score(self, model: TranslationModel) -> Scores:
         """The first score chooses the checkpoint, and higher is better. `loss` is for each target piece."""
@@ -36,18 +56,9 @@ class DevSet:
     language: str
 
     def score(self, model: TranslationModel) -> Scores:
-        hypotheses: list[str] = []
-        references: list[str] = []
-        loss = 0.0
-        for indices in self.pairs.batches(np.arange(len(self.pairs)), BATCH_TOKENS):
-            source, target = to_device(self.pairs.load(indices), model.positions.device)
-            loss += model.loss(source, target, label_smoothing=0.0).item()
-            hypotheses += map(self.tokenizer.decode, model.translate(source, (target != PAD).sum(1)))
-            references += (self.tokenizer.decode(self.pairs.target[index]) for index in indices)
-        return {
-            "bleu": bleu(hypotheses, references, self.language),
-            "loss": loss / int(self.pairs.target.lengths.sum()),
-        }
+        hypotheses = list(map(self.tokenizer.decode, translations(model, self.pairs)))
+        references = list(map(self.tokenizer.decode, self.pairs.target))
+        return {"bleu": bleu(hypotheses, references, self.language), "loss": mean_loss(model, self.pairs)}
 
 
 @dataclass(frozen=True)

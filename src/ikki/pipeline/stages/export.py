@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from ikki.corpus.batches import Pairs, Position
+from ikki.evaluation.cascade import calibrate_cascade
 from ikki.evaluation.scores import bleu
 from ikki.export.one_pass import student_graph
 from ikki.export.quantising import Ranges, calibrate
@@ -75,6 +76,11 @@ def run(
             write_manifest(draft, Manifest(recipe.source, recipe.target, systems))
             translations = Translator(draft, threads=recipe.hardware.threads).translate(sources)
             scores[precision] = bleu(translations, references, recipe.target)
+        if shipped:
+            rated = Translator(draft, threads=recipe.hardware.threads).translate_with_confidence(sources)
+            taught = Translator(draft, "teacher", recipe.hardware.threads).translate(sources)
+            cascade = calibrate_cascade(rated, taught, references, recipe.target)
+            write_manifest(draft, Manifest(recipe.source, recipe.target, systems, cascade))
         shutil.rmtree(folder / FOLDER, ignore_errors=True)
         draft.rename(folder / FOLDER)
         return {"dev_bleu": scores, "quantising_cost": scores["float32"] - scores["int8"]}

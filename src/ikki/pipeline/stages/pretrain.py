@@ -1,13 +1,12 @@
 """Pre-training one encoder-decoder on both languages, or taking one that an earlier run pre-trained."""
 
-import shutil
 from pathlib import Path
 
 import torch
 
 from ikki.corpus.sentences import Sentences
 from ikki.errors import IkkiError
-from ikki.files import replacing, sha256
+from ikki.files import copy_file, sha256
 from ikki.nn.denoiser import Denoiser
 from ikki.nn.layers import Shape
 from ikki.nn.pretrained import Pretrained, read_pretrained, save_pretrained
@@ -85,12 +84,7 @@ def open_given(recipe: Recipe, path: Path) -> Pretrained:
 
 def take_given(store: Store, path: Path, given: Pretrained) -> Output:
     def build(folder: Path) -> Summary:
-        copy(path, folder / PRETRAINED_FILE)
+        copy_file(path, folder / PRETRAINED_FILE)
         return {"mix": given.mix, "dev": given.scores}
 
     return store.obtain("pretrain", {"given": sha256(path)}, build)
-
-
-def copy(source: Path, destination: Path) -> None:
-    with replacing(destination) as temporary:
-        shutil.copyfile(source, temporary)

@@ -1,38 +1,77 @@
-"""The shipped model's scores on dev and test, in every mode."""
+"""The shipped model's scores and speed in every mode, and the page that shows the whole run."""
 
 import logging
+import platform
+from functools import partial
 from pathlib import Path
+from statistics import fmean
+from timeit import timeit
 
+import cpuinfo
+
+from ikki.evaluation.cascade import cascade_curve
+from ikki.evaluation.lengths import bleu_by_length
 from ikki.evaluation.scores import compare
+from ikki.files import write_text
 from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.stages import export
+from ikki.pipeline.stages import tokenizer as tokenizer_stage
 from ikki.pipeline.stages.clean import read_split
 from ikki.pipeline.store import Output, Store, Summary
 from ikki.runtime.manifest import read_manifest
 from ikki.runtime.translator import Translator
 
+PAGE = "report.html"
+_SAMPLES = 15
+_TIMED_ALONE, _TIMED_IN_BULK = 100, 1_000
+
 logger = logging.getLogger(__name__)
 
 
-def run(recipe: Recipe, store: Store, cleaned: Output, exported: Output) -> Output:
-    def build(_: Path) -> Summary:
-        model = exported.folder / export.FOLDER
-        modes = sorted(read_manifest(model).systems, reverse=True)  # the teacher first, as the baseline
+def run(recipe: Recipe, store: Store, earlier: dict[str, Output]) -> Output:
+    cleaned, model = earlier["clean"], earlier["export"].folder / export.FOLDER
+
+    def build(folder: Path) -> Summary:
+        from ikki.report.run_page import run_page
+
+        modes = sorted(read_manifest(model).modes, reverse=True)  # the teacher first, as the baseline
         translators = {mode: Translator(model, mode, recipe.hardware.threads) for mode in modes}
-        summary = {}
-        for split in "dev", "test":
+        summary: Summary = {}
+        for split in ["dev", "test"] if recipe.data.test else ["dev"]:
             sources, references = read_split(cleaned, split)
-            if sources:
-                systems = [(mode, translator.translate(sources)) for mode, translator in translators.items()]
-                summary[split] = compare(systems, references, recipe.target)
+            written = {mode: translator.translate(sources) for mode, translator in translators.items()}
+            summary[split] = compare(list(written.items()), references, recipe.target)
+        # The rest is of the last split.
+        lengths = list(map(len, map(tokenizer_stage.load(earlier["tokenizer"]).encode, sources)))
+        summary["bleu_by_length"] = {
+            mode: bleu_by_length(lengths, lines, references, recipe.target) for mode, lines in written.items()
+        }
+        summary["cascade_curves"] = {}
+        if "cascade" in modes:
+            rated = translators["student"].translate_with_confidence(sources)
+            curve = partial(cascade_curve, rated, written["teacher"], references, recipe.target)
+            summary["cascade_curves"] = {"least sure first": curve(), "at random": curve(at_random=True)}
+        summary["speed"] = _speed(model, modes, sources)
+        columns = {"source": sources, "reference": references, **written}
+        shown = range(0, len(sources), -(-len(sources) // _SAMPLES))
+        samples = [{name: lines[number] for name, lines in columns.items()} for number in shown]
+        stages = {stage: output.summary for stage, output in earlier.items()} | {"report": summary}
+        write_text(folder / PAGE, run_page(recipe.languages, stages, samples))
         return summary
 
-    identity = {"model": exported.fingerprint(), "text": cleaned.fingerprint("dev.", "test.")}
-    output = store.obtain("report", identity, build)
-    for split, scores in output.summary.items():
-        logger.info(
-            "report: %s BLEU: %s",
-            split,
-            ", ".join(f"{row['name']} {row['bleu']:.2f}" for row in scores["systems"]),
-        )
+    output = store.obtain("report", {stage: output.folder.name for stage, output in earlier.items()}, build)
+    for split in filter(output.summary.get, ["dev", "test"]):
+        scores = ", ".join(f"{row['name']} {row['bleu']:.2f}" for row in output.summary[split]["systems"])
+        logger.info("report: %s BLEU: %s", split, scores)
     return output
+
+
+def _speed(model: Path, modes: list[str], sources: list[str]) -> Summary:
+    """Sentences a second, on one thread. A median would leave out what the cascade sends on."""
+    speeds, many = {}, sources[:_TIMED_IN_BULK]
+    for mode in modes:
+        translate = Translator(model, mode, threads=1).translate
+        translate(sources[:10])  # to warm up
+        alone = fmean(timeit(partial(translate, [line]), number=1) for line in sources[:_TIMED_ALONE])
+        speeds[mode] = {"alone": 1 / alone, "bulk": len(many) / timeit(partial(translate, many), number=1)}
+    return {"processor": cpuinfo.get_cpu_info().get("brand_raw", platform.machine()), "modes": speeds}

@@ -17,6 +17,7 @@ from ikki.nn.storage import build_model, load_model, save_model
 from ikki.pipeline.presets import student_settings
 from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
+from ikki.pipeline.stages.teacher import training_pairs
 from ikki.pipeline.store import LOGS, WORK, Output, Store, Summary
 from ikki.training.hardware import Hardware
 from ikki.training.trainer import Job, Trainer
@@ -41,10 +42,12 @@ def run(
     settings = student_settings(recipe, shape, parallel_pieces, distilled.summary["pieces"]["target"])
 
     def build(folder: Path) -> Summary:
-        train = Pairs.open(distilled.folder, "train")
+        train = training_pairs(recipe, distilled, tokenizer, folder / WORK)
         summary: Summary = {
             "settings": settings.model_dump(),
             "longest_source": int(train.source.lengths.max()),
+            "slot_pairs": len(train) - distilled.summary["lines"]["kept"],
+            "taught_slots": not recipe.data.raw,
         }
         options: dict[str, Any]
         if settings.kind == "ctc":
@@ -78,6 +81,7 @@ def run(
         "teacher": teacher.fingerprint(),
         "settings": settings.model_dump(),
         "seed": recipe.seed,
+        "raw": recipe.data.raw,
     }
     return store.obtain("student", identity, build)
 

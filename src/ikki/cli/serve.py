@@ -1,0 +1,63 @@
+"""`ikki serve`."""
+
+import contextlib
+import logging
+import signal
+import socket
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ikki.cli.options import Beam, GlossaryEncoding, GlossaryFile, Mode, Raw, TeacherShare, Threads
+from ikki.errors import IkkiError
+from ikki.runtime.passages import PassageTranslator
+
+_SHUTDOWN_SECONDS = 30
+
+logger = logging.getLogger(__name__)
+
+
+def serve(
+    model: Annotated[list[Path], typer.Option(help="A model folder, such as RUN/model. Repeatable.")],
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65_535, help="0 takes any free port.")] = 5000,
+    key: Annotated[str | None, typer.Option(envvar="IKKI_API_KEY", help="A key that requests need.")] = None,
+    mode: Mode = "student",
+    beam: Beam = 1,
+    teacher_share: TeacherShare = None,
+    glossary: GlossaryFile = None,
+    glossary_encoding: GlossaryEncoding = "utf-8",
+    raw: Raw = False,
+    threads: Threads = None,
+) -> None:
+    """Serve LibreTranslate's HTTP API, and a web page."""
+    if not all(map(find_spec, ["fastapi", "uvicorn", "python_multipart", "py3langid"])):
+        raise IkkiError("serving needs more packages. In ikki's checkout, run: pip install '.[serve]'")
+    import uvicorn
+
+    from ikki.server.app import create_app
+
+    options = mode, threads, beam, teacher_share, raw, glossary, glossary_encoding
+    app = create_app([PassageTranslator(folder, *options) for folder in model], key)
+    logging.getLogger("ikki.runtime").setLevel(logging.ERROR)  # its warnings quote users' text
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise IkkiError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
+    # No access log: a query string can hold the text and the key.
+    config = uvicorn.Config(
+        app, log_level="warning", access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS
+    )
+    signal.signal(
+        signal.SIGTERM, signal.default_int_handler
+    )  # uvicorn raises the signal again once it is done
+    with listener, contextlib.suppress(KeyboardInterrupt):
+        logger.info(
+            "Serving on http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1]
+        )
+        uvicorn.Server(config).run([listener])

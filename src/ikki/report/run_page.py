@@ -1,0 +1,97 @@
+"""The report of one run."""
+
+from typing import Any
+
+from ikki.report.charts import Chart, Line, length_points
+from ikki.report.page import Section, render
+
+Summary = dict[str, Any]
+
+
+def run_page(languages: tuple[str, str], stages: dict[str, Summary], samples: list[dict[str, str]]) -> str:
+    """`stages` holds each stage's summary, as `metrics.json` does."""
+    report = stages["report"]
+    split = "test" if "test" in report else "dev"
+    by_length = [Line(mode, length_points(groups)) for mode, groups in report["bleu_by_length"].items()]
+    sections = [
+        _quality_and_speed(report, split),
+        Section(
+            "Where the quality goes",
+            f"On {split}. The cascade sends the student's least sure sentences to the teacher.",
+            [
+                Chart("BLEU by source length", "source pieces (sentences)", "BLEU", by_length),
+                *_cascade(report),
+            ],
+        ),
+        Section("Learning curves", "On dev, in training precision.", _curves(stages)),
+        Section("Data", "Lines kept, and lines dropped for each reason.", rows=_data(stages)),
+        Section("Samples", f"Evenly spaced lines of {split}.", rows=samples, prose=True),
+    ]
+    return render("ikki: {} to {}".format(*languages), sections)
+
+
+def _quality_and_speed(report: Summary, split: str) -> Section:
+    scores = {row["name"]: row for row in report[split]["systems"]}
+    speeds = report["speed"]["modes"]
+    rows = [
+        {
+            "mode": mode,
+            "BLEU": f"{row['bleu']:.2f}",
+            "p against the first": "bleu_p_value" in row and f"{row['bleu_p_value']:.3f}",
+            "chrF": f"{row['chrf']:.2f}",
+            "one sentence, ms": f"{1000 / speeds[mode]['alone']:.2f}",
+            "in bulk, a second": f"{speeds[mode]['bulk']:,.0f}",
+        }
+        for mode, row in scores.items()
+    ]
+    charts = [
+        Chart(
+            title,
+            "sentences a second",
+            "BLEU",
+            [Line(mode, [(speeds[mode][way], row["bleu"])]) for mode, row in scores.items()],
+            from_zero=True,
+        )
+        for way, title in (("alone", "One sentence at a time"), ("bulk", "In bulk"))
+    ]
+    note = (
+        f"{report[split]['sentences']:,} {split} sentences. Speeds are a quick reading on one thread of "
+        f"{report['speed']['processor']}, taken as the run ended; ikki bench measures them with more care. "
+        f"BLEU {report[split]['signatures']['bleu']}"
+    )
+    return Section("Quality against speed", note, charts, rows)
+
+
+def _cascade(report: Summary) -> list[Chart]:
+    lines = [
+        Line(name, [(100 * share, score) for share, score in curve])
+        for name, curve in report["cascade_curves"].items()
+    ]
+    return [Chart("The cascade", "sentences sent to the teacher, %", "BLEU", lines)] if lines else []
+
+
+def _curves(stages: dict[str, Summary]) -> list[Chart]:
+    def line(stage: str, score: str, name: str) -> Line:
+        return Line(name, [(each["step"], each[score]) for each in stages[stage]["validations"]])
+
+    trained = [stage for stage in ("teacher", "student") if "validations" in stages[stage]]
+    charts = [
+        Chart(title, "step", up, [line(stage, score, stage) for stage in trained])
+        for title, score, up in (("Dev BLEU", "bleu", "BLEU"), ("Dev loss", "loss", "loss for each piece"))
+    ]
+    if "validations" in stages.get("pretrain", {}):
+        tasks = [line("pretrain", task, task) for task in stages["pretrain"]["dev"] if "/" in task]
+        charts.append(Chart("Pre-training", "step", "accuracy, %", tasks))
+    return charts
+
+
+def _data(stages: dict[str, Summary]) -> list[dict[str, str]]:
+    counted = stages["clean"]["lines"] | stages["prepare"]["lines"]
+    for language, counts in stages.get("gather", {}).get("lines", {}).items():
+        counted[f"pre-training, {language}"] = counts
+    counted["the teacher's translations"] = stages["distil"]["lines"]
+    return [
+        {"text": name, "kept": "0"} | {why.replace("_", " "): f"{n:,}" for why, n in counts.items() if n}
+        for name, counts in counted.items()
+        if any(counts.values())
+    ]

@@ -1,0 +1,103 @@
+"""A model folder's modes: one of its systems alone, or the cascade of both."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from ikki.errors import IkkiError
+from ikki.runtime.autoregressive import AutoregressiveEngine
+from ikki.runtime.engine import Engine, Ids, Rated, rate_ids, translate_ids
+from ikki.runtime.manifest import Manifest, System
+from ikki.runtime.one_pass import CtcEngine, LengthSearch, SoftCopyEngine, open_session
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Alone:
+    engine: Engine
+    threads: int
+
+    def translate(self, sources: Sequence[Ids]) -> list[Ids]:
+        return translate_ids(self.engine, sources, self.threads)
+
+    def rate(self, sources: Sequence[Ids]) -> list[Rated]:
+        return rate_ids(self.engine, sources, self.threads)
+
+
+@dataclass(frozen=True)
+class Cascade:
+    """The threshold is fixed, so a sentence's fate does not depend on its neighbours."""
+
+    student: Alone
+    teacher: Alone
+    threshold: float
+
+    def translate(self, sources: Sequence[Ids]) -> list[Ids]:
+        rated = self.student.rate(sources)
+        return self._redo(sources, rated, [ids for ids, _ in rated], self.teacher.translate)
+
+    def rate(self, sources: Sequence[Ids]) -> list[Rated]:
+        rated = self.student.rate(sources)
+        return self._redo(sources, rated, list(rated), self.teacher.rate)
+
+    def _redo(
+        self,
+        sources: Sequence[Ids],
+        rated: list[Rated],
+        results: list[Result],
+        again: Callable[[list[Ids]], list[Result]],
+    ) -> list[Result]:
+        unsure = [index for index, (_, confidence) in enumerate(rated) if confidence < self.threshold]
+        for index, result in zip(unsure, again([sources[index] for index in unsure]), strict=True):
+            results[index] = result
+        return results
+
+
+def threshold_at(share: float, percentiles: list[float]) -> float:
+    """The confidence that `share` of the dev sentences fell below."""
+    if share in (0, 1):
+        return math.inf if share else 0.0
+    return float(np.interp(share, np.linspace(0, 1, len(percentiles)), percentiles))
+
+
+def open_mode(
+    folder: Path, manifest: Manifest, mode: str, threads: int, beam: int, teacher_share: float | None
+) -> Alone | Cascade:
+    def alone(name: str, beam: int) -> Alone:
+        if beam > 1 and "beam" not in manifest.systems[name].abilities:
+            raise IkkiError(f"the {name} translates in one pass and has no beam; use the teacher mode")
+        return Alone(_open_engine(folder, manifest, manifest.systems[name], threads, beam), threads)
+
+    if mode != "cascade":
+        if teacher_share is not None:
+            raise IkkiError("the teacher's share is a setting of the cascade mode alone")
+        return alone(mode, beam)
+    assert manifest.cascade
+    share = manifest.cascade.teacher_share if teacher_share is None else teacher_share
+    if not 0 <= share <= 1:
+        raise IkkiError(f"the teacher's share must be from 0 to 1, not {share}")
+    threshold = threshold_at(share, manifest.cascade.confidence_percentiles)
+    return Cascade(alone("student", 1), alone("teacher", beam), threshold)
+
+
+def _open_engine(folder: Path, manifest: Manifest, system: System, threads: int, beam: int) -> Engine:
+    def autoregressive(system: System) -> AutoregressiveEngine:
+        return AutoregressiveEngine(folder / system.path, *system.open_tokenizers(folder), threads, beam)
+
+    match system.engine, system.kind:
+        case "ctranslate2", "autoregressive":
+            return autoregressive(system)
+        case "onnxruntime", "ctc":
+            return CtcEngine(open_session(folder / system.path))
+        case "onnxruntime", "soft-copy":
+            search = LengthSearch(**system.options)
+            teacher = autoregressive(manifest.systems["teacher"]) if search.half_width else None
+            return SoftCopyEngine(open_session(folder / system.path), search, teacher)
+    raise IkkiError(
+        f"{folder} needs a newer ikki: this one cannot run a {system.kind} model in {system.engine}"
+    )

@@ -1,0 +1,1 @@
+"""LibreTranslate's HTTP API, and a web page."""
