@@ -93,11 +93,14 @@ def test_cpu_grows_with_the_data_and_yields_to_the_recipe(load):
     assert (chosen.max_steps, chosen.warmup_steps, chosen.dropout) == (400, 20, 0)
 
 
-def test_few_pairs_train_longest_from_random_weights_but_never_past_150_epochs(load):
+def test_few_pairs_train_longest_from_random_weights_within_a_limit_of_epochs(load):
     recipe = load("preset=cpu")
     steps = [teacher_settings(recipe, 9_000, pretrained).max_steps for pretrained in (False, True)]
     assert steps == [8_203, 4_102]  # 28,000 and 14,000 times √90,000 pieces, in updates of 1,024
-    assert teacher_settings(recipe, 1_024).max_steps == 1_500
+    assert [teacher_settings(recipe, 1_024, pretrained).max_steps for pretrained in (False, True)] == [
+        1_500,
+        400,
+    ]
 
 
 @pytest.mark.parametrize(

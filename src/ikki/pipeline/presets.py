@@ -98,8 +98,8 @@ def teacher_settings(
     if recipe.preset == "cpu" and pairs < FEW_PAIRS:
         # The rate that suits random weights wipes out what pre-training taught.
         training = _FEW_PAIRS_TRAINING | {"learning_rate": 0.004 if pretrained else 0.008}
-        budget = (2 if pretrained else 4) * _cpu_budget(target_pieces)
-        return _budgeted(written, training, budget, target_pieces, most_epochs=150)
+        budgets, most_epochs = (2, 40) if pretrained else (4, 150)
+        return _budgeted(written, training, budgets * _cpu_budget(target_pieces), target_pieces, most_epochs)
     if recipe.preset == "cpu":
         budget = max(_cpu_budget(target_pieces), 3 * target_pieces)
         return _budgeted(written, _QUICK_TRAINING, budget, target_pieces)
