@@ -8,14 +8,15 @@ install: .venv/installed
 # torch is pinned to the version that the results were measured with.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable ".[train,ja,serve,dev]"
+	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable ".[train,ja,hub,serve,dev]"
 	touch $@
 
 demo: install
 	$(BIN)/ikki demo --out runs/demo
 
+# The models are too small to gain from threads, so the tests run side by side.
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

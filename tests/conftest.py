@@ -78,7 +78,9 @@ def train_briefly(small_corpus):
 
 @pytest.fixture(scope="session")
 def store(tmp_path_factory):
-    return tmp_path_factory.mktemp("store")
+    """Workers share it, so each model is trained once."""
+    own = tmp_path_factory.getbasetemp()
+    return (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "store"
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,8 @@ def progress_bar(label: str, total: int, done: int = 0) -> Iterator[Callable[[in
     console = Console(stderr=True)
     columns = TextColumn(label), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("left")
     started = logged = time.monotonic()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    drawn = console.is_terminal and logger.isEnabledFor(logging.INFO)  # by one rank alone
+    with Progress(*columns, console=console, transient=True, disable=not drawn) as bar:
         task = bar.add_task(label, total=total, completed=done)
 
         def update(completed: int) -> None:

@@ -28,7 +28,7 @@ def wait_for(process, message):
 
 
 def teacher_weights(run):
-    return next(run.glob("stages/teacher-*/weights.safetensors")).read_bytes()
+    return next(run.glob("stages/teacher-*/teacher.safetensors")).read_bytes()
 
 
 @posix

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from ikki.corpus.cleaning import Cleaner, hold_out, piece_fault
+from ikki.corpus.cleaning import Cleaner, hold_out, piece_fault, translation_fault
 from ikki.corpus.synthetic import generate_pairs
 
 
@@ -43,3 +43,20 @@ def test_the_held_out_set_is_a_tenth_whatever_the_order():
     assert len(hold_out(pairs, 5)) == 5
     assert hold_out(pairs, 1000) == hold_out(reversed(pairs), 1000)
     assert hold_out(pairs, 1000) == [pair[::-1] for pair in hold_out((pair[::-1] for pair in pairs), 1000)]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "ended", "fault"),
+    [
+        ("A dog runs.", "Ein Hund rennt.", True, None),
+        ("A dog runs.", " ", True, "empty"),
+        ("A dog runs.", "Ein Hund rennt", False, "looping"),
+        ("A dog runs.", "Ein Hund und und und und und rennt.", True, "looping"),
+        ("No, no, no, no, no, no!", "Nein, nein, nein, nein, nein, nein!", True, None),
+        ("It is 100000000 km.", "Es sind 100000000 km.", True, None),
+        ("A dog runs across the grass.", "A dog runs across the grass", True, "untranslated"),
+        ("Berlin", "Berlin", True, None),
+    ],
+)
+def test_faults_of_a_teachers_translation(source, target, ended, fault):
+    assert translation_fault(source, target, ended) == fault

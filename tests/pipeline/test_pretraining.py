@@ -54,8 +54,7 @@ def test_pretraining_is_announced_and_fine_tuned_into_a_teacher_of_bare_pieces(t
         run = train_briefly(*PRETRAIN, "teacher.learning_rate=1e-12", until="teacher")
     assert "will pre-train with mass." in caplog.text
     pretrained = load_file(run / "pretrained.safetensors")
-    del pretrained["tokenizer"]
-    torch.testing.assert_close(load_file(stage(run, "teacher") / "weights.safetensors"), pretrained)
+    torch.testing.assert_close(load_file(stage(run, "teacher") / "teacher.safetensors"), pretrained)
     assert Translator(train_briefly(*PRETRAIN) / "model", "teacher").translate(["A dog."]) != [""]
 
 
@@ -108,7 +107,7 @@ def test_a_pretrained_file_gives_the_same_teacher_elsewhere(train_briefly):
     second = train_briefly("pretrain.model=run", until="teacher", out="second")
     assert "gather" not in metrics(second)
     assert metrics(second)["pretrain"]["dev"] == metrics(first)["pretrain"]["dev"]
-    assert len({(stage(run, "teacher") / "weights.safetensors").read_bytes() for run in (first, second)}) == 1
+    assert len({(stage(run, "teacher") / "teacher.safetensors").read_bytes() for run in (first, second)}) == 1
     assert "teacher" in metrics(
         train_briefly(*REVERSED, "pretrain.model=run", until="teacher", out="reversed")
     )

@@ -6,7 +6,7 @@ import torch
 from ikki import IkkiError, Translator
 from ikki.files import read_json
 from ikki.nn.ctc_student import CtcStudent
-from ikki.pipeline.stages import distil
+from ikki.pipeline.stages import distil, shards
 from ikki.pipeline.stages.student import choose_frames, split_at_gate
 
 
@@ -107,7 +107,7 @@ def test_distilling_resumes_after_its_last_whole_shard(train_briefly, monkeypatc
         return translate_ids(engine, sources, threads)
 
     unbroken = train_briefly(until="distil", out="unbroken")
-    monkeypatch.setattr(distil, "SHARD_SENTENCES", 100)
+    monkeypatch.setattr(shards, "SHARD_SENTENCES", 100)
     monkeypatch.setattr(distil, "translate_ids", interrupt_the_third)
     with pytest.raises(KeyboardInterrupt):
         train_briefly(until="distil")

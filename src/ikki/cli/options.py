@@ -11,6 +11,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of a tab
 Mode = Annotated[str, typer.Option(help="student, teacher or cascade.")]
 Beam = Annotated[int, typer.Option(help="The beam size, for an autoregressive model.")]
 Threads = Annotated[int | None, typer.Option(help="Threads to use; every core by default.")]
+Device = Annotated[str, typer.Option(help="cpu, cuda or cuda:N.")]
 TeacherShare = Annotated[
     float | None, typer.Option(help="The share of sentences that the cascade sends on, from 0 to 1.")
 ]

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from ikki.cli.options import Beam, GlossaryEncoding, GlossaryFile, Mode, Raw, TeacherShare, Threads
+from ikki.cli.options import Beam, Device, GlossaryEncoding, GlossaryFile, Mode, Raw, TeacherShare, Threads
 from ikki.errors import IkkiError
 from ikki.runtime.passages import PassageTranslator
 
@@ -31,6 +31,7 @@ def serve(
     glossary_encoding: GlossaryEncoding = "utf-8",
     raw: Raw = False,
     threads: Threads = None,
+    device: Device = "cpu",
 ) -> None:
     """Serve LibreTranslate's HTTP API, and a web page."""
     if not all(map(find_spec, ["fastapi", "uvicorn", "python_multipart", "py3langid"])):
@@ -39,7 +40,7 @@ def serve(
 
     from ikki.server.app import create_app
 
-    options = mode, threads, beam, teacher_share, raw, glossary, glossary_encoding
+    options = mode, threads, beam, teacher_share, raw, glossary, glossary_encoding, device
     app = create_app([PassageTranslator(folder, *options) for folder in model], key)
     logging.getLogger("ikki.runtime").setLevel(logging.ERROR)  # its warnings quote users' text
     try:
@@ -53,9 +54,8 @@ def serve(
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS
     )
-    signal.signal(
-        signal.SIGTERM, signal.default_int_handler
-    )  # uvicorn raises the signal again once it is done
+    # uvicorn raises the signal again once it is done.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listener, contextlib.suppress(KeyboardInterrupt):
         logger.info(
             "Serving on http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1]

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from ikki.cli.options import Beam, Encoding, GlossaryEncoding, GlossaryFile, Mode, Raw, TeacherShare, Threads
+from ikki.cli.options import (
+    Beam,
+    Device,
+    Encoding,
+    GlossaryEncoding,
+    GlossaryFile,
+    Mode,
+    Raw,
+    TeacherShare,
+    Threads,
+)
 from ikki.cli.streams import STANDARD_STREAM, input_lines, writing
 from ikki.errors import IkkiError
 from ikki.formats.documents import MAX_DOCUMENT_BYTES, document_format, translate_document
@@ -31,6 +41,7 @@ def translate(
     glossary_encoding: GlossaryEncoding = "utf-8",
     raw: Raw = False,
     threads: Threads = None,
+    device: Device = "cpu",
     encoding: Encoding = "utf-8",
 ) -> None:
     """Translate a document, or text with one line out for each line in."""
@@ -38,7 +49,7 @@ def translate(
         if given.is_file() and out.is_file() and out.samefile(given):
             raise IkkiError(f"{out} is the input; name another file with -o")
     translator = PassageTranslator(
-        model, mode, threads, beam, teacher_share, raw, glossary, glossary_encoding
+        model, mode, threads, beam, teacher_share, raw, glossary, glossary_encoding, device
     )
     with writing(out) as output:
         if form := document_format(file):

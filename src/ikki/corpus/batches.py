@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from ikki.corpus.sentences import Indices, Sentences, writing_sentences
+from ikki.text.pieces import PAD
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Batch:
     source: Indices  # [sentences, longest], padded on the right
     target: Indices
     target_pieces: int  # those that the loss is taken over
+
+    def rows(self, chosen: slice) -> "Batch":
+        """Those rows, less the padding that they do not need. The count of pieces stays the whole batch's."""
+        source, target = self.source[chosen], self.target[chosen]
+        return Batch(source[:, (source != PAD).any(0)], target[:, (target != PAD).any(0)], self.target_pieces)
 
 
 class TrainingData(Protocol):
@@ -56,6 +62,9 @@ class Pairs:
 
     def __iter__(self) -> Iterator[tuple[list[int], list[int]]]:
         return zip(self.source, self.target, strict=True)
+
+    def pieces(self) -> dict[str, int]:
+        return {"source": int(self.source.lengths.sum()), "target": int(self.target.lengths.sum())}
 
     def batches(self, indices: Indices, batch_tokens: int) -> list[Indices]:
         """Group pairs of like length, up to `batch_tokens` a side, padding and end tokens included."""

@@ -15,6 +15,7 @@ Pair = tuple[str, str]
 # Far past any sentence. The finer limit, in pieces, needs the tokenizer that this text is about to train.
 _MAX_CHARACTERS = 4_000
 _NOT_WORDS = regex.compile(r"[\s\p{P}]+")
+_LOOP = regex.compile(r"(\p{L}.{1,40}?)\1{3}")  # four times in a row
 
 
 def _digest(text: str) -> int:
@@ -57,6 +58,16 @@ def piece_fault(source_pieces: int, target_pieces: int, max_pieces: int, max_rat
         return "too_long"
     # The slack spares short pairs, in which one rare word can triple the count.
     return "badly_matched" if longer > max_ratio * shorter + 5 else None
+
+
+def translation_fault(source: str, target: str, ended: bool = True) -> str | None:
+    """Why a student should not learn from a teacher's translation."""
+    if not target.strip():
+        return "empty"
+    if not ended or (_LOOP.search(target) and not _LOOP.search(source)):
+        return "looping"
+    # A name or a word of two languages may well stay as it is.
+    return "untranslated" if len(source) > 20 and _loose_digest(source) == _loose_digest(target) else None
 
 
 class Cleaner:

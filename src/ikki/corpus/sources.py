@@ -1,14 +1,14 @@
 """The recipe's corpus entries, and how each is read."""
 
-import os
 import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, PositiveInt, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, PositiveInt, model_validator
 
+from ikki.corpus.locations import CorpusFile
 from ikki.errors import IkkiError
 from ikki.files import sha256
 from ikki.formats.documents import document_pairs
@@ -19,25 +19,6 @@ from ikki.settings import Settings
 from ikki.text.lines import check_aligned, check_encoding, read_lines
 
 Item = TypeVar("Item")
-
-
-def locate(written: Path, info: ValidationInfo) -> Path:
-    """A recipe's paths are relative to its folder, and may hold `~` and environment variables."""
-    folder: Path = (info.context or {}).get("folder", Path())
-    if (folder / written).exists():  # a name can hold those signs too
-        return folder / written
-    expanded = os.path.expandvars(written)
-    path = folder / os.path.expanduser(expanded)  # noqa: PTH111  # Path's raises for an unknown user
-    if not path.exists() and (unset := re.search(r"\$\{?(\w+)", expanded)):
-        raise ValueError(f"the environment variable {unset[1]} is not set")
-    return path
-
-
-def _find_file(written: Path, info: ValidationInfo) -> Path:
-    path = locate(written, info)
-    if not path.is_file():
-        raise ValueError(f"there is no file {path}")
-    return path
 
 
 def _line_range(written: str) -> tuple[int, int | None]:
@@ -58,7 +39,6 @@ def _check_encoding(encoding: str) -> str:
     return encoding
 
 
-ExistingFile = Annotated[Path, AfterValidator(_find_file)]
 Encoding = Annotated[str, AfterValidator(_check_encoding)]
 
 
@@ -83,7 +63,7 @@ class Entry(Settings):
 
 
 class MonolingualEntry(Entry):
-    file: ExistingFile
+    file: CorpusFile
 
     @model_validator(mode="before")
     @classmethod
@@ -105,9 +85,9 @@ class MonolingualEntry(Entry):
 
 
 class ParallelEntry(Entry):
-    source: ExistingFile | None = None
-    target: ExistingFile | None = None
-    file: ExistingFile | None = None
+    source: CorpusFile | None = None
+    target: CorpusFile | None = None
+    file: CorpusFile | None = None
     columns: tuple[PositiveInt, PositiveInt] | None = None
     header: bool | None = None
     quoted: bool | None = None

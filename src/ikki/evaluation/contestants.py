@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ikki.runtime.autoregressive import Framing
 from ikki.runtime.manifest import read_manifest
 from ikki.runtime.translator import Translator
 from ikki.text.subwords import normalise_source
@@ -32,17 +33,24 @@ class Contestant:
         import sentencepiece
 
         system = read_manifest(self.model).systems[self.mode]
-        pieces = sentencepiece.SentencePieceProcessor(str(self.model / system.tokenizers["source"]))
+        source, target = (
+            sentencepiece.SentencePieceProcessor(str(self.model / system.tokenizers[side]))
+            for side in ("source", "target")
+        )
+        framing = Framing(**system.options)
         engine = ctranslate2.Translator(
             str(self.model / system.path), compute_type="int8", inter_threads=self.threads, intra_threads=1
         )
 
         def translate(lines: list[str]) -> list[str]:
-            sources = [pieces.encode(normalise_source(line), out_type=str) for line in lines]
+            sources = [framing.source(source.encode(normalise_source(line), out_type=str)) for line in lines]
             results = engine.translate_batch(
-                sources, beam_size=self.bare_beam, max_batch_size=self.batch_size or 0
+                sources,
+                framing.prefixes(len(lines)),
+                beam_size=self.bare_beam,
+                max_batch_size=self.batch_size or 0,
             )
-            return [pieces.decode(result.hypotheses[0]) for result in results]
+            return [target.decode(framing.target(result)) for result in results]
 
         return translate
 

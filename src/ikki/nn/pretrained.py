@@ -1,4 +1,4 @@
-"""A pre-trained model as one safetensors file, with the tokenizer that its weights are useless without."""
+"""A model to fine-tune, in one safetensors file with the tokenizer that its weights need."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -23,7 +23,7 @@ class Pretrained:
 
     shape: Shape
     languages: list[str]
-    mix: str
+    mix: str  # or "teacher"
     scores: dict[str, float]  # on held-out text
     tokenizer: bytes
 
@@ -44,8 +44,8 @@ def read_pretrained(path: Path) -> Pretrained:
                 tokenizer = file.get_tensor(_TOKENIZER).numpy().tobytes()
                 return Pretrained(Shape(**header.pop("shape")), tokenizer=tokenizer, **header)
     except (SafetensorError, ValueError, KeyError, TypeError):
-        raise IkkiError(f"{path} is damaged, or is not a model that ikki pre-trained") from None
-    raise IkkiError(f"{path} was pre-trained by a newer ikki (format {version}); upgrade to use it")
+        raise IkkiError(f"{path} is damaged, or is not a model that ikki trained") from None
+    raise IkkiError(f"{path} was trained by a newer ikki (format {version}); upgrade to use it")
 
 
 def read_weights(path: Path) -> dict[str, Tensor]:

@@ -20,6 +20,7 @@ from ikki.pipeline.store import WORK, Output, Store, Summary
 from ikki.report.grid_page import grid_page
 from ikki.runtime.translator import Translator
 from ikki.text.lines import read_lines
+from ikki.training.ranks import launched_with_others
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +35,10 @@ class _Result:
 def run_grid(grid: Grid, folder: Path, store: Path | None = None) -> dict[str, Any]:
     for cell in grid.cells:
         run.check(cell.recipe)
+        if not cell.recipe.trains_teacher:
+            raise IkkiError(f"a grid's runs must train their own teacher, and {cell.name} does not")
+    if launched_with_others():
+        raise IkkiError("a grid runs in one process. Under torchrun, run ikki train with the grid's --store")
     with exclusive(folder, "grid"):
         results = []
         for number, cell in enumerate(grid.cells, 1):

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ikki.corpus.sources import ExistingFile
+from ikki.corpus.locations import ExistingFile
 from ikki.pipeline.recipe import Recipe, listed
 from ikki.pipeline.recipe_file import load_recipe_with, parse_override, read_toml, validate
 from ikki.settings import Settings

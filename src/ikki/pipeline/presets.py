@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from ikki.errors import IkkiError
 from ikki.pipeline.recipe import (
+    SHAPE_KEYS,
     DecodingSettings,
     PretrainSettings,
     Recipe,
@@ -22,7 +23,6 @@ Section = TypeVar("Section", bound=Settings)
 Values = dict[str, Any]
 
 FEW_PAIRS = 20_000
-SHAPE_KEYS = {"width", "feed_forward_width", "heads", "encoder_layers", "decoder_layers"}
 
 _QUICK_TRAINING = {
     "optimiser": "muon",
@@ -44,7 +44,7 @@ _BIG_SHAPE = {"width": 1_024, "feed_forward_width": 4_096, "heads": 16}
 
 
 def _filled(written: Section, preset: Values) -> Section:
-    return written.model_copy(update=preset | written.model_dump(exclude_unset=True))
+    return written.model_copy(update={key: preset[key] for key in preset.keys() - written.model_fields_set})
 
 
 def chosen_mix(recipe: Recipe, pairs: int) -> str | None:
@@ -52,7 +52,7 @@ def chosen_mix(recipe: Recipe, pairs: int) -> str | None:
     mix, data = recipe.pretrain.mix, recipe.data
     if mix != "auto":
         return None if mix == "none" else mix
-    if recipe.pretrain.model or pairs >= FEW_PAIRS or not (data.mono_source and data.mono_target):
+    if recipe.starting_model or pairs >= FEW_PAIRS or not (data.mono_source and data.mono_target):
         return None
     return "mass+jass" if "ja" in recipe.languages else "mass"
 

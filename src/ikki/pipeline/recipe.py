@@ -1,5 +1,7 @@
 """The recipe's keys. `docs/recipe.md` describes each."""
 
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -13,7 +15,8 @@ from pydantic import (
     model_validator,
 )
 
-from ikki.corpus.sources import Encoding, ExistingFile, MonolingualEntry, ParallelEntry, locate
+from ikki.corpus.locations import ExistingFile, locate
+from ikki.corpus.sources import Encoding, MonolingualEntry, ParallelEntry
 from ikki.objectives.mixes import Mix
 from ikki.settings import Settings
 from ikki.text.languages import canonical_language
@@ -21,14 +24,26 @@ from ikki.text.pieces import MAX_POSITIONS
 from ikki.training.settings import HardwareSettings, TrainingSettings
 
 PRETRAINED_FILE = "pretrained.safetensors"
+TEACHER_FILE = "teacher.safetensors"
+SHAPE_KEYS = {"width", "feed_forward_width", "heads", "encoder_layers", "decoder_layers"}
 
 
-def _find_pretrained(written: Path, info: ValidationInfo) -> Path:
-    path = locate(written, info)
-    path = path / PRETRAINED_FILE if path.is_dir() else path
-    if not path.is_file():
-        raise ValueError(f"there is no file {path}")
-    return path
+def _file_of_run(name: str) -> Callable[[Path, ValidationInfo], Path]:
+    def find(written: Path, info: ValidationInfo) -> Path:
+        path = locate(written, info)
+        path = path / name if path.is_dir() else path
+        if not path.is_file():
+            raise ValueError(f"there is no file {path}")
+        return path
+
+    return find
+
+
+def _folder_or_hub_id(written: str, info: ValidationInfo) -> Path | str:
+    path = locate(Path(written), info)
+    if not path.is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", written):
+        raise ValueError(f"there is no folder {path}")
+    return path if path.is_dir() else written
 
 
 def listed(written: Any) -> Any:
@@ -36,11 +51,13 @@ def listed(written: Any) -> Any:
 
 
 Language = Annotated[str, AfterValidator(canonical_language)]
+ParallelEntries = Annotated[list[ParallelEntry], BeforeValidator(listed)]
 MonolingualEntries = Annotated[list[MonolingualEntry], BeforeValidator(listed)]
 
 
 class DataSettings(Settings):
-    train: Annotated[list[ParallelEntry], BeforeValidator(listed), Field(min_length=1)]
+    train: ParallelEntries = Field(default_factory=list)
+    distilled: ParallelEntries = Field(default_factory=list)
     dev: ParallelEntry | None = None
     test: ParallelEntry | None = None
     mono_source: MonolingualEntries = Field(default_factory=list)
@@ -62,8 +79,8 @@ class PretrainSettings(TrainingSettings):
     bmass_share: float = Field(default=0.5, ge=0.1, le=1)
     brss_direction: Literal["forward", "reverse"] = "forward"
     analyser: Literal["sudachi", "ginza"] = "sudachi"
-    pairs: Annotated[list[ParallelEntry], BeforeValidator(listed)] | None = None
-    model: Annotated[Path, AfterValidator(_find_pretrained)] | None = None
+    pairs: ParallelEntries | None = None
+    model: Annotated[Path, AfterValidator(_file_of_run(PRETRAINED_FILE))] | None = None
     average: PositiveInt = 1
 
 
@@ -73,6 +90,24 @@ class TeacherSettings(TrainingSettings):
     heads: PositiveInt = 8
     encoder_layers: PositiveInt = 6
     decoder_layers: PositiveInt = 6
+    # Where the teacher comes from. Stages know it by its content, so these stay out of their identity.
+    start_from: Annotated[Path, AfterValidator(_file_of_run(TEACHER_FILE))] | None = Field(
+        default=None, exclude=True
+    )
+    model: Annotated[str, AfterValidator(_folder_or_hub_id)] | None = Field(default=None, exclude=True)
+    revision: str | None = Field(default=None, exclude=True)
+    prefix: str | None = Field(default=None, exclude=True)
+    source_code: str | None = Field(default=None, exclude=True)
+    target_code: str | None = Field(default=None, exclude=True)
+
+    @model_validator(mode="after")
+    def _given_or_trained(self) -> Self:
+        borrowing = {"model", "revision", "prefix", "source_code", "target_code"}
+        if self.model and (unused := self.model_fields_set - borrowing - SHAPE_KEYS):
+            raise ValueError(f"ikki does not train teacher.model, so leave out {', '.join(sorted(unused))}")
+        if not self.model and (unused := self.model_fields_set & borrowing):
+            raise ValueError(f"{', '.join(sorted(unused))} needs teacher.model")
+        return self
 
 
 class DistilSettings(Settings):
@@ -105,7 +140,7 @@ class DecodingSettings(Settings):
 
 
 class ExportSettings(Settings):
-    include_teacher: bool = True
+    include_teacher: bool | None = None
 
 
 class Recipe(Settings):
@@ -130,8 +165,34 @@ class Recipe(Settings):
         return self.source, self.target
 
     @property
-    def pretrained_model(self) -> Path | None:
-        return None if self.pretrain.mix == "none" else self.pretrain.model
+    def starting_model(self) -> Path | None:
+        """The file whose weights and tokenizer the teacher starts from."""
+        return self.teacher.start_from or (None if self.pretrain.mix == "none" else self.pretrain.model)
+
+    @property
+    def trains_teacher(self) -> bool:
+        return bool(self.data.train) and not self.teacher.model
+
+    @property
+    def ships_teacher(self) -> bool:
+        """A borrowed one is large and has a licence of its own, so it ships only on request."""
+        return self.trains_teacher if self.export.include_teacher is None else self.export.include_teacher
+
+    @model_validator(mode="after")
+    def _there_is_something_to_learn_from(self) -> Self:
+        data = self.data
+        if not (data.train or data.distilled or (self.teacher.model and data.mono_source)):
+            raise ValueError(
+                "data.train is required, unless there is data.distilled, "
+                "or teacher.model and data.mono_source"
+            )
+        if not self.trains_teacher and (self.starting_model or self.pretrain.mix not in ("auto", "none")):
+            raise ValueError("this recipe trains no teacher, so leave out [pretrain] and teacher.start_from")
+        if not (data.train or self.teacher.model) and (data.mono_source or self.ships_teacher):
+            raise ValueError(
+                "data.mono_source and export.include_teacher need a teacher: give data.train or teacher.model"
+            )
+        return self
 
     @model_validator(mode="after")
     def _pretraining_is_possible(self) -> Self:
@@ -141,16 +202,21 @@ class Recipe(Settings):
                 f"pretrain.mix: {mix} works on Japanese bunsetsu, and neither {self.source} nor "
                 f"{self.target} is Japanese; use mass"
             )
-        if self.pretrained_model and mix != "auto":
-            raise ValueError("pretrain.model is pre-trained already, so leave pretrain.mix out")
-        if self.pretrained_model and self.tokenizer.model:
-            raise ValueError("pretrain.model brings its own tokenizer, so leave tokenizer.model out")
+        if self.teacher.start_from and self.pretrain.model:
+            raise ValueError("give teacher.start_from or pretrain.model, not both")
+        given = "teacher.start_from" if self.teacher.start_from else "pretrain.model"
+        if self.starting_model and mix not in ("auto", "none"):
+            raise ValueError(f"{given} is trained already, so leave pretrain.mix out")
+        if self.starting_model and self.tokenizer.model:
+            raise ValueError(f"{given} brings its own tokenizer, so leave tokenizer.model out")
         return self
 
     @model_validator(mode="after")
     def _reranking_needs_the_teacher(self) -> Self:
-        if self.student.kind == "soft-copy" and self.decoding.half_width and not self.export.include_teacher:
+        reranks = self.student.kind == "soft-copy" and self.decoding.half_width
+        if reranks and not (self.trains_teacher and self.ships_teacher):
             raise ValueError(
-                "the teacher reranks soft-copy candidates: include it, or set decoding.half_width = 0"
+                "a teacher that ikki trained reranks soft-copy candidates: "
+                "include one, or set decoding.half_width = 0"
             )
         return self

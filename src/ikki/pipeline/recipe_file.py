@@ -41,6 +41,7 @@ def read_toml(path: Path, role: str) -> dict[str, Any]:
 
 def validate(model: type[Model], written: dict[str, Any], path: Path, role: str) -> Model:
     try:
+        model.model_validate(written, context={"folder": path.parent, "checking": True})
         return model.model_validate(written, context={"folder": path.parent})
     except ValidationError as error:
         faults = (_explain(model, fault) for fault in error.errors())

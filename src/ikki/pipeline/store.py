@@ -6,14 +6,17 @@ import logging
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from ikki.errors import IkkiError
 from ikki.files import PARTIAL_SUFFIX, files_under, read_json, sha256, write_json
 from ikki.pipeline.folders import claim_folder
+from ikki.training.ranks import ALONE, Ranks
 
 Summary = dict[str, Any]
 
@@ -38,27 +41,44 @@ class Output:
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        claim_folder(folder, "store")
-        self._folder = folder
+    def __init__(self, folder: Path, ranks: Ranks = ALONE) -> None:
+        if ranks.leads:
+            claim_folder(folder, "store")
+        self._folder, self._ranks = folder, ranks
 
-    def obtain(self, stage: str, identity: dict[str, Any], build: Callable[[Path], Summary]) -> Output:
+    def obtain(
+        self, stage: str, identity: dict[str, Any], build: Callable[[Path], Summary], together: bool = False
+    ) -> Output:
         """Return the stored output for `identity`, building it first if need be.
 
         `identity` must hold all that the output depends on. `build` may find its earlier files in `WORK`.
+        The first rank alone builds, unless all do so `together`; even then only its summary counts.
         """
         digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
-        folder = self._folder / f"{stage}-{digest[:16]}"
-        lock = FileLock(self._folder / f".{folder.name}.lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            logger.info("%s: waiting for another run that shares this stage", stage)
-            lock.acquire()
-        try:
-            return _reuse(stage, folder) or _build(stage, folder, identity, build)
-        finally:
-            lock.release()
+        folder, ranks = self._folder / f"{stage}-{digest[:16]}", self._ranks
+        with _locked(stage, folder) if ranks.leads else nullcontext():
+            if missing := ranks.leads and not _is_whole(stage, folder):
+                _clear(folder)
+            if ranks.anyone(missing)[0]:
+                started = time.monotonic()
+                summary = build(folder) if ranks.leads or together else {}
+                ranks.wait()
+                if ranks.leads:
+                    _seal(folder, identity, summary, round(time.monotonic() - started, 1))
+                ranks.wait()
+        if not (folder / _RECORD).exists():
+            raise IkkiError(f"rank {ranks.rank} cannot see {folder}; all ranks must share one file system")
+        record = read_json(folder / _RECORD)
+        return Output(folder, record["summary"], record["hashes"], record["seconds"])
+
+
+def _locked(stage: str, folder: Path) -> AbstractContextManager[object]:
+    lock = FileLock(folder.with_name(f".{folder.name}.lock"))
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        logger.info("%s: waiting for another run that shares this stage", stage)
+        return lock.acquire()
 
 
 def _hashes(folder: Path) -> dict[str, str]:
@@ -66,30 +86,29 @@ def _hashes(folder: Path) -> dict[str, str]:
     return {name: sha256(folder / name) for name in names}
 
 
-def _reuse(stage: str, folder: Path) -> Output | None:
+def _is_whole(stage: str, folder: Path) -> bool:
     if not (folder / _RECORD).exists():
-        return None
+        return False
     try:
-        record = read_json(folder / _RECORD)
-        whole = all(sha256(folder / name) == digest for name, digest in record["hashes"].items())
+        hashes = read_json(folder / _RECORD)["hashes"]
+        whole = all(sha256(folder / name) == digest for name, digest in hashes.items())
     except (FileNotFoundError, ValueError):
         whole = False
-    if not whole:
+    if whole:
+        logger.info("%s: unchanged, reused", stage)
+    else:
         logger.warning("%s: files in %s are damaged or missing, so the stage runs again", stage, folder)
         (folder / _RECORD).unlink()
-        return None
-    logger.info("%s: unchanged, reused", stage)
-    return Output(folder, record["summary"], record["hashes"], record["seconds"])
+    return whole
 
 
-def _build(stage: str, folder: Path, identity: dict[str, Any], build: Callable[[Path], Summary]) -> Output:
+def _clear(folder: Path) -> None:
     (folder / WORK).mkdir(parents=True, exist_ok=True)
     for leftover in folder.rglob(f"*{PARTIAL_SUFFIX}"):
         leftover.unlink()
-    started = time.monotonic()
-    summary = build(folder)
-    output = Output(folder, summary, _hashes(folder), round(time.monotonic() - started, 1))
-    record = {"identity": identity, "summary": summary, "hashes": output.hashes, "seconds": output.seconds}
+
+
+def _seal(folder: Path, identity: dict[str, Any], summary: Summary, seconds: float) -> None:
+    record = {"identity": identity, "summary": summary, "hashes": _hashes(folder), "seconds": seconds}
     write_json(folder / _RECORD, record)
     shutil.rmtree(folder / WORK)
-    return output

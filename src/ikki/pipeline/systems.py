@@ -2,12 +2,13 @@
 
 from dataclasses import asdict
 
+from ikki.corpus.batches import Pairs
 from ikki.files import files_under
 from ikki.pipeline.presets import decoding_settings
 from ikki.pipeline.recipe import DecodingSettings, Recipe
 from ikki.pipeline.stages import convert
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
-from ikki.pipeline.store import Output, Summary
+from ikki.pipeline.store import Output
 from ikki.runtime.manifest import System
 from ikki.runtime.one_pass import LengthSearch
 
@@ -36,13 +37,15 @@ def autoregressive_system(path: str, files: list[str], trained: Output) -> Syste
     )
 
 
-def teacher_system(teacher: Output, converted: Output) -> System:
+def teacher_system(teacher: Output | None, converted: Output) -> System:
+    if not teacher:
+        return System(**converted.summary["system"])
     return autoregressive_system(convert.FOLDER, files_under(converted.folder / convert.FOLDER), teacher)
 
 
 def one_pass_system(path: str, recipe: Recipe, distilled: Output, student: Output) -> System:
     kind = recipe.student.kind
-    search = fit_lengths(decoding_settings(recipe), distilled.summary)
+    search = fit_lengths(decoding_settings(recipe), Pairs.open(distilled.folder, "train"))
     return System(
         kind=kind,
         engine="onnxruntime",
@@ -55,11 +58,11 @@ def one_pass_system(path: str, recipe: Recipe, distilled: Output, student: Outpu
     )
 
 
-def fit_lengths(settings: DecodingSettings, distilled: Summary) -> LengthSearch:
+def fit_lengths(settings: DecodingSettings, distilled: Pairs) -> LengthSearch:
     """Fitted to the teacher's output, since that is what the student imitates."""
-    source, target = distilled["pieces"]["source"], distilled["pieces"]["target"]
+    source, target = distilled.pieces().values()
     return LengthSearch(
         ratio=target / source if settings.length_rule == "ratio" else 1.0,
-        offset=(target - source) / distilled["lines"]["kept"] if settings.length_rule == "offset" else 0.0,
+        offset=(target - source) / len(distilled) if settings.length_rule == "offset" else 0.0,
         **settings.model_dump(exclude={"length_rule"}),
     )

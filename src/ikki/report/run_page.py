@@ -74,7 +74,7 @@ def _curves(stages: dict[str, Summary]) -> list[Chart]:
     def line(stage: str, score: str, name: str) -> Line:
         return Line(name, [(each["step"], each[score]) for each in stages[stage]["validations"]])
 
-    trained = [stage for stage in ("teacher", "student") if "validations" in stages[stage]]
+    trained = [stage for stage in ("teacher", "student") if "validations" in stages.get(stage, {})]
     charts = [
         Chart(title, "step", up, [line(stage, score, stage) for stage in trained])
         for title, score, up in (("Dev BLEU", "bleu", "BLEU"), ("Dev loss", "loss", "loss for each piece"))
@@ -86,10 +86,12 @@ def _curves(stages: dict[str, Summary]) -> list[Chart]:
 
 
 def _data(stages: dict[str, Summary]) -> list[dict[str, str]]:
-    counted = stages["clean"]["lines"] | stages["prepare"]["lines"]
+    counted = stages["clean"]["lines"] | (stages["prepare"]["lines"] if "teacher" in stages else {})
     for language, counts in stages.get("gather", {}).get("lines", {}).items():
         counted[f"pre-training, {language}"] = counts
-    counted["the teacher's translations"] = stages["distil"]["lines"]
+    # Without a teacher of its own, a run prepares the text that it has distilled.
+    taught = stages["distil"]["lines"] if "teacher" in stages else stages["prepare"]["lines"]["train"]
+    counted["the teacher's translations"] = taught
     return [
         {"text": name, "kept": "0"} | {why.replace("_", " "): f"{n:,}" for why, n in counts.items() if n}
         for name, counts in counted.items()

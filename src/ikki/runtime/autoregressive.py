@@ -1,47 +1,97 @@
 """Running an autoregressive model in CTranslate2."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ikki.errors import IkkiError
 from ikki.runtime.engine import Ids, Rated
+from ikki.runtime.manifest import System
 from ikki.text.pieces import output_limit
 from ikki.text.subwords import Tokenizer
 
 
+@dataclass(frozen=True)
+class Framing:
+    """What a borrowed teacher wants around a sentence: a task's prefix, language codes, an end token."""
+
+    source_start: Sequence[str] = ()
+    source_end: Sequence[str] = ()
+    target_start: Sequence[str] = ()
+
+    def source(self, pieces: list[str]) -> list[str]:
+        return [*self.source_start, *pieces, *self.source_end]
+
+    def prefixes(self, count: int) -> list[list[str]] | None:
+        return [list(self.target_start)] * count if self.target_start else None
+
+    def target(self, result: Any) -> list[str]:
+        return result.hypotheses[0][len(self.target_start) :]
+
+
 class AutoregressiveEngine:
     def __init__(
-        self, folder: Path, source: Tokenizer, target: Tokenizer, threads: int, beam: int = 1
+        self,
+        folder: Path,
+        source: Tokenizer,
+        target: Tokenizer,
+        threads: int,
+        beam: int = 1,
+        device: str = "cpu",
+        framing: Framing | None = None,
     ) -> None:
+        """`device` is as torch writes it: cpu, cuda or cuda:1."""
         import ctranslate2  # here, so that the CTC student and training run without it
 
-        self.batch_pieces = 1_024 // beam
-        self._model = ctranslate2.Translator(str(folder), inter_threads=threads, intra_threads=1)
-        self._source, self._target, self._beam = source, target, beam
+        kind, _, index = device.partition(":")
+        if kind == "cuda" and ctranslate2.get_cuda_device_count() <= int(index or 0):
+            raise IkkiError(f"the device is {device}, but CTranslate2 finds no such CUDA device")
+        self.batch_pieces = (16_384 if kind == "cuda" else 1_024) // beam
+        try:
+            self._model = ctranslate2.Translator(
+                str(folder), kind, device_index=int(index or 0), inter_threads=threads, intra_threads=1
+            )
+        except (RuntimeError, ValueError) as error:
+            raise IkkiError(f"CTranslate2 cannot open {folder}: {error}") from None
+        self._source, self._target, self._beam, self._framing = source, target, beam, framing or Framing()
 
     def translate(self, sources: list[Ids]) -> list[Ids]:
         """A result as long as `output_limit` never reached its end token."""
-        return [self._target.look_up(result.hypotheses[0]) for result in self._decode(sources, False)]
+        return [self._target.look_up(self._framing.target(result)) for result in self._decode(sources, False)]
 
     def rate(self, sources: list[Ids]) -> list[Rated]:
         # CTranslate2 has divided each log-probability by the length.
         results = self._decode(sources, True)
-        return [(self._target.look_up(each.hypotheses[0]), math.exp(each.scores[0])) for each in results]
+        return [
+            (self._target.look_up(self._framing.target(each)), math.exp(each.scores[0])) for each in results
+        ]
 
     def _decode(self, sources: list[Ids], with_scores: bool) -> list[Any]:
         return self._model.translate_batch(
-            [self._source.spell(ids) for ids in sources],
+            [self._framing.source(self._source.spell(ids)) for ids in sources],
+            self._framing.prefixes(len(sources)),
             beam_size=self._beam,
             max_input_length=0,  # the default cuts in silence
-            max_decoding_length=output_limit(len(sources[0])),
+            max_decoding_length=output_limit(len(sources[0])) + len(self._framing.target_start),
             return_scores=with_scores,
         )
 
     def score(self, sources: list[Ids], targets: list[Ids]) -> list[list[float]]:
-        """The log-probability of each target piece, and then of the end token."""
+        """The log-probability of each target piece, and then of the end token. For ikki's own models."""
         results = self._model.score_batch(
             [self._source.spell(ids) for ids in sources],
             [self._target.spell(ids) for ids in targets],
             max_input_length=0,
         )
         return [result.log_probs for result in results]
+
+
+def open_autoregressive(
+    folder: Path, system: System, threads: int, beam: int = 1, device: str = "cpu"
+) -> AutoregressiveEngine:
+    tokenizers = system.open_tokenizers(folder)
+    return AutoregressiveEngine(
+        folder / system.path, *tokenizers, threads, beam, device, Framing(**system.options)
+    )

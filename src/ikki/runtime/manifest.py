@@ -44,6 +44,7 @@ class Manifest:
     target: str
     systems: dict[str, System]
     cascade: Calibration | None = None
+    teacher_origin: dict[str, str | None] | None = None  # a borrowed one's name, revision and licence
 
     @property
     def modes(self) -> list[str]:
@@ -93,7 +94,7 @@ def read_manifest(folder: Path) -> Manifest:
                     "is not the tokenizer that the model was trained with",
                 )
         cascade = Calibration(**written["cascade"]) if written.get("cascade") else None
-        return Manifest(written["source"], written["target"], systems, cascade)
+        return Manifest(written["source"], written["target"], systems, cascade, written.get("teacher_origin"))
     except IkkiError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:

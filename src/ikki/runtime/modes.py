@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
 from ikki.errors import IkkiError
-from ikki.runtime.autoregressive import AutoregressiveEngine
+from ikki.runtime.autoregressive import open_autoregressive
 from ikki.runtime.engine import Engine, Ids, Rated, rate_ids, translate_ids
 from ikki.runtime.manifest import Manifest, System
 from ikki.runtime.one_pass import CtcEngine, LengthSearch, SoftCopyEngine, open_session
@@ -66,12 +67,18 @@ def threshold_at(share: float, percentiles: list[float]) -> float:
 
 
 def open_mode(
-    folder: Path, manifest: Manifest, mode: str, threads: int, beam: int, teacher_share: float | None
+    folder: Path,
+    manifest: Manifest,
+    mode: str,
+    threads: int,
+    beam: int,
+    teacher_share: float | None,
+    device: str,
 ) -> Alone | Cascade:
     def alone(name: str, beam: int) -> Alone:
         if beam > 1 and "beam" not in manifest.systems[name].abilities:
             raise IkkiError(f"the {name} translates in one pass and has no beam; use the teacher mode")
-        return Alone(_open_engine(folder, manifest, manifest.systems[name], threads, beam), threads)
+        return Alone(_open_engine(folder, manifest, manifest.systems[name], threads, beam, device), threads)
 
     if mode != "cascade":
         if teacher_share is not None:
@@ -85,19 +92,19 @@ def open_mode(
     return Cascade(alone("student", 1), alone("teacher", beam), threshold)
 
 
-def _open_engine(folder: Path, manifest: Manifest, system: System, threads: int, beam: int) -> Engine:
-    def autoregressive(system: System) -> AutoregressiveEngine:
-        return AutoregressiveEngine(folder / system.path, *system.open_tokenizers(folder), threads, beam)
-
+def _open_engine(
+    folder: Path, manifest: Manifest, system: System, threads: int, beam: int, device: str
+) -> Engine:
+    autoregressive = partial(open_autoregressive, folder, threads=threads, beam=beam, device=device)
     match system.engine, system.kind:
         case "ctranslate2", "autoregressive":
             return autoregressive(system)
         case "onnxruntime", "ctc":
-            return CtcEngine(open_session(folder / system.path))
+            return CtcEngine(open_session(folder / system.path, device))
         case "onnxruntime", "soft-copy":
             search = LengthSearch(**system.options)
             teacher = autoregressive(manifest.systems["teacher"]) if search.half_width else None
-            return SoftCopyEngine(open_session(folder / system.path), search, teacher)
+            return SoftCopyEngine(open_session(folder / system.path, device), search, teacher)
     raise IkkiError(
         f"{folder} needs a newer ikki: this one cannot run a {system.kind} model in {system.engine}"
     )

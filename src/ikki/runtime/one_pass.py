@@ -8,9 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ikki.errors import IkkiError
 from ikki.runtime.autoregressive import AutoregressiveEngine
 from ikki.runtime.engine import Ids, Rated
 from ikki.text.pieces import BLANK, END, output_limit
+
+_CUDA = "CUDAExecutionProvider"
 
 
 def session_options() -> Any:
@@ -22,10 +25,18 @@ def session_options() -> Any:
     return options
 
 
-def open_session(path: Path) -> Any:
+def open_session(path: Path, device: str = "cpu") -> Any:
     import onnxruntime
 
-    return onnxruntime.InferenceSession(str(path), session_options(), providers=["CPUExecutionProvider"])
+    if device == "cpu":
+        return onnxruntime.InferenceSession(str(path), session_options(), ["CPUExecutionProvider"])
+    if _CUDA not in onnxruntime.get_available_providers():
+        raise IkkiError(f"the device is {device}, for which the student needs the package onnxruntime-gpu")
+    providers = [(_CUDA, {"device_id": int(device.partition(":")[2] or 0)}), "CPUExecutionProvider"]
+    session = onnxruntime.InferenceSession(str(path), session_options(), providers)
+    if _CUDA not in session.get_providers():  # it falls back to the CPU with no more than a warning
+        raise IkkiError(f"the device is {device}, but ONNX Runtime finds no such CUDA device")
+    return session
 
 
 def _with_end(sources: list[Ids]) -> np.ndarray:

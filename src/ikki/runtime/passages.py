@@ -1,5 +1,6 @@
 """Translating passages sentence by sentence: what `Translator`, files and the server have in common."""
 
+import re
 from collections.abc import Iterable
 from itertools import repeat
 from pathlib import Path
@@ -35,11 +36,15 @@ class PassageTranslator:
         raw: bool = False,
         glossary: Path | None = None,
         glossary_encoding: str = "utf-8",
+        device: str = "cpu",
     ) -> None:
+        if not re.fullmatch(r"cpu|cuda(:\d{1,3})?", device):
+            raise IkkiError(f"the device must be cpu, cuda or cuda:N, not {device!r}")
         manifest = read_manifest(folder)
         if mode not in manifest.modes:
             raise IkkiError(f"{folder} has no {mode!r} mode; it offers {', '.join(manifest.modes)}")
-        threads = available_cores() if threads is None else threads
+        if threads is None:
+            threads = available_cores() if device == "cpu" else 1
         for name, value, most in ("threads", threads, _MAX_THREADS), ("beam", beam, _MAX_BEAM):
             if not 1 <= value <= most:
                 raise IkkiError(f"{name} must be from 1 to {most}, not {value}")
@@ -55,7 +60,7 @@ class PassageTranslator:
         else:
             terms = read_glossary(glossary, languages, glossary_encoding) if glossary else None
             self._text = WholeText(tokenizers[0], *languages, system.max_source_pieces, terms)
-        self._mode = open_mode(folder, manifest, mode, threads, beam, teacher_share)
+        self._mode = open_mode(folder, manifest, mode, threads, beam, teacher_share, device)
         percentiles = (
             manifest.cascade.confidence_percentiles if manifest.cascade and mode != "teacher" else None
         )

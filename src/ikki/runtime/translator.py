@@ -16,8 +16,8 @@ class Translator:
 
     `mode` is "student", "teacher" or "cascade", which sends about `teacher_share` of the sentences on to the
     teacher. `threads` defaults to every core. A one-pass student takes no `beam`. With `raw`, each line goes
-    to the model as it is. `glossary` names a CSV or TSV file of terms. The attributes `source` and `target`
-    hold the language codes.
+    to the model as it is. `glossary` names a CSV or TSV file of terms. `device` is "cpu", "cuda" or "cuda:N".
+    The attributes `source` and `target` hold the language codes.
     """
 
     def __init__(
@@ -30,9 +30,12 @@ class Translator:
         teacher_share: float | None = None,
         raw: bool = False,
         glossary: str | os.PathLike[str] | None = None,
+        device: str = "cpu",
     ) -> None:
         terms = None if glossary is None else Path(glossary)
-        self._passages = PassageTranslator(Path(model), mode, threads, beam, teacher_share, raw, terms)
+        self._passages = PassageTranslator(
+            Path(model), mode, threads, beam, teacher_share, raw, terms, device=device
+        )
         self.source, self.target = self._passages.source, self._passages.target
 
     def translate(self, lines: Iterable[str]) -> list[str]:

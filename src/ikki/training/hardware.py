@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import torch
 
 from ikki.errors import IkkiError
+from ikki.runtime.engine import available_cores
+from ikki.training.ranks import ALONE, Ranks
 from ikki.training.settings import HardwareSettings
 
 _DEFAULT_THREADS = torch.get_num_threads()  # read before any engine can change it
@@ -15,6 +17,12 @@ class Hardware:
     device: torch.device
     dtype: torch.dtype
     threads: int
+    ranks: Ranks = ALONE
+
+    @property
+    def engine_threads(self) -> int:
+        """Each is a copy of the model at work, and one keeps a GPU busy."""
+        return 1 if self.device.type == "cuda" else self.threads
 
     def claim_threads(self) -> None:
         """CTranslate2 shares torch's OpenMP, and leaves it set to one thread."""
@@ -25,13 +33,20 @@ class Hardware:
 
     def __str__(self) -> str:
         precision = "bf16" if self.dtype == torch.bfloat16 else "fp32"
-        return f"{self.device.type}, {precision}, {self.threads} threads"
+        ranks = f", in each of {self.ranks.size} ranks" if self.ranks.size > 1 else ""
+        return f"{self.device.type}, {precision}, {self.threads} threads{ranks}"
 
 
-def choose_hardware(settings: HardwareSettings) -> Hardware:
+def choose_hardware(settings: HardwareSettings, ranks: Ranks = ALONE) -> Hardware:
     if settings.device == "cuda" and not torch.cuda.is_available():
         raise IkkiError("hardware.device is cuda, but torch finds no CUDA device")
     cuda = settings.device != "cpu" and torch.cuda.is_available()
+    if cuda and ranks.local_rank >= torch.cuda.device_count():
+        raise IkkiError(
+            f"this machine has {ranks.local_size} ranks, but {torch.cuda.device_count()} CUDA devices"
+        )
+    if cuda:
+        torch.cuda.set_device(ranks.local_rank)
     # Emulated bf16 is several times slower than fp32, so only native support counts.
     native = (
         torch.cuda.is_bf16_supported(including_emulation=False)
@@ -39,8 +54,11 @@ def choose_hardware(settings: HardwareSettings) -> Hardware:
         else torch.cpu._is_avx512_bf16_supported()
     )
     bf16 = native if settings.precision == "auto" else settings.precision == "bf16"
+    # torchrun leaves each of a machine's several ranks one thread.
+    threads = _DEFAULT_THREADS if ranks.local_size == 1 else max(available_cores() // ranks.local_size, 1)
     return Hardware(
-        torch.device("cuda" if cuda else "cpu"),
+        torch.device(f"cuda:{ranks.local_rank}" if cuda else "cpu"),
         torch.bfloat16 if bf16 else torch.float32,
-        settings.threads or _DEFAULT_THREADS,
+        settings.threads or threads,
+        ranks,
     )

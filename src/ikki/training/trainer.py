@@ -2,13 +2,14 @@
 
 import logging
 import time
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from threading import Event
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
@@ -18,11 +19,12 @@ from ikki.errors import IkkiError
 from ikki.nn.base import TranslationModel
 from ikki.progress import progress_bar
 from ikki.training.checkpoints import Checkpoints, Validation
+from ikki.training.gradients import Gradients
 from ikki.training.hardware import Hardware
 from ikki.training.interrupts import deferred_interrupts
 from ikki.training.optimiser import Optimiser
 from ikki.training.settings import TrainingSettings
-from ikki.training.validation import Validator, to_device
+from ikki.training.validation import Validator
 
 _LOG_EVERY_STEPS = 10
 _SAVE_EVERY_SECONDS = 300
@@ -52,44 +54,46 @@ class Trainer:
         self._optimiser = Optimiser(model, job.settings, hardware.dtype)
         self._checkpoints = Checkpoints(job.checkpoint_folder)
         self._progress = self._checkpoints.restore(model, self._optimiser)
+        self._gradients = Gradients(model, job.settings.label_smoothing, job.seed, hardware)
         self._saved_step = self._progress.step
         self._saved_at = time.monotonic()
 
     def run(self) -> dict[str, Any]:
-        """Train, leave the chosen weights in the model, and return a summary."""
+        """Train, leave the chosen weights in the model, and return a summary. Other ranks only take steps."""
         job, progress = self._job, self._progress
         self._hardware.claim_threads()
         resuming = f", resuming at step {progress.step}" if progress.step else ""
         logger.info(
             "%s: up to %d steps on %s%s", job.name, self._settings.max_steps, self._hardware, resuming
         )
+        with deferred_interrupts() as interrupted:
+            if not self._hardware.ranks.leads:
+                deque(self._steps(interrupted), 0)
+                return {}
+            with (
+                SummaryWriter(job.log_folder, purge_step=progress.step + 1) as board,
+                progress_bar(job.name, self._settings.max_steps, progress.step) as show,
+            ):
+                for loss in self._steps(interrupted):
+                    self._record(loss, board)
+                    show(progress.step)
+        return self._choose_weights()
+
+    def _steps(self, interrupted: Event) -> Iterator[Tensor]:
+        """Yield each update's loss, until any rank has cause to stop."""
+        job, progress, ranks = self._job, self._progress, self._hardware.ranks
         batches = job.train.stream(self._settings.batch_tokens, job.seed, progress.position)
-        with (
-            SummaryWriter(job.log_folder, purge_step=progress.step + 1) as board,
-            progress_bar(job.name, self._settings.max_steps, progress.step) as show,
-            deferred_interrupts() as interrupted,
-        ):
-            while not self._finished():
-                loss = self._step(batches)
-                if progress.step % _LOG_EVERY_STEPS == 0:
-                    self._check_finite([loss])
-                    board.add_scalar("train/loss", loss, progress.step)
-                    board.add_scalar(
-                        "train/learning_rate", self._settings.learning_rate_at(progress.step), progress.step
-                    )
-                if (
-                    progress.step % self._settings.validate_every == 0
-                    or progress.step == self._settings.max_steps
-                ):
-                    self._validate(board)
-                elif time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS:
-                    self._save()
-                show(progress.step)
-                if interrupted.is_set():
+        while True:
+            finished, stopped = ranks.anyone(ranks.leads and self._finished(), interrupted.is_set())
+            if stopped:
+                if ranks.leads:
                     self._save()
                     logger.info("%s: saved at step %d", job.name, progress.step)
-                    raise KeyboardInterrupt
-        return self._choose_weights()
+                ranks.wait()
+                raise KeyboardInterrupt
+            if finished:
+                return
+            yield self._step(batches)
 
     def _finished(self) -> bool:
         out_of_patience = 0 < self._settings.patience <= self._progress.validations_since_best
@@ -100,24 +104,25 @@ class Trainer:
         progress, started = self._progress, time.perf_counter()
         drawn = list(islice(batches, self._settings.accumulate))
         progress.batch_making_seconds += time.perf_counter() - started
-        pieces = sum(batch.target_pieces for batch, _ in drawn)
         self._model.train()
-        total = torch.zeros((), device=self._hardware.device)
-        for batch, position in drawn:
-            # Dropout follows from the batch's place in the stream, so there is no generator to save.
-            entropy = np.random.SeedSequence([self._job.seed, position.epoch, position.batch])
-            torch.manual_seed(int(entropy.generate_state(1)[0]))
-            source, target = to_device(batch, self._hardware.device)
-            with self._hardware.autocast():
-                loss = self._model.loss(source, target, self._settings.label_smoothing) / pieces
-            loss.backward()
-            total += loss.detach()
-            progress.position = position
+        loss = self._gradients.accumulate(drawn)
+        progress.position = drawn[-1][1]
         progress.step += 1
-        progress.target_pieces += pieces
+        progress.target_pieces += sum(batch.target_pieces for batch, _ in drawn)
         self._optimiser.step(progress.step)
         progress.step_seconds += time.perf_counter() - started
-        return total
+        return loss
+
+    def _record(self, loss: Tensor, board: SummaryWriter) -> None:
+        step = self._progress.step
+        if step % _LOG_EVERY_STEPS == 0:
+            self._check_finite([loss])
+            board.add_scalar("train/loss", loss, step)
+            board.add_scalar("train/learning_rate", self._settings.learning_rate_at(step), step)
+        if step % self._settings.validate_every == 0 or step == self._settings.max_steps:
+            self._validate(board)
+        elif time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS:
+            self._save()
 
     def _score(self) -> Validation:
         with torch.no_grad(), self._hardware.autocast():

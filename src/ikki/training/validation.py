@@ -22,7 +22,10 @@ Scores = dict[str, float]
 
 
 def to_device(batch: Batch, device: torch.device) -> tuple[Tensor, Tensor]:
-    return torch.from_numpy(batch.source).to(device), torch.from_numpy(batch.target).to(device)
+    source, target = torch.from_numpy(batch.source), torch.from_numpy(batch.target)
+    if device.type == "cuda":  # a copy from unpinned memory makes the host wait
+        source, target = source.pin_memory(), target.pin_memory()
+    return source.to(device, non_blocking=True), target.to(device, non_blocking=True)
 
 
 def _batches(model: TranslationModel, pairs: Pairs) -> Iterator[tuple[list[int], Tensor, Tensor]]:

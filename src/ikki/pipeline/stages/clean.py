@@ -24,10 +24,11 @@ logger = logging.getLogger(__name__)
 
 def run(recipe: Recipe, store: Store) -> Output:
     data = recipe.data
-    for entry in filter(None, [*data.train, data.dev, data.test]):
+    for entry in filter(None, [*data.train, *data.distilled, data.dev, data.test]):
         _warn_if_swapped(recipe, entry)
     entries: dict[str, Sequence[ParallelEntry | None]] = {
         "train": data.train,
+        "distilled": data.distilled,
         "dev": [data.dev],
         "test": [data.test],
     }
@@ -36,6 +37,7 @@ def run(recipe: Recipe, store: Store) -> Output:
         "encoding": data.encoding,
         **{split: [entry.fingerprint() for entry in listed if entry] for split, listed in entries.items()},
         "mono_source": [entry.fingerprint() for entry in data.mono_source],
+        "dev_has_references": _dev_has_references(recipe),
     }
     return store.obtain("clean", identity, lambda folder: _clean(recipe, folder))
 
@@ -68,7 +70,7 @@ def _evaluation_pairs(recipe: Recipe, entry: ParallelEntry, counts: Counter[str]
     return kept
 
 
-def _write(folder: Path, names: list[str], rows: Iterable[tuple[str, ...]]) -> int:
+def write_columns(folder: Path, names: list[str], rows: Iterable[tuple[str, ...]]) -> int:
     """Write each column to its file, and return the number of distinct characters."""
     characters: set[str] = set()
     with ExitStack() as stack:
@@ -81,27 +83,48 @@ def _write(folder: Path, names: list[str], rows: Iterable[tuple[str, ...]]) -> i
     return len(characters)
 
 
+def _dev_has_references(recipe: Recipe) -> bool:
+    return bool(recipe.data.dev or recipe.data.train or recipe.data.distilled)
+
+
+def _monolingual(recipe: Recipe) -> Iterator[str]:
+    data = recipe.data
+    return (normalise_source(line) for entry in data.mono_source for line in entry.read(data.encoding))
+
+
+def _held_out(recipe: Recipe, test: list[Pair]) -> list[Pair]:
+    """With no pairs at all, lines stand beside themselves until the teacher has translated them."""
+    pairs = _read(recipe, recipe.data.train or recipe.data.distilled)
+    if not _dev_has_references(recipe):
+        pairs = ((line, line) for line in _monolingual(recipe))
+    dev = hold_out(Cleaner(test).pairs(pairs, Counter()), _HELD_OUT_PAIRS)
+    logger.info("clean: the recipe has no data.dev, so %d training lines are held out", len(dev))
+    return dev
+
+
 def _clean(recipe: Recipe, folder: Path) -> Summary:
     data = recipe.data
-    counts: dict[str, Counter[str]] = {name: Counter() for name in ("train", "dev", "test", "mono_source")}
+    counts = {name: Counter[str]() for name in ("train", "dev", "test", "mono_source", "distilled")}
     test = _evaluation_pairs(recipe, data.test, counts["test"]) if data.test else []
-    if data.dev:
-        dev = _evaluation_pairs(recipe, data.dev, counts["dev"])
-    else:
-        dev = hold_out(Cleaner(test).pairs(_read(recipe, data.train), Counter()), _HELD_OUT_PAIRS)
-        counts["dev"]["kept"] = len(dev)
-        logger.info("clean: the recipe has no data.dev, so %d training pairs are held out", len(dev))
-    _write(folder, ["dev.source", "dev.target"], dev)
-    _write(folder, ["test.source", "test.target"], test)
+    dev = _evaluation_pairs(recipe, data.dev, counts["dev"]) if data.dev else _held_out(recipe, test)
+    counts["dev"]["kept"] = len(dev)
+    write_columns(folder, ["dev.source", "dev.target"], dev)
+    write_columns(folder, ["test.source", "test.target"], test)
 
     cleaner = Cleaner(dev + test)
     train = cleaner.pairs(_read(recipe, data.train), counts["train"])
-    characters = _write(folder, ["train.source", "train.target"], train)
-    if not counts["train"]["kept"]:
-        raise IkkiError(f"no training pairs are left after cleaning: {describe(counts['train'])}")
-    mono = (normalise_source(line) for entry in data.mono_source for line in entry.read(data.encoding))
-    _write(folder, ["mono_source"], zip(cleaner.lines(mono, counts["mono_source"])))
-    return {"lines": {name: dict(+counted) for name, counted in counts.items()}, "characters": characters}
+    characters = write_columns(folder, ["train.source", "train.target"], train)
+    supplied = cleaner.pairs(_read(recipe, data.distilled), counts["distilled"])
+    write_columns(folder, ["distilled.source", "distilled.target"], supplied)
+    write_columns(folder, ["mono_source"], zip(cleaner.lines(_monolingual(recipe), counts["mono_source"])))
+    main = "train" if data.train else "distilled" if data.distilled else "mono_source"
+    if not counts[main]["kept"]:
+        raise IkkiError(f"nothing of data.{main} is left after cleaning: {describe(counts[main])}")
+    return {
+        "lines": {name: dict(+counted) for name, counted in counts.items()},
+        "characters": characters,
+        "dev_has_references": _dev_has_references(recipe),
+    }
 
 
 def read_split(cleaned: Output, split: str) -> tuple[list[str], list[str]]:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from ikki.corpus.batches import Pairs
 from ikki.errors import IkkiError
-from ikki.nn.storage import load_model
-from ikki.nn.transformer import Transformer
+from ikki.pipeline.stages import teacher as teacher_stage
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
 from ikki.pipeline.store import Output, Store, Summary
 from ikki.runtime.autoregressive import AutoregressiveEngine
@@ -23,8 +22,7 @@ def run(store: Store, tokenizer_output: Output, prepared: Output, teacher: Outpu
     def build(folder: Path) -> Summary:
         from ikki.export.autoregressive import export_autoregressive, log_probability_gap
 
-        model, tokenizer = load_model(teacher.folder), tokenizer_stage.load(tokenizer_output)
-        assert isinstance(model, Transformer)
+        model, tokenizer = teacher_stage.load(teacher), tokenizer_stage.load(tokenizer_output)
         export_autoregressive(model, tokenizer, folder / FOLDER)
         engine = AutoregressiveEngine(folder / FOLDER, tokenizer, tokenizer, threads=1)
         dev = Pairs.open(prepared.folder, "dev")

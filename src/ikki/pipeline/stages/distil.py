@@ -2,104 +2,100 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from ikki.corpus.sentences import Sentences, writing_sentences
+from ikki.corpus.batches import write_pairs
+from ikki.corpus.cleaning import translation_fault
+from ikki.corpus.sentences import Indices, Sentences
 from ikki.errors import IkkiError
 from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.stages import convert
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
 from ikki.pipeline.stages.clean import describe
+from ikki.pipeline.stages.shards import translate_in_shards
 from ikki.pipeline.store import WORK, Output, Store, Summary
-from ikki.progress import progress_bar
 from ikki.runtime.autoregressive import AutoregressiveEngine
-from ikki.runtime.engine import Ids, available_cores, translate_ids
+from ikki.runtime.engine import Ids, translate_ids
 from ikki.text.pieces import output_limit
+from ikki.training.hardware import Hardware
 
-SHARD_SENTENCES = 10_000
+Item = TypeVar("Item")
 
 logger = logging.getLogger(__name__)
 
 
-class _Sources:
-    """The parallel text's source side, then a seeded share of the monolingual text."""
+def chosen_lines(recipe: Recipe, lines: int) -> Indices:
+    """Of the monolingual text: a prefix of one permutation, so a larger share holds every smaller one."""
+    shuffled = np.random.default_rng(recipe.seed).permutation(lines)
+    return np.sort(shuffled[: round(recipe.distil.mono_share * lines)])
 
-    def __init__(self, folder: Path, share: float, seed: int) -> None:
-        self._parallel, self._mono = Sentences(folder / "train.source"), Sentences(folder / "mono_source")
-        # A prefix of one permutation, so that a larger share holds every smaller one.
-        shuffled = np.random.default_rng(seed).permutation(len(self._mono))
-        self.chosen = np.sort(shuffled[: round(share * len(shuffled))])
 
-    def __len__(self) -> int:
-        return len(self._parallel) + len(self.chosen)
+def _own_fault(source: Ids, target: Ids) -> str | None:
+    return "empty" if not target else "looping" if len(target) >= output_limit(len(source)) else None
 
-    def shard(self, start: int) -> list[Ids]:
-        split = len(self._parallel)
-        indices = range(start, min(start + SHARD_SENTENCES, len(self)))
-        return [
-            self._parallel[index] if index < split else self._mono[self.chosen[index - split]]
-            for index in indices
-        ]
+
+def faultless(judged: Iterable[tuple[Item, str | None]], lines: Counter[str]) -> Iterator[Item]:
+    for pair, fault in judged:
+        lines[fault or "kept"] += 1
+        if not fault:
+            yield pair
+
+
+def check_kept(lines: Counter[str]) -> None:
+    if not lines["kept"]:
+        raise IkkiError(
+            f"the teacher finished no translation ({describe(lines)}). "
+            "If ikki trained it, give it more data, or raise teacher.max_steps"
+        )
+    logger.info("distil: %s", describe(lines))
 
 
 def run(
-    recipe: Recipe, store: Store, tokenizer_output: Output, prepared: Output, converted: Output
+    recipe: Recipe,
+    store: Store,
+    hardware: Hardware,
+    tokenizer_output: Output,
+    prepared: Output,
+    converted: Output,
 ) -> Output:
     def build(folder: Path) -> Summary:
-        tokenizer, threads = (
-            tokenizer_stage.load(tokenizer_output),
-            recipe.hardware.threads or available_cores(),
+        tokenizer = tokenizer_stage.load(tokenizer_output)
+        parallel, mono = (Sentences(prepared.folder / name) for name in ("train.source", "mono_source"))
+        chosen, lines = chosen_lines(recipe, len(mono)), Counter[str]()
+        logger.info(
+            "distil: %d sentences, of which %d are monolingual", len(parallel) + len(chosen), len(chosen)
         )
-        engine = AutoregressiveEngine(converted.folder / convert.FOLDER, tokenizer, tokenizer, threads)
-        sources = _Sources(prepared.folder, recipe.distil.mono_share, recipe.seed)
-        shards = {start: folder / WORK / f"from-{start}" for start in range(0, len(sources), SHARD_SENTENCES)}
-        missing = [start for start, stem in shards.items() if not Sentences.exist(stem)]
-        logger.info("distil: %d sentences, of which %d are monolingual", len(sources), len(sources.chosen))
-        with progress_bar("distil", len(sources), missing[0] if missing else len(sources)) as show:
-            for start in missing:
-                translations = translate_ids(engine, sources.shard(start), threads)
-                with writing_sentences(shards[start]) as write:
-                    for translation in translations:
-                        write(translation)
-                show(start + len(translations))
-        return _merge(sources, shards, folder) | {"monolingual_lines": len(sources.chosen)}
+
+        def sources() -> Iterator[Ids]:
+            return chain(parallel, map(mono.__getitem__, chosen))
+
+        threads, device = hardware.engine_threads, str(hardware.device)
+        engine = AutoregressiveEngine(
+            converted.folder / convert.FOLDER, tokenizer, tokenizer, threads, device=device
+        )
+        translate, total = partial(translate_ids, engine, threads=threads), len(parallel) + len(chosen)
+        targets = translate_in_shards(sources(), total, translate, folder / WORK, hardware.ranks)
+        if not hardware.ranks.leads:
+            return {}
+        given = (Sentences(prepared.folder / f"distilled.{side}") for side in ("source", "target"))
+        judged = chain(
+            ((pair, _own_fault(*pair)) for pair in zip(sources(), targets, strict=True)),
+            ((pair, translation_fault(*map(tokenizer.decode, pair))) for pair in zip(*given, strict=True)),
+        )
+        written = write_pairs(folder, "train", faultless(judged, lines))
+        check_kept(lines)
+        return {"lines": dict(lines), "pieces": written.pieces(), "monolingual_lines": len(chosen)}
 
     identity = {
-        "text": prepared.fingerprint("train.source", "mono_source"),
+        "text": prepared.fingerprint("train.source", "mono_source", "distilled."),
         "teacher": converted.fingerprint(),
         "mono_share": recipe.distil.mono_share,
         "seed": recipe.seed,
     }
-    return store.obtain("distil", identity, build)
-
-
-def _merge(sources: _Sources, shards: dict[int, Path], folder: Path) -> Summary:
-    lines: Counter[str] = Counter()
-    pieces: Counter[str] = Counter()
-    with (
-        writing_sentences(folder / "train.source") as write_source,
-        writing_sentences(folder / "train.target") as write_target,
-    ):
-        for start, stem in shards.items():
-            for source, target in zip(sources.shard(start), Sentences(stem), strict=True):
-                verdict = (
-                    "kept"
-                    if 0 < len(target) < output_limit(len(source))
-                    else "looping"
-                    if target
-                    else "empty"
-                )
-                lines[verdict] += 1
-                if verdict == "kept":
-                    write_source(source)
-                    write_target(target)
-                    pieces.update(source=len(source), target=len(target))
-    if not lines["kept"]:
-        raise IkkiError(
-            f"the teacher finished no translation ({describe(lines)}); "
-            "give it more data, or raise teacher.max_steps"
-        )
-    logger.info("distil: %s", describe(lines))
-    return {"lines": dict(lines), "pieces": dict(pieces)}
+    return store.obtain("distil", identity, build, together=True)

@@ -39,16 +39,13 @@ logger = logging.getLogger(__name__)
 
 
 def run(
-    recipe: Recipe,
-    store: Store,
-    cleaned: Output,
-    tokenizer: Output,
-    teacher: Output,
-    converted: Output,
-    distilled: Output,
-    student: Output,
+    recipe: Recipe, store: Store, earlier: dict[str, Output], cleaned: Output, distilled: Output
 ) -> Output:
-    shipped = {"teacher": teacher_system(teacher, converted)} if recipe.export.include_teacher else {}
+    """`cleaned` holds dev as text, and `distilled` the student's training pairs."""
+    tokenizer, student, converted = earlier["tokenizer"], earlier["student"], earlier.get("convert")
+    shipped, origin = {}, converted.summary.get("origin") if converted else None
+    if converted and recipe.ships_teacher:
+        shipped["teacher"] = teacher_system(earlier.get("teacher"), converted)
 
     def write_student(draft: Path, int8: bool) -> System:
         model = load_model(student.folder)
@@ -67,16 +64,16 @@ def run(
         draft = folder / WORK / FOLDER
         draft.mkdir(exist_ok=True)
         shutil.copy(tokenizer.folder / tokenizer_stage.FILE, draft)
-        if shipped:
+        if converted and shipped:
             shutil.copytree(converted.folder / convert.FOLDER, draft / convert.FOLDER, dirs_exist_ok=True)
         sources, references = read_split(cleaned, "dev")
         scores = {}
         for precision in "float32", "int8":  # the last one ships
             systems = {"student": write_student(draft, precision == "int8")} | shipped
-            write_manifest(draft, Manifest(recipe.source, recipe.target, systems))
+            write_manifest(draft, Manifest(recipe.source, recipe.target, systems, None, origin))
             translations = Translator(draft, threads=recipe.hardware.threads).translate(sources)
             scores[precision] = bleu(translations, references, recipe.target)
-        if shipped:
+        if shipped and recipe.trains_teacher:  # the cascade hands on pieces, which a borrowed one cannot read
             rated = Translator(draft, threads=recipe.hardware.threads).translate_with_confidence(sources)
             taught = Translator(draft, "teacher", recipe.hardware.threads).translate(sources)
             cascade = calibrate_cascade(rated, taught, references, recipe.target)
@@ -92,7 +89,8 @@ def run(
         "decoding": decoding_settings(recipe).model_dump() if recipe.student.kind == "soft-copy" else None,
         "seed": recipe.seed,
         "dev": cleaned.fingerprint("dev."),
-        "inputs": [output.fingerprint() for output in (tokenizer, converted, distilled, student)],
+        "inputs": [output.fingerprint() for output in (tokenizer, converted, distilled, student) if output],
+        "origin": origin,
     }
     output = store.obtain("export", identity, build)
     logger.info(

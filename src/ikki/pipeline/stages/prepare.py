@@ -5,8 +5,9 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
+from ikki.corpus.batches import Pairs
 from ikki.corpus.cleaning import piece_fault
-from ikki.corpus.sentences import Sentences, writing_sentences
+from ikki.corpus.sentences import writing_sentences
 from ikki.errors import IkkiError
 from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
@@ -18,6 +19,7 @@ _FILES = {
     "train": ["train.source", "train.target"],
     "dev": ["dev.source", "dev.target"],
     "mono_source": ["mono_source"],
+    "distilled": ["distilled.source", "distilled.target"],
 }
 
 logger = logging.getLogger(__name__)
@@ -32,7 +34,7 @@ def run(recipe: Recipe, store: Store, cleaned: Output, tokenizer_output: Output)
         for split, names in _FILES.items():
             counts = Counter(cleaned.summary["lines"][split] | {"kept": 0})
             # Dev pairs are not judged on their match: dropping the hard ones would flatter the score.
-            max_ratio = data.max_length_ratio if split == "train" else data.max_pieces
+            max_ratio = data.max_pieces if split == "dev" else data.max_length_ratio
             with ExitStack() as stack:
                 writers = [stack.enter_context(writing_sentences(folder / name)) for name in names]
                 for row in zip(*(read_lines(cleaned.folder / f"{name}.txt") for name in names), strict=True):
@@ -44,19 +46,16 @@ def run(recipe: Recipe, store: Store, cleaned: Output, tokenizer_output: Output)
                     if fault is None:
                         for write, ids in zip(writers, sides, strict=True):
                             write(ids)
-            if len(names) == 2 and not counts["kept"]:
+            if split in ("train", "dev") and not counts["kept"]:
                 raise IkkiError(
                     f"no {split} pairs are left: {describe(counts)}. "
                     "See data.max_pieces and data.max_length_ratio"
                 )
             lines[split] = dict(counts)
-        pieces = {
-            side: int(Sentences(folder / f"train.{side}").lengths.sum()) for side in ("source", "target")
-        }
-        return {"lines": lines, "train_pieces": pieces}
+        return {"lines": lines, "train_pieces": Pairs.open(folder, "train").pieces()}
 
     identity = {
-        "text": cleaned.fingerprint("train.", "dev.", "mono_"),
+        "text": cleaned.fingerprint("train.", "dev.", "mono_", "distilled."),
         "dropped": cleaned.summary["lines"],
         "tokenizer": tokenizer_output.fingerprint(),
         **data.model_dump(include={"max_pieces", "max_length_ratio"}),

@@ -13,8 +13,8 @@ from ikki.nn.pretrained import Pretrained, read_pretrained, save_pretrained
 from ikki.objectives.examples import Objectives
 from ikki.objectives.mixes import objectives_of
 from ikki.objectives.mixture import Mixture, Text
-from ikki.pipeline.presets import SHAPE_KEYS, pretrain_settings
-from ikki.pipeline.recipe import PRETRAINED_FILE, Recipe
+from ikki.pipeline.presets import pretrain_settings
+from ikki.pipeline.recipe import PRETRAINED_FILE, SHAPE_KEYS, Recipe
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
 from ikki.pipeline.store import LOGS, WORK, Output, Store, Summary
 from ikki.text.pieces import MASK
@@ -53,6 +53,8 @@ def run(
         dev = HeldOutText(mixture.held_out(BATCH_TOKENS))
         job = Job("pretrain", mixture, dev, settings, recipe.seed, folder / WORK, folder / LOGS)
         summary = Trainer(model, job, hardware).run()
+        if not hardware.ranks.leads:
+            return {}
         pieces = (tokenizer_output.folder / tokenizer_stage.FILE).read_bytes()
         described = Pretrained(model.shape, languages, mix, summary["dev"], pieces)
         save_pretrained(folder / PRETRAINED_FILE, described, model.state_dict())
@@ -64,7 +66,7 @@ def run(
         "settings": recorded,
         "seed": recipe.seed,
     }
-    return store.obtain("pretrain", identity, build)
+    return store.obtain("pretrain", identity, build, together=True)
 
 
 def open_given(recipe: Recipe, path: Path) -> Pretrained:
@@ -72,7 +74,7 @@ def open_given(recipe: Recipe, path: Path) -> Pretrained:
     given = read_pretrained(path)
     if set(given.languages) != set(recipe.languages):
         raise IkkiError(
-            f"{path} was pre-trained on {' and '.join(given.languages)}, not {' and '.join(recipe.languages)}"
+            f"{path} was trained on {' and '.join(given.languages)}, not {' and '.join(recipe.languages)}"
         )
     for key, asked in recipe.teacher.model_dump(include=SHAPE_KEYS, exclude_unset=True).items():
         if asked != getattr(given.shape, key):

@@ -28,8 +28,8 @@ _TIMED_ALONE, _TIMED_IN_BULK = 100, 1_000
 logger = logging.getLogger(__name__)
 
 
-def run(recipe: Recipe, store: Store, earlier: dict[str, Output]) -> Output:
-    cleaned, model = earlier["clean"], earlier["export"].folder / export.FOLDER
+def run(recipe: Recipe, store: Store, earlier: dict[str, Output], cleaned: Output) -> Output:
+    model = earlier["export"].folder / export.FOLDER
 
     def build(folder: Path) -> Summary:
         from ikki.report.run_page import run_page

@@ -1,4 +1,4 @@
-"""Training a student on the distilled text, starting from the teacher's embeddings and encoder."""
+"""Training a student on the distilled text, from its own teacher's embeddings and encoder if it has one."""
 
 import logging
 import math
@@ -13,11 +13,11 @@ import torch
 from ikki.corpus.batches import Pairs
 from ikki.errors import IkkiError
 from ikki.nn.layers import Shape
-from ikki.nn.storage import build_model, load_model, save_model
+from ikki.nn.storage import build_model, save_model
 from ikki.pipeline.presets import student_settings
 from ikki.pipeline.recipe import Recipe
+from ikki.pipeline.stages import teacher as teacher_stage
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
-from ikki.pipeline.stages.teacher import training_pairs
 from ikki.pipeline.store import LOGS, WORK, Output, Store, Summary
 from ikki.training.hardware import Hardware
 from ikki.training.trainer import Job, Trainer
@@ -35,18 +35,19 @@ def run(
     shape: dict[str, int],
     tokenizer: Output,
     prepared: Output,
-    teacher: Output,
+    teacher: Output | None,
     distilled: Output,
 ) -> Output:
     parallel_pieces = prepared.summary["train_pieces"]["target"]
-    settings = student_settings(recipe, shape, parallel_pieces, distilled.summary["pieces"]["target"])
+    taught = Pairs.open(distilled.folder, "train")
+    settings = student_settings(recipe, shape, parallel_pieces, taught.pieces()["target"])
 
     def build(folder: Path) -> Summary:
-        train = training_pairs(recipe, distilled, tokenizer, folder / WORK)
+        train = teacher_stage.training_pairs(recipe, distilled, tokenizer, folder / WORK, hardware.ranks)
         summary: Summary = {
             "settings": settings.model_dump(),
             "longest_source": int(train.source.lengths.max()),
-            "slot_pairs": len(train) - distilled.summary["lines"]["kept"],
+            "slot_pairs": len(train) - len(taught),
             "taught_slots": not recipe.data.raw,
         }
         options: dict[str, Any]
@@ -64,26 +65,28 @@ def run(
             options = {"target_pieces": sorted(train.target.piece_counts())}
         else:
             options = {"normalise_kernel": settings.normalise_kernel}
-        teacher_model = load_model(teacher.folder)
-        size = teacher_model.shape.vocabulary_size
+        teacher_model = teacher and teacher_stage.load(teacher)
+        size = tokenizer.summary["vocabulary_size"]
         torch.manual_seed(recipe.seed)
         model = build_model(settings.kind, Shape(size, **shape, dropout=settings.dropout), options)
-        model.start_from(teacher_model)
+        if teacher_model:
+            model.start_from(teacher_model)
         dev = DevSet(Pairs.open(prepared.folder, "dev"), tokenizer_stage.load(tokenizer), recipe.target)
         job = Job("student", train, dev, settings, recipe.seed, folder / WORK, folder / LOGS)
         summary = Trainer(model, job, hardware).run() | summary
-        save_model(folder, model, settings.kind, options)
+        if hardware.ranks.leads:
+            save_model(folder, model, settings.kind, options)
         return summary
 
     identity = {
-        "train": distilled.fingerprint(),
+        "train": distilled.fingerprint("train."),
         "dev": prepared.fingerprint("dev."),
-        "teacher": teacher.fingerprint(),
+        "teacher": teacher.fingerprint() if teacher else [shape, tokenizer.fingerprint()],
         "settings": settings.model_dump(),
         "seed": recipe.seed,
         "raw": recipe.data.raw,
     }
-    return store.obtain("student", identity, build)
+    return store.obtain("student", identity, build, together=True)
 
 
 def choose_frames(pairs: Pairs, asked: int | None) -> tuple[int, int]:

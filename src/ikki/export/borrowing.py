@@ -1,0 +1,138 @@
+"""A teacher that ikki did not train, from Hugging Face or a CTranslate2 folder."""
+
+import re
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from ikki.errors import IkkiError
+from ikki.files import read_json
+from ikki.text.subwords import Tokenizer
+
+_FAMILIES = {"marian", "m2m_100", "t5", "mt5"}
+_SHARED_TOKENIZERS = "spiece.model", "sentencepiece.bpe.model", "tokenizer.model", "../tokenizer.model"
+_DOWNLOADED = ["*.json", "*.model", "*.spm", "README.md", "*.safetensors"]
+
+
+def _need_packages() -> None:
+    if not find_spec("transformers"):
+        raise IkkiError(
+            "a Hugging Face teacher needs transformers. In ikki's checkout, run: pip install '.[hub]'"
+        )
+
+
+def download(name: str, revision: str | None) -> Path:
+    """The folder's name is the revision."""
+    _need_packages()
+    from huggingface_hub import snapshot_download
+
+    try:
+        folder = Path(snapshot_download(name, revision=revision, allow_patterns=_DOWNLOADED))
+        if not any(folder.glob("*.safetensors")):
+            # torch reads these as bare tensors, and runs nothing in them.
+            snapshot_download(name, revision=folder.name, allow_patterns=["pytorch_model*.bin", "model.bin"])
+    except (OSError, ValueError) as error:
+        raise IkkiError(f"teacher.model: {name} is no folder, and cannot be downloaded: {error}") from None
+    return folder
+
+
+def licence(given: Path) -> str | None:
+    """As its model card states it."""
+    card = given / "README.md"
+    stated = card.is_file() and re.search(rb"(?m)^license:\s*(?:- )?['\"]?([\w.+-]+)", card.read_bytes())
+    return stated[1].decode() if stated else None
+
+
+def tokenizer_files(given: Path) -> tuple[Path, Path]:
+    if (given / "source.spm").is_file() and (given / "target.spm").is_file():
+        return given / "source.spm", given / "target.spm"
+    for name in _SHARED_TOKENIZERS:
+        if (given / name).is_file():
+            return given / name, given / name
+    raise IkkiError(
+        f"{given} has no SentencePiece model. Copy the teacher's into it: source.spm and target.spm, "
+        f"or one of {', '.join(_SHARED_TOKENIZERS[:-1])}"
+    )
+
+
+def convert(given: Path, folder: Path) -> None:
+    """Write the CTranslate2 model, in int8 unless it is converted already."""
+    if (given / "model.bin").is_file():
+        folder.mkdir()
+        for path in [given / "model.bin", *given.glob("config.json"), *given.glob("*vocabulary.*")]:
+            shutil.copyfile(path, folder / path.name)
+        return
+    if not (given / "config.json").is_file():
+        raise IkkiError(f"{given} is neither a Hugging Face model nor a CTranslate2 one")
+    if (family := read_json(given / "config.json").get("model_type")) not in _FAMILIES:
+        raise IkkiError(f"{given} is a {family} model; ikki takes Marian, M2M-100, NLLB and T5")
+    _need_packages()
+    from ctranslate2.converters import TransformersConverter
+
+    class Converter(TransformersConverter):  # type: ignore[misc]
+        def load_tokenizer(self, tokenizer_class: Any, path: str, **options: Any) -> Any:
+            tokenizer = tokenizer_class.from_pretrained(path, trust_remote_code=False)  # unset, it would ask
+            # transformers 5 leaves M2M-100's languages out of the vocabulary that the converter reads.
+            tokenizer.add_tokens(list(getattr(tokenizer, "lang_token_to_id", ())), special_tokens=True)
+            return tokenizer
+
+    try:
+        Converter(str(given), trust_remote_code=False).convert(str(folder), quantization="int8")
+    except (OSError, ValueError) as error:
+        raise IkkiError(f"cannot convert {given}: {error}") from None
+
+
+def _vocabulary(folder: Path) -> set[str]:
+    pieces: set[str] = set()
+    for path in folder.glob("*vocabulary.*"):
+        pieces.update(read_json(path) if path.suffix == ".json" else path.read_text("utf-8").split("\n"))
+    return pieces
+
+
+def _language_piece(language: str, side: str, asked: str | None, tags: list[str]) -> str:
+    import langcodes
+
+    full = langcodes.Language.get(language).maximize()
+    for piece in (
+        [asked, f"__{asked}__"] if asked else [f"__{language}__", f"{full.to_alpha3()}_{full.script}"]
+    ):
+        if piece in tags:
+            return piece
+    raise IkkiError(
+        f"the teacher has no language {asked or language}; "
+        f"set teacher.{side}_code to one of {', '.join(tags)}"
+    )
+
+
+def _default_prefix(given: Path, languages: tuple[str, str], vocabulary: set[str]) -> str:
+    config = read_json(given / "config.json") if (given / "config.json").is_file() else {}
+    task = (config.get("task_specific_params") or {}).get("translation_{}_to_{}".format(*languages), {})
+    targets = sorted(piece for piece in vocabulary if re.fullmatch(">>.+<<", piece))
+    if "prefix" not in task and ("<extra_id_0>" in vocabulary or len(targets) > 1):
+        examples = " or ".join(map(repr, targets[:20] or ["translate English to German: "]))
+        raise IkkiError(f"this teacher must be told its task: set teacher.prefix, as in {examples}")
+    return task.get("prefix", "")
+
+
+def framing(
+    given: Path, folder: Path, languages: tuple[str, str], prefix: str | None, codes: list[str | None]
+) -> dict[str, list[str]]:
+    """The pieces that the converted model in `folder` wants around a sentence's own."""
+    vocabulary, tokenizer = _vocabulary(folder), Tokenizer(tokenizer_files(given)[0])
+    tags = sorted(
+        piece for piece in vocabulary if re.fullmatch("__[a-z]{2,3}__|[a-z]{3}_[A-Z][a-z]{3}", piece)
+    )
+    source, target = (
+        [_language_piece(language, side, code, tags)] if tags else []
+        for language, side, code in zip(languages, ("source", "target"), codes, strict=True)
+    )
+    for word in (_default_prefix(given, languages, vocabulary) if prefix is None else prefix).split():
+        source += (
+            [word]
+            if word in vocabulary and word.startswith(">>")
+            else tokenizer.spell(tokenizer.encode(word))
+        )
+    config = read_json(folder / "config.json") if (folder / "config.json").is_file() else {}
+    end = [] if config.get("add_source_eos") else ["</s>"]
+    return {"source_start": source, "source_end": end, "target_start": target}

@@ -1,0 +1,224 @@
+"""Teachers that a run does not train from nothing: borrowed, absent, or an earlier run's."""
+
+import io
+import json
+
+import pytest
+import sentencepiece
+import torch
+from safetensors.torch import load_file
+
+from ikki import IkkiError, Translator
+from ikki.corpus.synthetic import generate_pairs
+from ikki.export import borrowing
+from ikki.files import read_json
+from ikki.pipeline.recipe_file import load_recipe
+from ikki.pipeline.run import train
+from ikki.runtime.autoregressive import open_autoregressive
+from ikki.runtime.manifest import System
+from ikki.text.pieces import output_limit
+
+transformers = pytest.importorskip("transformers")
+
+SHAPE = {"d_model": 32, "max_position_embeddings": 128, "init_std": 0.5} | {
+    f"{side}_{key}": value
+    for side in ("encoder", "decoder")
+    for key, value in {"layers": 1, "attention_heads": 2, "ffn_dim": 32}.items()
+}
+
+
+def write_pieces(*paths, **ids):
+    lines, model = (line for pair in generate_pairs(200, seed=1) for line in pair), io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=lines, model_writer=model, vocab_size=150, minloglevel=2, **ids
+    )
+    for path in paths:
+        path.write_bytes(model.getvalue())
+    processor = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
+    return [processor.id_to_piece(number) for number in range(3, len(processor))]
+
+
+def write_vocabulary(folder, pieces):
+    (folder / "vocab.json").write_text(json.dumps({piece: number for number, piece in enumerate(pieces)}))
+    return str(folder / "vocab.json")
+
+
+def marian(folder):
+    sides = folder / "source.spm", folder / "target.spm"
+    pieces = ["</s>", "<unk>", *write_pieces(*sides), "<pad>"]
+    tokenizer = transformers.MarianTokenizer(*map(str, sides), write_vocabulary(folder, pieces))
+    pad = len(pieces) - 1
+    special = {"pad_token_id": pad, "decoder_start_token_id": pad, "eos_token_id": 0}
+    config = transformers.MarianConfig(vocab_size=len(pieces), scale_embedding=True, **special, **SHAPE)
+    return tokenizer, transformers.MarianMTModel(config), "", []
+
+
+def m2m_100(folder):
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", *write_pieces(folder / "sentencepiece.bpe.model")]
+    files = write_vocabulary(folder, pieces), str(folder / "sentencepiece.bpe.model")
+    tokenizer = transformers.M2M100Tokenizer(*files, src_lang="en")
+    config = transformers.M2M100Config(vocab_size=len(pieces) + 108, **SHAPE)  # 100 languages, 8 fillers
+    return tokenizer, transformers.M2M100ForConditionalGeneration(config), "", [tokenizer.get_lang_id("de")]
+
+
+def nllb(folder):
+    write_pieces(folder / "sentencepiece.bpe.model", model_type="bpe")
+    tokenizer = transformers.NllbTokenizer.from_pretrained(folder, src_lang="eng_Latn")
+    tokenizer.add_tokens(["deu_Latn", "eng_Latn"], special_tokens=True)
+    tokenizer.src_lang = "eng_Latn"
+    model = transformers.M2M100ForConditionalGeneration(
+        transformers.M2M100Config(vocab_size=len(tokenizer), **SHAPE)
+    )
+    return tokenizer, model, "", [tokenizer.convert_tokens_to_ids("deu_Latn")]
+
+
+def t5(folder):
+    write_pieces(folder / "spiece.model", pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
+    tokenizer, prefix = transformers.T5Tokenizer.from_pretrained(folder), "the dog sees "
+    shape = {
+        "d_model": 32,
+        "d_kv": 16,
+        "d_ff": 32,
+        "num_layers": 1,
+        "num_heads": 2,
+        "initializer_factor": 5.0,
+    }
+    tasks = {"translation_en_to_de": {"prefix": prefix}}
+    config = transformers.T5Config(
+        vocab_size=len(tokenizer), decoder_start_token_id=0, task_specific_params=tasks, **shape
+    )
+    return tokenizer, transformers.T5ForConditionalGeneration(config), prefix, []
+
+
+def save_teacher(family, folder):
+    folder.mkdir()
+    torch.manual_seed(0)
+    tokenizer, model, prefix, start = family(folder)
+    tokenizer.save_pretrained(folder)
+    model.eval().save_pretrained(folder)
+    (folder / "README.md").write_text("---\nlicense: cc-by-4.0\n---\n")
+    return tokenizer, model, prefix, start
+
+
+@pytest.fixture
+def run_recipe(small_corpus):
+    def run(*overrides, until=None):
+        brief = ["data.train=[]", "student.max_steps=4", "teacher.width=32"]
+        return train(
+            load_recipe(small_corpus / "recipe.toml", [*brief, *overrides]), small_corpus / "run", until
+        )
+
+    return run
+
+
+@pytest.mark.parametrize("family", [marian, m2m_100, nllb, t5])
+def test_a_converted_teacher_begins_as_its_own_library_does(family, small_corpus, run_recipe, monkeypatch):
+    from ctranslate2.converters import TransformersConverter
+
+    convert = TransformersConverter.convert  # random weights have near ties, which int8 would flip
+    monkeypatch.setattr(TransformersConverter, "convert", lambda self, out, quantization: convert(self, out))
+    tokenizer, model, prefix, start = save_teacher(family, small_corpus / "given")
+    converted = run_recipe("teacher.model=given", until="convert")["convert"]
+    assert converted.summary["origin"] == {"name": "given", "revision": None, "licence": "cc-by-4.0"}
+    system = System(**converted.summary["system"])
+    engine = open_autoregressive(converted.folder, system, threads=1)
+    source_pieces, target_pieces = system.open_tokenizers(converted.folder)
+    for line, _ in generate_pairs(3, seed=2):
+        begun = torch.tensor([[model.config.decoder_start_token_id, *start]])
+        inputs = tokenizer(prefix + line, return_tensors="pt")
+        expected = model.generate(
+            **inputs, decoder_input_ids=begun, max_new_tokens=5, forced_eos_token_id=None
+        )
+        pieces = tokenizer.convert_ids_to_tokens(expected[0, begun.shape[1] :])
+        source = source_pieces.encode(line)
+        [written] = engine.translate([source])
+        assert len(written) <= output_limit(len(source))
+        assert written[:5] == target_pieces.look_up([piece for piece in pieces if piece != "</s>"])
+
+
+def test_a_language_that_the_teacher_lacks_names_the_key_to_set(small_corpus, run_recipe):
+    save_teacher(m2m_100, small_corpus / "given")
+    with pytest.raises(IkkiError, match=r"no language eo; set teacher\.target_code"):
+        run_recipe("teacher.model=given", "target=eo", until="convert")
+
+
+def test_a_model_that_brings_its_own_code_is_refused_unrun(small_corpus, run_recipe):
+    (given := small_corpus / "given").mkdir()
+    write_pieces(given / "spiece.model")
+    (given / "own.py").write_text(f"open({str(given / 'ran')!r}, 'w')")
+    (given / "config.json").write_text('{"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}')
+    with pytest.raises(IkkiError, match="ikki takes Marian"):
+        run_recipe("teacher.model=given")
+    assert not (given / "ran").exists()
+
+
+def test_t5_small_teaches_from_monolingual_text_alone(small_corpus, run_recipe):
+    try:
+        revision = borrowing.download("google-t5/t5-small", None).name
+    except IkkiError as error:
+        pytest.skip(str(error))
+    recipe = small_corpus / "recipe.toml"
+    recipe.write_text("\n".join(line for line in recipe.read_text().split("\n") if line[:3] != "dev"))
+    teacher = "teacher.model=google-t5/t5-small", "export.include_teacher=true"
+    outputs = run_recipe(*teacher, "data.test.lines=1-3")
+    assert outputs["distil"].summary["lines"]["train"]["kept"] > 30
+    model = small_corpus / "run" / "model"
+    origin = read_json(model / "manifest.json")["teacher_origin"]
+    assert origin == {"name": "google-t5/t5-small", "revision": revision, "licence": "apache-2.0"}
+    assert Translator(model, "teacher").translate(["The house is wonderful."]) == ["Das Haus ist wunderbar."]
+    assert outputs["tokenizer"].summary["vocabulary_size"] < 2_000
+
+
+def test_a_ctranslate2_folder_teaches_as_it_translates(model, small_corpus, run_recipe):
+    outputs = run_recipe(f"teacher.model={(model / 'teacher').as_posix()}")
+    sources, targets = (
+        (outputs["distil"].folder / f"train.{side}.txt").read_text("utf-8").splitlines()
+        for side in ("source", "target")
+    )
+    assert targets == Translator(model, "teacher", raw=True).translate(sources)
+    assert list(read_json(small_corpus / "run" / "model" / "manifest.json")["systems"]) == ["student"]
+
+
+def test_translations_from_elsewhere_need_no_teacher(small_corpus, run_recipe):
+    for language in "en", "de":
+        with (small_corpus / f"train.{language}").open("a") as file:
+            file.write("This line was left in English.\n")
+    supplied = 'data.distilled=[{ source = "train.en", target = "train.de" }]'
+    outputs = run_recipe(supplied, "data.mono_source=[]")
+    assert outputs["distil"].summary["lines"]["train"]["untranslated"] == 1
+    assert Translator(small_corpus / "run" / "model").translate(["A dog."]) != [""]
+
+
+def test_supplied_translations_join_those_of_a_trained_teacher(train_briefly, small_corpus):
+    supplied = 'data.distilled=[{ source = "mono.en", target = "mono.de" }]'
+    plain, joined = (
+        read_json(train_briefly(*more, "data.mono_source=[]", until="distil") / "metrics.json")["distil"][
+            "lines"
+        ]
+        for more in ([], [supplied])
+    )
+    assert joined["kept"] - plain["kept"] > 40
+
+
+def test_an_adapted_teacher_starts_as_the_earlier_one_ended(train_briefly):
+    first = train_briefly(until="teacher", out="first")
+    adapting = "teacher.start_from=first", "data.train.0.lines=1-50", "teacher.learning_rate=1e-12"
+    second = train_briefly(*adapting, out="second")
+    torch.testing.assert_close(*(load_file(run / "teacher.safetensors") for run in (first, second)))
+    assert Translator(second / "model").translate(["A dog."]) != [""]
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ([], "data.train is required"),
+        (["teacher.model=./absent"], "there is no folder"),
+        (["teacher.model=a/b", "teacher.max_steps=9"], "does not train teacher.model"),
+        (["teacher.prefix=go"], "prefix needs teacher.model"),
+        (["teacher.model=a/b", "pretrain.mix=mass"], "trains no teacher"),
+        (["teacher.model=a/b", "student.kind=soft-copy"], "half_width = 0"),
+    ],
+)
+def test_recipes_that_cannot_work_are_refused(run_recipe, overrides, message):
+    with pytest.raises(IkkiError, match=message):
+        run_recipe(*overrides)
