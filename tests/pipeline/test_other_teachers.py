@@ -20,7 +20,7 @@ from ikki.text.pieces import output_limit
 
 transformers = pytest.importorskip("transformers")
 
-SHAPE = {"d_model": 32, "max_position_embeddings": 128, "init_std": 0.5} | {
+SHAPE = {"d_model": 32, "max_position_embeddings": 512, "init_std": 0.5} | {
     f"{side}_{key}": value
     for side in ("encoder", "decoder")
     for key, value in {"layers": 1, "attention_heads": 2, "ffn_dim": 32}.items()

@@ -12,7 +12,7 @@ from ikki.pipeline.stages.convert import FOLDER
 from ikki.pipeline.store import Output, Store, Summary
 from ikki.runtime.manifest import System
 
-_MAX_SOURCE_PIECES = 256
+_MAX_SOURCE_PIECES = 160  # so that the longest output fits the 512 positions of OPUS-MT
 
 logger = logging.getLogger(__name__)
 
