@@ -37,7 +37,14 @@ dev = { source = "dev.en", target = "dev.de" }
 test = { source = "test.en", target = "test.de" }
 mono_source = ["mono.en"]
 """
-BRIEF = ["teacher.max_steps=40", "student.max_steps=4", "teacher.width=32", "teacher.batch_tokens=256"]
+# After so few steps, a teacher trained with Muon may end no sentence at all.
+BRIEF = [
+    "teacher.optimiser=adam",
+    "teacher.max_steps=40",
+    "student.max_steps=4",
+    "teacher.width=32",
+    "teacher.batch_tokens=256",
+]
 
 
 def write_corpus(folder, sizes):

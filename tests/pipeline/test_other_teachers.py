@@ -191,12 +191,8 @@ def test_translations_from_elsewhere_need_no_teacher(small_corpus, run_recipe):
 
 def test_supplied_translations_join_those_of_a_trained_teacher(train_briefly, small_corpus):
     supplied = 'data.distilled=[{ source = "mono.en", target = "mono.de" }]'
-    plain, joined = (
-        read_json(train_briefly(*more, "data.mono_source=[]", until="distil") / "metrics.json")["distil"][
-            "lines"
-        ]
-        for more in ([], [supplied])
-    )
+    runs = (train_briefly(*more, "data.mono_source=[]", until="distil") for more in ([], [supplied]))
+    plain, joined = (read_json(run / "metrics.json")["distil"]["lines"] for run in runs)
     assert joined["kept"] - plain["kept"] > 40
 
 

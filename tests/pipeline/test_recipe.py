@@ -127,4 +127,4 @@ def test_the_reference_names_every_key():
 
 @pytest.mark.parametrize("path", sorted((PROJECT / "recipes").glob("*.toml")), ids=lambda path: path.name)
 def test_the_projects_recipes_find_their_corpora(path, real_data):
-    assert load_recipe(path).data.train[0].source.is_relative_to(real_data)
+    assert load_recipe(path).data.test.source.is_relative_to(real_data)
