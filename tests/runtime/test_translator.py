@@ -133,3 +133,10 @@ def test_the_teacher_is_an_ordinary_ctranslate2_model(model, sources, beam):
     )
     bare = [pieces.decode(result.hypotheses[0]) for result in results]
     assert bare == Translator(model, "teacher", beam=beam).translate(sources[:20])
+
+
+@pytest.mark.parametrize("mode", ["student", "teacher"])
+@pytest.mark.parametrize("device", ["cuda:99", "tpu"])
+def test_an_absent_device_is_an_error(model, mode, device):
+    with pytest.raises(IkkiError, match="device"):
+        Translator(model, mode, device=device)

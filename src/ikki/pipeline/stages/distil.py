@@ -23,6 +23,7 @@ from ikki.pipeline.store import WORK, Output, Store, Summary
 from ikki.runtime.autoregressive import AutoregressiveEngine
 from ikki.runtime.engine import Ids, translate_ids
 from ikki.text.pieces import output_limit
+from ikki.text.subwords import Tokenizer
 from ikki.training.hardware import Hardware
 
 Item = TypeVar("Item")
@@ -38,6 +39,10 @@ def chosen_lines(recipe: Recipe, lines: int) -> Indices:
 
 def _own_fault(source: Ids, target: Ids) -> str | None:
     return "empty" if not target else "looping" if len(target) >= output_limit(len(source)) else None
+
+
+def _supplied_fault(tokenizer: Tokenizer, source: Ids, target: Ids) -> str | None:
+    return translation_fault(tokenizer.decode(source), tokenizer.decode(target))
 
 
 def faultless(judged: Iterable[tuple[Item, str | None]], lines: Counter[str]) -> Iterator[Item]:
@@ -86,7 +91,7 @@ def run(
         given = (Sentences(prepared.folder / f"distilled.{side}") for side in ("source", "target"))
         judged = chain(
             ((pair, _own_fault(*pair)) for pair in zip(sources(), targets, strict=True)),
-            ((pair, translation_fault(*map(tokenizer.decode, pair))) for pair in zip(*given, strict=True)),
+            ((pair, _supplied_fault(tokenizer, *pair)) for pair in zip(*given, strict=True)),
         )
         written = write_pairs(folder, "train", faultless(judged, lines))
         check_kept(lines)
