@@ -118,7 +118,7 @@ def test_an_unfit_pretrained_file_is_refused_before_any_work(small_corpus, train
     (small_corpus / "cut").write_bytes(whole[:-100])
     (small_corpus / "newer").write_bytes(whole.replace(b'format_version\\": 1', b'format_version\\": 9'))
     for override, message in [
-        ("target=fr", "pre-trained on de and en, not en and fr"),
+        ("target=fr", "trained on de and en, not en and fr"),
         ("teacher.width=64", "teacher.width is 64, but .* has 32"),
         ("pretrain.mix=mass", "leave pretrain.mix out"),
         ("pretrain.model=cut", "cut is damaged"),

@@ -23,7 +23,7 @@ def load(small_corpus):
         ("student.knid=ctc", "did you mean student.kind?"),
         ("vocabulary_size=500", "did you mean tokenizer.vocabulary_size?"),
         ("data.train.0.sorce=x", "did you mean data.train.source?"),
-        ("student.kind=dag", "'ctc' or 'soft-copy'"),
+        ("student.kind=dag", "'ctc', 'soft-copy' or 'autoregressive'"),
         ("teacher.max_steps=0", "teacher.max_steps: should be greater than 0"),
         ("teacher.learning_rate=nan", "finite"),
         ("distil.mono_share=50", "distil.mono_share"),
@@ -96,7 +96,7 @@ def test_cpu_grows_with_the_data_and_yields_to_the_recipe(load):
 def test_few_pairs_train_longest_from_random_weights_within_a_limit_of_epochs(load):
     recipe = load("preset=cpu")
     steps = [teacher_settings(recipe, 9_000, pretrained).max_steps for pretrained in (False, True)]
-    assert steps == [8_203, 4_102]  # 28,000 and 14,000 times √90,000 pieces, in updates of 1,024
+    assert steps == [8_203, 3_516]  # 28,000 √90,000 pieces, and 40 epochs, in updates of 1,024
     assert [teacher_settings(recipe, 1_024, pretrained).max_steps for pretrained in (False, True)] == [
         1_500,
         400,
