@@ -122,7 +122,7 @@ def test_an_unfit_pretrained_file_is_refused_before_any_work(small_corpus, train
         ("teacher.width=64", "teacher.width is 64, but .* has 32"),
         ("pretrain.mix=mass", "leave pretrain.mix out"),
         ("pretrain.model=cut", "cut is damaged"),
-        ("pretrain.model=train.en", "not a model that ikki pre-trained"),
+        ("pretrain.model=train.en", "not a model that ikki trained"),
         ("pretrain.model=newer", "newer ikki"),
     ]:
         with pytest.raises(IkkiError, match=message):
