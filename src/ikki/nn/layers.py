@@ -48,9 +48,9 @@ def as_rows(states: Tensor) -> Tensor:
 
 
 def project(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    return F.linear(as_rows(states), weight, bias)[: states.shape[:-1].numel()].unflatten(
-        0, states.shape[:-1]
-    )
+    rows, places = F.linear(as_rows(states), weight, bias), states.shape[:-1]
+    # A slice's gradient is a fresh copy, even if the slice is the whole.
+    return (rows if len(rows) == places.numel() else rows[: places.numel()]).unflatten(0, places)
 
 
 class Linear(nn.Linear):
