@@ -53,6 +53,20 @@ def test_every_way_of_saving_reads_like_the_clean_file(read, way):
     assert read(SAVED[way]) == PAIRS
 
 
+@pytest.mark.parametrize("columns", [2, 3])
+@pytest.mark.parametrize("broken", [0, 1])
+def test_a_line_break_within_a_cell_stays_in_that_cell(read, columns, broken):
+    rows = [["en", "ja", "note"], ["tenant", "借主", "a"], ["landlord", "大家", "b"], ["rent", "家賃", "c"]]
+    rows[2][broken] += "\nowner"
+    text = spreadsheet([row[:columns] for row in rows], delimiter="\t")
+    assert read(text) == [(source, target) for source, target, _ in rows[1:]]
+
+
+def test_a_quotation_that_runs_over_two_rows_of_a_corpus_leaves_them_apart(read):
+    pairs = [('"Wait.', '"待て。'), ('Come back."', '戻れ。"'), ("Yes.", "はい。")]
+    assert read("".join(f"{source}\t{target}\n" for source, target in pairs)) == pairs
+
+
 def test_three_columns_of_text_need_the_setting(read):
     text = "".join(f"a note\t{row}" for row in ROWS)
     with pytest.raises(IkkiError, match="columns = "):

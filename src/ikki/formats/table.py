@@ -100,13 +100,17 @@ class Table:
 
     def _looks_quoted(self) -> bool:
         """Spreadsheets wrap a cell that holds a quotation mark or a line break; corpus sites never do."""
-        evidence = False
+        evidence, width = False, 2
         for line in self._lines():
             cells = line.split("\t")
             if any('"' in cell.rstrip('"') and '""' not in cell and cell[0] != '"' for cell in cells):
                 return False
             wrapped = [cell for cell in cells if _QUOTED_CELL.fullmatch(cell)]
             evidence |= any('""' in cell[1:-1] for cell in wrapped)
+            # A break within a cell leaves a short line, with half of a pair of quotation marks.
+            width = max(width, len(cells))
+            half_wrapped = cells[-1].startswith('"') or cells[0].endswith('"')
+            evidence |= len(cells) < width and half_wrapped and line.count('"') % 2 == 1
         if evidence:
             return True
         cells = [
