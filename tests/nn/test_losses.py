@@ -1,8 +1,10 @@
+import math
+
 import pytest
 import torch
 from torch.nn import functional as F
 
-from ikki.nn.losses import cross_entropy, ctc
+from ikki.nn.losses import OPEN_GATE, cross_entropy, ctc
 
 
 @pytest.fixture
@@ -33,6 +35,9 @@ def test_ctc_equals_torchs_with_repeats_padding_and_a_misfit(inputs):
     frames = torch.tensor([6, 3, 4])  # the last target needs five
     common, rare = projection[:5], projection[5:]  # so row 4 is the gate, and labels from 4 on are rare
     first, second = ((states @ rows.T).log_softmax(-1) for rows in (common, rare))
+    opened = first[..., 4:].exp() >= OPEN_GATE
+    assert 0 < opened.sum() < opened.numel()
+    second = torch.where(opened, second, -math.log(len(rare)))
     table = torch.cat([first[..., :4], first[..., 4:] + second], -1).transpose(0, 1)
     expected = F.ctc_loss(table, labels, frames, counts, reduction="sum", zero_infinity=True)
     ours = ctc(states, common, rare, labels, torch.arange(6) < frames[:, None], counts)

@@ -4,6 +4,7 @@ Both have the gradient "softmax minus a sparse target" with respect to the logit
 [positions, vocabulary] table in memory where autograd would make five, and a CPU spends its time on those.
 """
 
+import math
 from typing import Any
 
 import torch
@@ -11,6 +12,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ikki.nn.layers import as_rows
+
+OPEN_GATE = 0.01
 
 
 class _KnownGradient(torch.autograd.Function):
@@ -79,21 +82,28 @@ def ctc(
 
     states [B, F, D] with real [B, F]. `common`, [C + 1, D], scores the blank, the other labels below C, and
     last a gate. Label C + r has the gate's probability times that of row r of `rare`. labels are [B, T].
+    Where the gate's is under `OPEN_GATE`, all rare labels count as equally likely, which saves scoring them.
     """
-    common_logits, rare_logits, gate = _Table(states, common), _Table(states, rare), len(common) - 1
+    common_logits, gate = _Table(states, common), len(common) - 1
     with torch.no_grad():
-        common_table, rare_table = common_logits.softmax(), rare_logits.softmax()
+        common_table = common_logits.softmax()
         # Alignment needs only the blank and the sentence's own labels, so hand torch just those columns.
         columns = F.pad(labels, (1, 0))[:, None, :].expand(-1, states.shape[1], -1)  # [B, F, T + 1]
-        common_columns, rare_columns = columns.clamp(max=gate), (columns - gate).clamp(min=0)
-        gated = columns >= gate
-        narrow = _log_probabilities(common_table, common_columns)
-        narrow += gated * _log_probabilities(rare_table, rare_columns)
+        common_columns, gated = columns.clamp(max=gate), columns >= gate
+        opened = real & (common_table[..., gate] >= OPEN_GATE)
+    scored = opened if states.is_cpu else ...  # on a GPU, picking rows would make the host wait
+    rare_logits = _Table(states[scored], rare)
+    with torch.no_grad():
+        rare_table, rare_columns = rare_logits.softmax(), (columns[scored] - gate).clamp(min=0)
+        behind_gate = torch.zeros_like(columns, dtype=torch.float32)
+        behind_gate[scored] = _log_probabilities(rare_table, rare_columns)
+        behind_gate = torch.where(opened[..., None], behind_gate, -math.log(len(rare)))
+        narrow = _log_probabilities(common_table, common_columns) + gated * behind_gate
     losses, posterior = _align(narrow, labels, real, label_counts)
     with torch.no_grad():
         for table, places, shares in (
             (common_table, common_columns, posterior),
-            (rare_table, rare_columns, gated * posterior),
+            (rare_table, rare_columns, (gated * opened[..., None] * posterior)[scored]),
         ):
             table.mul_(shares.sum(-1, keepdim=True).to(table.dtype))
             _add_at(table, places, -shares.to(table.dtype))
