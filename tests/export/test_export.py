@@ -7,15 +7,16 @@ from ikki.export.autoregressive import export_autoregressive, log_probability_ga
 from ikki.export.one_pass import student_graph
 from ikki.export.quantising import MATRIX_LEVELS, calibrate, quantise_rows
 from ikki.runtime.autoregressive import AutoregressiveEngine
-from ikki.text.pieces import END
+from ikki.runtime.one_pass import CtcEngine
+from ikki.text.pieces import BLANK, END
 
 SOURCES = torch.randint(50, 300, (8, 9), generator=torch.Generator().manual_seed(0))
 PRECISIONS = pytest.mark.parametrize(("int8", "agreement"), [(False, 1.0), (True, 0.85)])
 
 
-def run_graph(model, int8, sources, **inputs):
+def run_graph(model, int8, sources, blank_penalty=0, **inputs):
     ranges = calibrate(model, [(SOURCES, SOURCES)]) if int8 else None
-    session = onnxruntime.InferenceSession(student_graph(model, ranges))
+    session = onnxruntime.InferenceSession(student_graph(model, ranges, blank_penalty))
     source = np.pad(sources.numpy(), [(0, 0), (0, 1)], constant_values=END).astype(np.int32)
     return torch.from_numpy(session.run(None, {"source": source, **inputs})[0])
 
@@ -25,7 +26,7 @@ def test_the_ctc_graph_picks_torchs_pieces(random_model, int8, agreement):
     model = random_model("ctc", frames_per_piece=3)
     states = model(SOURCES)[0]
     with torch.no_grad():
-        model.gate.copy_(0.1 * states.mean((0, 1)) + 0.3 * model.gate)
+        model.gate.copy_(0.4 * states.mean((0, 1)) + 0.3 * model.gate)
     expected = model.best_pieces(states)
     assert 0.2 < (expected >= 20).float().mean() < 0.8  # both sides of the gate are taken
     assert len(expected.unique()) > 10
@@ -41,6 +42,28 @@ def test_the_ctc_graph_runs_when_no_frame_or_every_frame_takes_the_gate(random_m
     exported = run_graph(model, int8, SOURCES)
     assert ((exported >= 20) == gated).all()
     assert (exported == model.best_pieces(model(SOURCES)[0])).float().mean() >= agreement
+
+
+@torch.no_grad()
+def test_confidence_is_the_probability_of_the_chosen_frames_for_each_piece(random_model):
+    model = random_model("ctc")
+    states = model(SOURCES)[0]
+    model.gate.copy_(0.4 * states.mean((0, 1)) + 0.3 * model.gate)
+    common, rare = ((states @ rows.T).log_softmax(-1) for rows in model.projections())
+    totals = torch.cat([common[..., :-1], common[..., -1:] + rare], -1).amax(-1).sum(-1)
+    rated = CtcEngine(onnxruntime.InferenceSession(student_graph(model, None))).rate(SOURCES.tolist())
+    assert [sure for _, sure in rated] == pytest.approx(
+        [(total / len(ids)).exp().item() for total, (ids, _) in zip(totals, rated, strict=True)], rel=1e-3
+    )
+
+
+@pytest.mark.parametrize("int8", [False, True])
+def test_a_blank_penalty_changes_only_frames_that_were_blank(random_model, int8):
+    model = random_model("ctc")
+    frames = [run_graph(model, int8, SOURCES, penalty) for penalty in (-20, -1, 20)]
+    always, sometimes, never = (each == BLANK for each in frames)
+    assert (always.all(), sometimes.any(), sometimes.all(), never.any()) == (True, True, False, False)
+    assert torch.equal(frames[1][~sometimes], frames[2][~sometimes])
 
 
 @PRECISIONS

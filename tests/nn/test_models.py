@@ -52,6 +52,17 @@ def test_a_student_starts_with_the_teachers_encoder(random_model, kind):
     assert torch.equal(student.encode(SOURCE).states, teacher.encode(SOURCE).states)
 
 
+def test_a_ctc_frame_takes_its_most_probable_piece_though_the_gate_is_likelier(random_model):
+    model = random_model("ctc")
+    states = model(SOURCE)[0]
+    with torch.no_grad():
+        model.gate.copy_(0.3 * states.mean((0, 1)))
+    common, rare = ((states @ rows.T).softmax(-1) for rows in model.projections())
+    best = torch.cat([common[..., :-1], common[..., -1:] * rare], -1).argmax(-1)
+    assert 0 < (best >= model.first_rare_row).sum() < (common.argmax(-1) == model.first_rare_row).sum()
+    assert torch.equal(model.best_pieces(states), model.output_pieces[best])
+
+
 def test_soft_copy_weights_are_the_papers_gaussian_density():
     real, log_sigma = torch.tensor([[True, True, True, False]]), torch.tensor(math.log(2))
     weights = soft_copy_weights(real, torch.tensor([2]), log_sigma, normalise=False)

@@ -23,10 +23,12 @@ def _ints(*values: int) -> np.ndarray:
     return np.array(values, np.int64)
 
 
-def student_graph(model: CtcStudent | SoftCopyStudent, ranges: Ranges | None) -> bytes:
+def student_graph(
+    model: CtcStudent | SoftCopyStudent, ranges: Ranges | None, blank_penalty: float = 0
+) -> bytes:
     """In int8 or, with no `ranges`, in float32."""
     writer = _Writer(model, ranges)
-    pieces = writer.ctc(model) if isinstance(model, CtcStudent) else writer.soft_copy(model)
+    pieces = writer.ctc(model, blank_penalty) if isinstance(model, CtcStudent) else writer.soft_copy(model)
     return writer.graph.serialise(pieces, *writer.logits)
 
 
@@ -39,7 +41,7 @@ class _Writer:
         self._width = model.shape.width
         self._position_table = self.graph.constant(model.positions)
 
-    def ctc(self, model: CtcStudent) -> str:
+    def ctc(self, model: CtcStudent, blank_penalty: float) -> str:
         """source [B, S] -> each frame's best piece, [B, frames · S]."""
         add = self.graph
         source = add.input("source", ["sentences", "pieces"])
@@ -47,17 +49,25 @@ class _Writer:
         frames = self._linear(self._encode(source, positions), model.expand)  # [B, S, frames · D]
         frames = add("Add", frames, add("Tile", positions, _ints(1, model.frames_per_piece)))
         states = self._stack(add("Reshape", frames, _ints(0, -1, self._width)), model.decoder)
-        rows = self._gated_rows(add("Reshape", states, _ints(-1, self._width)), model)
+        rows = self._gated_rows(add("Reshape", states, _ints(-1, self._width)), model, blank_penalty)
         shape = add("Shape", states, end=2)
         return add("Gather", model.output_pieces, add("Reshape", rows, shape))
 
-    def _gated_rows(self, states: str, model: CtcStudent) -> str:
-        """[N, D] -> [N]. The rare pieces are scored only for the frames where the gate wins."""
+    def _gated_rows(self, states: str, model: CtcStudent, blank_penalty: float) -> str:
+        """[N, D] -> [N], as `CtcStudent.best_pieces` chooses. Only the gate's frames score rare pieces."""
         add, (common, rare), gate = self.graph, model.projections(), np.int64(model.first_rare_row)
-        rows = self._best_rows(states, common)
+        bias, at_gate = common.new_zeros(2, len(common))
+        bias[0], at_gate[-1] = -blank_penalty, 1
+        rows = self._best_rows(states, common, bias)
         gated = add("Reshape", add("NonZero", add("Equal", rows, gate)), _ints(-1))
-        rare_rows = self._best_rows(add("Gather", states, gated), rare)
-        return add("ScatterElements", rows, gated, add("Add", rare_rows, gate))
+        rare_rows = add("Add", self._best_rows(add("Gather", states, gated), rare), gate)
+        common_logits, rare_logits = self.logits
+        best_rare = add("ReduceMax", add("LogSoftmax", rare_logits), axes=[1])
+        rivals = add("Add", add("Gather", common_logits, gated), add("Mul", best_rare, at_gate))
+        winners = add("ArgMax", rivals, axis=1, keepdims=0)
+        return add(
+            "ScatterElements", rows, gated, add("Where", add("Equal", winners, gate), rare_rows, winners)
+        )
 
     def soft_copy(self, model: SoftCopyStudent) -> str:
         """source [1, S] and lengths [C] -> the candidates, [C, T]. Past a candidate's length lies rubbish."""
@@ -141,8 +151,8 @@ class _Writer:
         mixed = add("MultiHeadAttention", query, keys, values, num_heads=attention.heads)
         return self._linear(add("Reshape", mixed, add("Shape", states)), attention.output)
 
-    def _best_rows(self, states: str, projection: Tensor) -> str:
-        self.logits.append(self._product(states, projection, None, self._model.decoder))
+    def _best_rows(self, states: str, projection: Tensor, bias: Tensor | None = None) -> str:
+        self.logits.append(self._product(states, projection, bias, self._model.decoder))
         return self.graph("ArgMax", self.logits[-1], axis=-1, keepdims=0)
 
     def _norm(self, states: str, norm: nn.LayerNorm) -> str:

@@ -60,9 +60,12 @@ class CtcStudent(TranslationModel):
         return ctc(states, *self.projections(), rows, real, (rows != 0).sum(1))
 
     def best_pieces(self, states: Tensor) -> Tensor:
-        """[B, F, D] -> [B, F]."""
-        first, rare = (project(states, weight).argmax(-1) for weight in self.projections())
-        return self.output_pieces[first + rare * (first == self.first_rare_row)]
+        """[B, F, D] -> [B, F]. A rare piece's probability is its own times the gate's."""
+        common, rare = (project(states, weight).float() for weight in self.projections())
+        best_rare, rare_rows = rare.log_softmax(-1).max(-1)
+        common[..., -1] += best_rare
+        first = common.argmax(-1)
+        return self.output_pieces[first + rare_rows * (first == self.first_rare_row)]
 
     def translate(self, source: Tensor, target_lengths: Tensor) -> list[list[int]]:
         states, real = self(source)

@@ -112,6 +112,7 @@ class TeacherSettings(TrainingSettings):
 
 class DistilSettings(Settings):
     mono_share: float = Field(default=1.0, ge=0, le=1)
+    beam: int | None = Field(default=None, ge=1, le=64)
 
 
 class StudentSettings(TrainingSettings):
@@ -131,8 +132,9 @@ class StudentSettings(TrainingSettings):
 
 
 class DecodingSettings(Settings):
-    """How the soft-copy student chooses a length. Changing these trains nothing again."""
+    """How a one-pass student chooses a length. Changing these trains nothing again."""
 
+    blank_penalty: float | None = Field(default=None, ge=-10, le=10)
     length_rule: Literal["equal", "offset", "ratio"] = "equal"
     half_width: int = Field(default=5, ge=0, le=50)
     normalise_scores: bool = True

@@ -64,5 +64,5 @@ def fit_lengths(settings: DecodingSettings, distilled: Pairs) -> LengthSearch:
     return LengthSearch(
         ratio=target / source if settings.length_rule == "ratio" else 1.0,
         offset=(target - source) / len(distilled) if settings.length_rule == "offset" else 0.0,
-        **settings.model_dump(exclude={"length_rule"}),
+        **settings.model_dump(exclude={"length_rule", "blank_penalty"}),
     )

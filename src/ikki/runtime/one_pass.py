@@ -58,8 +58,10 @@ class CtcEngine:
 
     def rate(self, sources: list[Ids]) -> list[Rated]:
         frames, common, rare = self._session.run(None, {"source": _with_end(sources)})
+        gated = common.argmax(-1) == common.shape[-1] - 1
+        rivals = common[gated]
         scores = _best_log_probabilities(common)  # [B · frames]
-        scores[common.argmax(-1) == common.shape[-1] - 1] += _best_log_probabilities(rare)
+        scores[gated] += np.maximum(_best_log_probabilities(rare), rivals[:, :-1].max(-1) - rivals[:, -1])
         totals = scores.reshape(frames.shape).sum(-1).tolist()
         return [
             (ids, math.exp(total / len(ids)) if ids else 0.0)

@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 
@@ -25,13 +25,14 @@ from ikki.pipeline.stages import tokenizer as tokenizer_stage
 from ikki.pipeline.stages.clean import read_split
 from ikki.pipeline.store import WORK, Output, Store, Summary
 from ikki.pipeline.systems import autoregressive_system, one_pass_system, teacher_system
-from ikki.runtime.manifest import FORMAT_VERSION, Manifest, System, write_manifest
+from ikki.runtime.manifest import FORMAT_VERSION, Manifest, System, read_manifest, write_manifest
 from ikki.runtime.translator import Translator
 from ikki.training.validation import to_device
 
 FOLDER = "model"
 _GRAPH = "student.onnx"
 _AUTOREGRESSIVE_STUDENT = "student"
+_BLANK_PENALTIES = [quarters / 4 for quarters in range(9)]
 _CALIBRATION_BATCHES = 32
 _CALIBRATION_BATCH_TOKENS = 512
 
@@ -47,7 +48,7 @@ def run(
     if converted and recipe.ships_teacher:
         shipped["teacher"] = teacher_system(earlier.get("teacher"), converted)
 
-    def write_student(draft: Path, int8: bool) -> System:
+    def write_student(draft: Path, int8: bool, blank_penalty: float) -> System:
         model = load_model(student.folder)
         if isinstance(model, Transformer):
             from ikki.export.autoregressive import export_autoregressive
@@ -57,7 +58,7 @@ def run(
             return autoregressive_system(path.name, files_under(path), student)
         assert isinstance(model, CtcStudent | SoftCopyStudent)
         ranges = _ranges(model, distilled, recipe.seed) if int8 else None
-        (draft / _GRAPH).write_bytes(student_graph(model, ranges))
+        (draft / _GRAPH).write_bytes(student_graph(model, ranges, blank_penalty))
         return one_pass_system(_GRAPH, recipe, distilled, student)
 
     def build(folder: Path) -> Summary:
@@ -67,26 +68,34 @@ def run(
         if converted and shipped:
             shutil.copytree(converted.folder / convert.FOLDER, draft / convert.FOLDER, dirs_exist_ok=True)
         sources, references = read_split(cleaned, "dev")
-        scores = {}
-        for precision in "float32", "int8":  # the last one ships
-            systems = {"student": write_student(draft, precision == "int8")} | shipped
+
+        def write_and_score(int8: bool, blank_penalty: float) -> float:
+            systems = {"student": write_student(draft, int8, blank_penalty)} | shipped
             write_manifest(draft, Manifest(recipe.source, recipe.target, systems, None, origin))
             translations = Translator(draft, threads=recipe.hardware.threads).translate(sources)
-            scores[precision] = bleu(translations, references, recipe.target)
+            return bleu(translations, references, recipe.target)
+
+        tried = {penalty: write_and_score(False, penalty) for penalty in _blank_penalties(recipe)}
+        chosen = max(tried, key=tried.__getitem__)
+        scores = {"float32": tried[chosen], "int8": write_and_score(True, chosen)}  # the last one ships
         if shipped and recipe.trains_teacher:  # the cascade hands on pieces, which a borrowed one cannot read
             rated = Translator(draft, threads=recipe.hardware.threads).translate_with_confidence(sources)
             taught = Translator(draft, "teacher", recipe.hardware.threads).translate(sources)
             cascade = calibrate_cascade(rated, taught, references, recipe.target)
-            write_manifest(draft, Manifest(recipe.source, recipe.target, systems, cascade))
+            write_manifest(draft, replace(read_manifest(draft), cascade=cascade))
         shutil.rmtree(folder / FOLDER, ignore_errors=True)
         draft.rename(folder / FOLDER)
-        return {"dev_bleu": scores, "quantising_cost": scores["float32"] - scores["int8"]}
+        summary: Summary = {"dev_bleu": scores, "quantising_cost": scores["float32"] - scores["int8"]}
+        if recipe.student.kind == "ctc":
+            summary |= {"blank_penalty": chosen, "dev_bleu_by_blank_penalty": list(map(list, tried.items()))}
+        return summary
 
     identity = {
         "format_version": FORMAT_VERSION,
         "languages": recipe.languages,
         "shipped": {mode: asdict(system) for mode, system in shipped.items()},
         "decoding": decoding_settings(recipe).model_dump() if recipe.student.kind == "soft-copy" else None,
+        "blank_penalties": _blank_penalties(recipe),
         "seed": recipe.seed,
         "dev": cleaned.fingerprint("dev."),
         "inputs": [output.fingerprint() for output in (tokenizer, converted, distilled, student) if output],
@@ -100,6 +109,13 @@ def run(
         output.summary["dev_bleu"]["int8"],
     )
     return output
+
+
+def _blank_penalties(recipe: Recipe) -> list[float]:
+    """Those to try. An unsure frame spreads its chance over many pieces, so the blank wins too often."""
+    if recipe.student.kind != "ctc":
+        return [0.0]
+    return _BLANK_PENALTIES if recipe.decoding.blank_penalty is None else [recipe.decoding.blank_penalty]
 
 
 def _ranges(model: CtcStudent | SoftCopyStudent, distilled: Output, seed: int) -> Ranges:
