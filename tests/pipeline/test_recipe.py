@@ -93,6 +93,25 @@ def test_cpu_grows_with_the_data_and_yields_to_the_recipe(load):
     assert (chosen.max_steps, chosen.warmup_steps, chosen.dropout) == (400, 20, 0)
 
 
+@pytest.mark.parametrize(
+    ("overrides", "expected"),
+    [
+        ([], (192, 384, 4, 1, 4)),
+        (["student.kind=autoregressive"], (192, 384, 3, 1, 4)),
+        (["student.kind=soft-copy"], (256, 512, 3, 2, 1)),
+        (["student.width=128", "student.decoder_layers=2", "distil.beam=1"], (128, 256, 4, 2, 1)),
+        (["source=ja"], (256, 512, 3, 2, 4)),
+        (["teacher.width=64"], (64, 512, 3, 2, 4)),
+        (["preset=base"], (512, 2048, 6, 6, 1)),
+    ],
+)
+def test_the_students_shape_and_the_beam_that_writes_its_text(load, overrides, expected):
+    recipe = load("preset=cpu", *overrides)
+    shape = presets.student_shape(recipe, presets.model_shape(recipe, 30_000))
+    sizes = [shape[key] for key in ("width", "feed_forward_width", "encoder_layers", "decoder_layers")]
+    assert (*sizes, presets.distil_beam(recipe)) == expected
+
+
 def test_few_pairs_train_longest_from_random_weights_within_a_limit_of_epochs(load):
     recipe = load("preset=cpu")
     steps = [teacher_settings(recipe, 9_000, pretrained).max_steps for pretrained in (False, True)]

@@ -40,6 +40,16 @@ def test_a_narrow_autoregressive_student_learns_it_and_takes_a_beam(autoregressi
     assert sum(map(str.__eq__, greedy, searched)) > 0.7 * len(sources)
 
 
+def test_the_blank_penalty_is_the_best_on_dev_unless_the_recipe_sets_it(ctc_run, train_fully, sources):
+    exported = read_json(ctc_run / "metrics.json")["export"]
+    tried = dict(exported["dev_bleu_by_blank_penalty"])
+    assert tried[exported["blank_penalty"]] == max(tried.values()) == exported["dev_bleu"]["float32"]
+    terse = train_fully("decoding.blank_penalty=-6")
+    assert changed(folders(ctc_run), folders(terse)) == ["export", "report"]
+    short, usual = (len("".join(Translator(run / "model").translate(sources))) for run in (terse, ctc_run))
+    assert short < usual
+
+
 def test_the_teacher_can_be_left_out(train_fully, model, sources):
     alone = train_fully("export.include_teacher=false") / "model"
     assert sorted(path.name for path in alone.iterdir()) == [
@@ -95,6 +105,13 @@ def test_the_share_of_monolingual_text(train_briefly, share, lines):
         "distil"
     ]
     assert (summary["monolingual_lines"], sum(summary["lines"].values())) == (lines, 200 + lines)
+
+
+def test_a_beam_changes_the_distilled_text_alone(train_briefly):
+    greedy = folders(train_briefly(until="distil"))
+    run = train_briefly("distil.beam=3", until="distil")
+    assert changed(greedy, folders(run)) == ["distil"]
+    assert len({ids.read_bytes() for ids in run.glob("stages/distil-*/train.target.ids")}) == 2
 
 
 def test_distilling_resumes_after_its_last_whole_shard(train_briefly, monkeypatch):

@@ -38,6 +38,12 @@ _FEW_PAIRS_TRAINING = _QUICK_TRAINING | {"accumulate": 1, "dropout": 0.2}
 _DEMO_TRAINING = _QUICK_TRAINING | {"learning_rate": 0.008, "accumulate": 1, "dropout": 0.0}
 _DEMO_SHAPE = {"width": 96, "feed_forward_width": 192, "heads": 4, "encoder_layers": 2, "decoder_layers": 2}
 _CPU_SHAPE = {"width": 256, "feed_forward_width": 512, "heads": 4, "encoder_layers": 3, "decoder_layers": 3}
+# An encoder layer costs half a CTC decoder's, which has two frames a piece, and is worth as much.
+_LIGHT_STUDENTS = {
+    "ctc": {"width": 192, "encoder_layers": 4, "decoder_layers": 1},
+    "autoregressive": {"width": 192},
+}
+_DISTIL_BEAM = 4
 # Transformer-big as the JASS paper trains it: 8 batches of 2,048 an update, and no averaging.
 _BIG_TRAINING = {"dropout": 0.3, "learning_rate": 1e-4, "batch_tokens": 2_048, "accumulate": 8, "average": 1}
 _BIG_SHAPE = {"width": 1_024, "feed_forward_width": 4_096, "heads": 16}
@@ -106,10 +112,23 @@ def teacher_settings(
     return _validated_each_epoch(written, _BIG_TRAINING if recipe.preset == "big" else {}, target_pieces)
 
 
+def distil_beam(recipe: Recipe) -> int:
+    """The paper's student learns from greedy output, and a borrowed teacher is slow enough without a beam."""
+    searches = recipe.preset == "cpu" and recipe.trains_teacher and recipe.student.kind != "soft-copy"
+    return recipe.distil.beam or (_DISTIL_BEAM if searches else 1)
+
+
+def _light_student(recipe: Recipe, teacher: dict[str, int]) -> dict[str, int]:
+    """Only for the `cpu` teacher's own shape, and not where the student must reorder Japanese."""
+    suits = recipe.preset == "cpu" and recipe.trains_teacher and teacher == _CPU_SHAPE
+    return _LIGHT_STUDENTS.get(recipe.student.kind, {}) if suits and "ja" not in recipe.languages else {}
+
+
 def student_shape(recipe: Recipe, teacher: dict[str, int]) -> dict[str, int]:
     """Refuse one that cannot start from the teacher's weights."""
     written, heads = recipe.student, teacher["heads"]
-    width = written.width or teacher["width"]
+    light = _light_student(recipe, teacher)
+    width = written.width or light.get("width", teacher["width"])
     if width > teacher["width"] or width % (2 * heads):
         raise IkkiError(
             f"student.width ({width}) must be a multiple of twice teacher.heads ({heads}), "
@@ -121,7 +140,7 @@ def student_shape(recipe: Recipe, teacher: dict[str, int]) -> dict[str, int]:
         "feed_forward_width": max(teacher["feed_forward_width"] * width // teacher["width"], 1),
         "decoder_layers": 1 if written.kind == "autoregressive" else 2 if small else 6,
     }
-    shape |= written.model_dump(include=SHAPE_KEYS, exclude_unset=True, exclude_none=True)
+    shape |= light | written.model_dump(include=SHAPE_KEYS, exclude_unset=True, exclude_none=True)
     if shape["feed_forward_width"] > teacher["feed_forward_width"]:
         raise IkkiError(
             f"student.feed_forward_width must be at most the teacher's ({teacher['feed_forward_width']})"

@@ -9,6 +9,7 @@ from ikki.evaluation.lengths import bleu_by_length
 from ikki.evaluation.scores import bleu
 from ikki.nn.soft_copy_student import SoftCopyStudent
 from ikki.nn.storage import load_model
+from ikki.pipeline.presets import distil_beam
 from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.stages import convert
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
@@ -35,7 +36,8 @@ def run(recipe: Recipe, store: Store, earlier: dict[str, Output]) -> Output:
             if max(len(source), len(target)) <= recipe.data.max_pieces
         ]
         sources, targets, references = zip(*rows, strict=True)
-        teacher = AutoregressiveEngine(earlier["convert"].folder / convert.FOLDER, tokenizer, tokenizer, 1)
+        converted = earlier["convert"].folder / convert.FOLDER
+        teacher = AutoregressiveEngine(converted, tokenizer, tokenizer, 1, distil_beam(recipe))
         taught = zip(sources, translate_ids(teacher, sources, 1), strict=True)
         train = Pairs.open(earlier["distil"].folder, "train")
         sample = range(0, len(train), len(train) // _TRAINING_SAMPLE + 1)

@@ -1,4 +1,4 @@
-"""The teacher's greedy translations of the source text, which are all that the student learns from."""
+"""The teacher's translations of the source text, which are all that the student learns from."""
 
 import logging
 from collections import Counter
@@ -14,6 +14,7 @@ from ikki.corpus.batches import write_pairs
 from ikki.corpus.cleaning import translation_fault
 from ikki.corpus.sentences import Indices, Sentences
 from ikki.errors import IkkiError
+from ikki.pipeline.presets import distil_beam
 from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.stages import convert
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
@@ -69,6 +70,8 @@ def run(
     prepared: Output,
     converted: Output,
 ) -> Output:
+    beam = distil_beam(recipe)
+
     def build(folder: Path) -> Summary:
         tokenizer = tokenizer_stage.load(tokenizer_output)
         parallel, mono = (Sentences(prepared.folder / name) for name in ("train.source", "mono_source"))
@@ -82,7 +85,7 @@ def run(
 
         threads, device = hardware.engine_threads, str(hardware.device)
         engine = AutoregressiveEngine(
-            converted.folder / convert.FOLDER, tokenizer, tokenizer, threads, device=device
+            converted.folder / convert.FOLDER, tokenizer, tokenizer, threads, beam, device
         )
         translate, total = partial(translate_ids, engine, threads=threads), len(parallel) + len(chosen)
         targets = translate_in_shards(sources(), total, translate, folder / WORK, hardware.ranks)
@@ -103,4 +106,6 @@ def run(
         "mono_share": recipe.distil.mono_share,
         "seed": recipe.seed,
     }
+    if beam > 1:  # so that greedy text in earlier stores keeps its name
+        identity["beam"] = beam
     return store.obtain("distil", identity, build, together=True)

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from ikki.corpus.cleaning import Pair, translation_fault
+from ikki.pipeline.presets import distil_beam
 from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.stages.clean import write_columns
 from ikki.pipeline.stages.distil import check_kept, chosen_lines, faultless
@@ -32,7 +33,7 @@ Judged = tuple[Pair, str | None]  # with its fault
 def run(
     recipe: Recipe, store: Store, hardware: Hardware, cleaned: Output, converted: Output | None
 ) -> Output:
-    counts = cleaned.summary["lines"]
+    counts, beam = cleaned.summary["lines"], distil_beam(recipe)
 
     def read(name: str) -> Iterator[str]:
         return read_lines(cleaned.folder / f"{name}.txt")
@@ -44,7 +45,7 @@ def run(
         train: Iterable[Judged] = ((pair, translation_fault(*pair)) for pair in supplied)
         dev: Iterable[Pair] = zip(read("dev.source"), read("dev.target"), strict=True)
         if converted:
-            translate = _teacher(converted, hardware)
+            translate = _teacher(converted, hardware, beam)
             total = counts["train"].get("kept", 0) + int(chosen.sum())
             sources = lambda: chain(read("train.source"), compress(read("mono_source"), chosen))  # noqa: E731
             train = chain(translate(sources, total, folder / WORK / "train"), train)
@@ -69,15 +70,17 @@ def run(
         "mono_share": recipe.distil.mono_share,
         "seed": recipe.seed,
     }
+    if beam > 1:  # so that greedy text in earlier stores keeps its name
+        identity["beam"] = beam
     return store.obtain("distil", identity, build, together=True)
 
 
 def _teacher(
-    converted: Output, hardware: Hardware
+    converted: Output, hardware: Hardware, beam: int
 ) -> Callable[[Callable[[], Iterator[str]], int, Path], Iterator[Judged]]:
     system, threads = System(**converted.summary["system"]), hardware.engine_threads
     source_pieces, target_pieces = system.open_tokenizers(converted.folder)
-    engine = open_autoregressive(converted.folder, system, threads, device=str(hardware.device))
+    engine = open_autoregressive(converted.folder, system, threads, beam, str(hardware.device))
 
     def judge(line: str, ids: list[int]) -> Judged:
         length, text = len(source_pieces.encode(line)), tidy_spaces(target_pieces.decode(ids))
