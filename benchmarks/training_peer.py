@@ -2,7 +2,8 @@
 
 JoeyNMT's pins clash with ikki's, so it has an environment of its own:
 
-python -m venv joey && joey/bin/pip install torch==2.13.0 joeynmt==2.3.0 sentencepiece==0.2.0 importlib-metadata
+python -m venv joey
+joey/bin/pip install torch==2.13.0 joeynmt==2.3.0 sentencepiece==0.2.0 importlib-metadata
 python benchmarks/training_peer.py recipes/multi30k.toml joey/bin/python
 """
 
