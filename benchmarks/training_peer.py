@@ -122,8 +122,8 @@ def time_peer(python: Path, settings: Path, goal: float, allowed: float) -> floa
                 print(f"JoeyNMT: {found[1]} BLEU at {seconds - validating:.0f} s", flush=True)
                 if float(found[1]) >= goal:
                     return seconds - validating
-                if seconds - validating > allowed:
-                    break
+            if "Batch Loss" in line and seconds - validating > allowed:
+                break
     return math.inf
 
 

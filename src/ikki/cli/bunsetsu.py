@@ -9,9 +9,6 @@ import typer
 
 from ikki.cli.options import Encoding
 from ikki.cli.streams import STANDARD_STREAM, input_lines, input_name
-from ikki.japanese.analysis import reorder
-from ikki.japanese.sources import analyse, annotation_format
-from ikki.objectives.samples import Sampler
 from ikki.text.subwords import Tokenizer
 
 
@@ -49,6 +46,10 @@ def bunsetsu(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Split Japanese into bunsetsu, separated by tabs: one line out for each line in."""
+    from ikki.japanese.analysis import reorder
+    from ikki.japanese.sources import analyse, annotation_format
+    from ikki.objectives.samples import Sampler
+
     sampler = Sampler(Tokenizer(tokenizer) if tokenizer else None, seed)
     source = analyser or annotation_format(file) or Analyser.sudachi
     for sentence in analyse(input_lines(file, encoding), source, input_name(file)):

@@ -3,7 +3,6 @@
 import io
 import logging
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -23,6 +22,8 @@ for command in (
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(f"ikki {version('ikki')}")
         raise typer.Exit
 
