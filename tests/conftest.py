@@ -181,7 +181,7 @@ def translate_file(whole_text):
 def random_model(tokenizer):
     """Build an untrained model whose biases and norms are random too, so that a miswired one shows."""
 
-    def build(kind, dropout=0.0, **options):
+    def build(kind, dropout=0.0, blends=True, **options):
         size = len(tokenizer.pieces)
         defaults = {
             "autoregressive": {},
@@ -193,7 +193,8 @@ def random_model(tokenizer):
             "soft-copy": {"normalise_kernel": False},
         }
         torch.manual_seed(0)
-        built = build_model(kind, Shape(size, 32, 48, 4, 2, 2, dropout), defaults[kind] | options)
+        shape = Shape(size, 32, 48, 4, 2, 2, dropout, blends_neighbours=kind == "ctc" and blends)
+        built = build_model(kind, shape, defaults[kind] | options)
         with torch.no_grad():
             for parameter in built.parameters():
                 parameter.add_(0.1 * torch.randn_like(parameter))

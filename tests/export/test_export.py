@@ -26,7 +26,7 @@ def test_the_ctc_graph_picks_torchs_pieces(random_model, int8, agreement):
     model = random_model("ctc", frames_per_piece=3)
     states = model(SOURCES)[0]
     with torch.no_grad():
-        model.gate.copy_(0.4 * states.mean((0, 1)) + 0.3 * model.gate)
+        model.gate.copy_(0.5 * states.mean((0, 1)) + 0.3 * model.gate)
     expected = model.best_pieces(states)
     assert 0.2 < (expected >= 20).float().mean() < 0.8  # both sides of the gate are taken
     assert len(expected.unique()) > 10
@@ -48,7 +48,7 @@ def test_the_ctc_graph_runs_when_no_frame_or_every_frame_takes_the_gate(random_m
 def test_confidence_is_the_probability_of_the_chosen_frames_for_each_piece(random_model):
     model = random_model("ctc")
     states = model(SOURCES)[0]
-    model.gate.copy_(0.4 * states.mean((0, 1)) + 0.3 * model.gate)
+    model.gate.copy_(0.5 * states.mean((0, 1)) + 0.3 * model.gate)
     common, rare = ((states @ rows.T).log_softmax(-1) for rows in model.projections())
     totals = torch.cat([common[..., :-1], common[..., -1:] + rare], -1).amax(-1).sum(-1)
     rated = CtcEngine(onnxruntime.InferenceSession(student_graph(model, None))).rate(SOURCES.tolist())

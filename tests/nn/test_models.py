@@ -4,8 +4,10 @@ from dataclasses import replace
 import pytest
 import torch
 
-from ikki.nn.layers import Dropout
+from ikki.files import read_json, write_json
+from ikki.nn.layers import Blend, Dropout
 from ikki.nn.soft_copy_student import soft_copy_weights
+from ikki.nn.storage import load_model, save_model
 from ikki.nn.transformer import Transformer
 from ikki.text.pieces import END, START, UNKNOWN
 
@@ -46,7 +48,7 @@ def test_cached_decoding_picks_what_a_whole_pass_picks(random_model):
 
 @pytest.mark.parametrize("kind", ["ctc", "soft-copy"])
 def test_a_student_starts_with_the_teachers_encoder(random_model, kind):
-    teacher, student = random_model("autoregressive"), random_model(kind)
+    teacher, student = random_model("autoregressive"), random_model(kind, blends=False)
     assert not torch.allclose(student.encode(SOURCE).states, teacher.encode(SOURCE).states)
     student.start_from(teacher)
     assert torch.equal(student.encode(SOURCE).states, teacher.encode(SOURCE).states)
@@ -56,11 +58,30 @@ def test_a_ctc_frame_takes_its_most_probable_piece_though_the_gate_is_likelier(r
     model = random_model("ctc")
     states = model(SOURCE)[0]
     with torch.no_grad():
-        model.gate.copy_(0.3 * states.mean((0, 1)))
+        model.gate.copy_(0.4 * states.mean((0, 1)))
     common, rare = ((states @ rows.T).softmax(-1) for rows in model.projections())
     best = torch.cat([common[..., :-1], common[..., -1:] * rare], -1).argmax(-1)
     assert 0 < (best >= model.first_rare_row).sum() < (common.argmax(-1) == model.first_rare_row).sum()
     assert torch.equal(model.best_pieces(states), model.output_pieces[best])
+
+
+@torch.no_grad()
+def test_a_blend_adds_each_channels_share_of_the_real_neighbours():
+    blend = Blend(2)
+    blend.before[:], blend.after[:] = torch.tensor([10, 0]), torch.tensor([100, -1])
+    states = torch.tensor([[[1.0, 4], [2, 5], [3, 7], [9, 9]]])
+    blended = blend(states, torch.tensor([[True, True, True, False]]))
+    assert blended[0, :3].tolist() == [[201, -1], [312, -2], [23, 7]]
+
+
+def test_a_model_stored_with_no_word_of_blends_opens_without_them(random_model, tmp_path):
+    options = {"frames_per_piece": 2, "common_pieces": [40, 41], "rare_pieces": [50, 51, 52, 53]}
+    model = random_model("ctc", blends=False, **options)
+    save_model(tmp_path, model, "ctc", options)
+    described = read_json(tmp_path / "model.json")
+    del described["shape"]["blends_neighbours"]
+    write_json(tmp_path / "model.json", described)
+    assert torch.equal(load_model(tmp_path)(SOURCE)[0], model(SOURCE)[0])
 
 
 def test_soft_copy_weights_are_the_papers_gaussian_density():

@@ -96,10 +96,10 @@ def test_cpu_grows_with_the_data_and_yields_to_the_recipe(load):
 @pytest.mark.parametrize(
     ("overrides", "expected"),
     [
-        ([], (192, 384, 4, 1, 4)),
-        (["student.kind=autoregressive"], (192, 384, 3, 1, 4)),
+        ([], (128, 256, 4, 1, 4)),
+        (["student.kind=autoregressive"], (128, 256, 3, 1, 4)),
         (["student.kind=soft-copy"], (256, 512, 3, 2, 1)),
-        (["student.width=128", "student.decoder_layers=2", "distil.beam=1"], (128, 256, 4, 2, 1)),
+        (["student.width=192", "student.decoder_layers=2", "distil.beam=1"], (192, 384, 4, 2, 1)),
         (["source=ja"], (256, 512, 3, 2, 4)),
         (["teacher.width=64"], (64, 512, 3, 2, 4)),
         (["preset=base"], (512, 2048, 6, 6, 1)),
@@ -110,6 +110,14 @@ def test_the_students_shape_and_the_beam_that_writes_its_text(load, overrides, e
     shape = presets.student_shape(recipe, presets.model_shape(recipe, 30_000))
     sizes = [shape[key] for key in ("width", "feed_forward_width", "encoder_layers", "decoder_layers")]
     assert (*sizes, presets.distil_beam(recipe)) == expected
+
+
+@pytest.mark.parametrize(("width", "steps"), [(192, 3_000), (128, 6_000)])
+def test_a_student_of_half_its_teachers_width_trains_twice_as_long_with_no_more_dropout(load, width, steps):
+    recipe = load("preset=cpu", f"student.width={width}")
+    shape = presets.student_shape(recipe, presets.model_shape(recipe, 30_000))
+    settings = presets.student_settings(recipe, shape, 256, 400_000, 3_072_000)
+    assert (settings.max_steps, settings.dropout) == (steps, 0)
 
 
 def test_few_pairs_train_longest_from_random_weights_within_a_limit_of_epochs(load):

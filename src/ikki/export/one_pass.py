@@ -5,15 +5,17 @@ Shapes: B sentences, S source positions, C length candidates, T the longest cand
 """
 
 import math
+from functools import partial
 
 import numpy as np
 import onnx
+import torch
 from torch import Tensor, nn
 
 from ikki.export.graph import Graph, Value
 from ikki.export.quantising import EMBEDDING_LEVELS, MATRIX_LEVELS, Ranges, quantise_rows
 from ikki.nn.ctc_student import CtcStudent
-from ikki.nn.layers import SelfAttention, SourceAttention, Stack
+from ikki.nn.layers import Blend, FeedForward, SelfAttention, SourceAttention, Stack
 from ikki.nn.soft_copy_student import SoftCopyStudent
 
 _FLOAT = onnx.TensorProto.FLOAT
@@ -38,6 +40,7 @@ class _Writer:
         self.logits: list[str] = []
         self._model = model
         self._ranges = ranges
+        self._already_int8: set[str] = set()
         self._width = model.shape.width
         self._position_table = self.graph.constant(model.positions)
 
@@ -120,11 +123,31 @@ class _Writer:
             states = add("Add", states, self._self_attention(states, layer.self_attention, lengths))
             if layer.source_attention is not None:
                 states = add("Add", states, self._source_attention(states, layer.source_attention, encoded))
-            wide = self._linear(self._norm(states, layer.feed_forward.norm), layer.feed_forward.widen)
-            if self._ranges is None:  # in int8, quantising to a range that starts at zero is the ReLU
-                wide = add("Relu", wide)
-            states = add("Add", states, self._linear(wide, layer.feed_forward.output))
+            states = add("Add", states, self._feed_forward(states, layer.feed_forward))
         return self._norm(states, stack.norm)
+
+    def _feed_forward(self, states: str, block: FeedForward) -> str:
+        states = self._norm(states, block.norm)
+        if block.blend is not None:
+            states = self._blend(states, block.blend, block.widen)
+        wide = self._linear(states, block.widen)
+        if self._ranges is None:  # in int8, quantising to a range that starts at zero is the ReLU
+            wide = self.graph("Relu", wide)
+        return self._linear(wide, block.output)
+
+    def _blend(self, states: str, blend: Blend, reader: nn.Linear) -> str:
+        """A depthwise convolution. In int8, ONNX Runtime has one that needs no transposes, and drops them."""
+        add, taps = self.graph, torch.stack([blend.before, torch.ones(self._width), blend.after], 1)  # [D, 3]
+        convolve = partial(add, group=self._width, pads=[1, 1])
+        swap = partial(add, "Transpose", perm=[0, 2, 1])
+        if self._ranges is None:
+            return swap(convolve("Conv", swap(states), taps[:, None]))
+        states, weights, scale, weight_scales, zero_point = self._quantise(states, taps, blend)
+        kernel = weights.T[:, None], weight_scales, np.zeros(self._width, np.int8)
+        result = self._ranges[reader].scale, self._ranges[reader].zero_point
+        blended = swap(convolve("QLinearConv", swap(states), scale, zero_point, *kernel, *result))
+        self._already_int8.add(blended)
+        return blended
 
     def _self_attention(self, states: str, attention: SelfAttention, lengths: str) -> str:
         states, layer = self._norm(states, attention.norm), attention.query_key_value
@@ -170,10 +193,11 @@ class _Writer:
 
     def _quantise(
         self, states: str, weight: Tensor, owner: nn.Module
-    ) -> tuple[str, Value, Value, Value, Value]:
+    ) -> tuple[str, Tensor, Value, Value, Value]:
         """The int8 states and weights, their scales, and the states' zero point."""
         assert self._ranges is not None
         seen = self._ranges[owner]
         weights, weight_scales = quantise_rows(weight, MATRIX_LEVELS)
-        quantised = self.graph("QuantizeLinear", states, seen.scale, seen.zero_point)
-        return quantised, weights.T, seen.scale, weight_scales, seen.zero_point
+        if states not in self._already_int8:
+            states = self.graph("QuantizeLinear", states, seen.scale, seen.zero_point)
+        return states, weights.T, seen.scale, weight_scales, seen.zero_point

@@ -26,6 +26,7 @@ class Shape:
     encoder_layers: int
     decoder_layers: int
     dropout: float = 0.0
+    blends_neighbours: bool = False  # only for a model with no causal mask
 
 
 def sinusoids(positions: int, width: int) -> Tensor:
@@ -143,15 +144,34 @@ class SourceAttention(nn.Module):
         return self.output(_attend(query, cache.source, source.real))
 
 
+class Blend(nn.Module):
+    """Adds to each state a share of the two beside it, channel by channel.
+
+    Attention learns slowly to find a neighbour by its position, and a small model has few heads to spare.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.before, self.after = (nn.Parameter(0.3 * torch.randn(width)) for _ in range(2))
+
+    def forward(self, states: Tensor, real: Tensor) -> Tensor:
+        padded = F.pad(states * real[..., None], (0, 0, 1, 1))
+        return states.addcmul(self.before, padded[:, :-2]).addcmul(self.after, padded[:, 2:])
+
+
 class FeedForward(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(shape.width)
+        self.blend = Blend(shape.width) if shape.blends_neighbours else None
         self.widen = Linear(shape.width, shape.feed_forward_width)
         self.output = Linear(shape.feed_forward_width, shape.width, gain=0.5)
 
-    def forward(self, states: Tensor) -> Tensor:
-        return self.output(F.relu(self.widen(self.norm(states))))
+    def forward(self, states: Tensor, real: Tensor | None) -> Tensor:
+        states = self.norm(states)
+        if self.blend is not None:
+            states = self.blend(states, real)
+        return self.output(F.relu(self.widen(states)))
 
 
 class Layer(nn.Module):
@@ -168,7 +188,7 @@ class Layer(nn.Module):
         states = states + self.dropout(self.self_attention(states, real, cache))
         if self.source_attention is not None:
             states = states + self.dropout(self.source_attention(states, source, cache))
-        return states + self.dropout(self.feed_forward(states))
+        return states + self.dropout(self.feed_forward(states, real))
 
 
 class Stack(nn.Module):

@@ -40,8 +40,8 @@ _DEMO_SHAPE = {"width": 96, "feed_forward_width": 192, "heads": 4, "encoder_laye
 _CPU_SHAPE = {"width": 256, "feed_forward_width": 512, "heads": 4, "encoder_layers": 3, "decoder_layers": 3}
 # An encoder layer costs half a CTC decoder's, which has two frames a piece, and is worth as much.
 _LIGHT_STUDENTS = {
-    "ctc": {"width": 192, "encoder_layers": 4, "decoder_layers": 1},
-    "autoregressive": {"width": 192},
+    "ctc": {"width": 128, "encoder_layers": 4, "decoder_layers": 1},
+    "autoregressive": {"width": 128},
 }
 _DISTIL_BEAM = 4
 # Transformer-big as the JASS paper trains it: 8 batches of 2,048 an update, and no averaging.
@@ -149,14 +149,16 @@ def student_shape(recipe: Recipe, teacher: dict[str, int]) -> dict[str, int]:
 
 
 def student_settings(
-    recipe: Recipe, shape: dict[str, int], parallel_pieces: int, distilled_pieces: int
+    recipe: Recipe, shape: dict[str, int], teacher_width: int, parallel_pieces: int, distilled_pieces: int
 ) -> StudentSettings:
     written = _filled(recipe.student, {key: shape[key] for key in SHAPE_KEYS - {"heads"}})
     if recipe.preset == "demo":
         return _budgeted(written, _DEMO_TRAINING, 700_000, distilled_pieces)
     if recipe.preset == "cpu":
         budget = max(1.25 * _cpu_budget(parallel_pieces), 2 * distilled_pieces)
-        return _budgeted(written, _QUICK_TRAINING, budget, distilled_pieces)
+        # At half the teacher's width, a student learns more slowly, and needs dropout later.
+        times = 2 if 2 * shape["width"] <= teacher_width else 1
+        return _budgeted(written, _QUICK_TRAINING, times * budget, times * distilled_pieces)
     return _validated_each_epoch(written, _BIG_TRAINING if recipe.preset == "big" else {}, distilled_pieces)
 
 

@@ -40,7 +40,9 @@ def run(
 ) -> Output:
     parallel_pieces = prepared.summary["train_pieces"]["target"]
     taught = Pairs.open(distilled.folder, "train")
-    settings = student_settings(recipe, shape, parallel_pieces, taught.pieces()["target"])
+    teacher_width = teacher.summary["settings"]["width"] if teacher else shape["width"]
+    settings = student_settings(recipe, shape, teacher_width, parallel_pieces, taught.pieces()["target"])
+    blends = settings.kind == "ctc"
 
     def build(folder: Path) -> Summary:
         train = teacher_stage.training_pairs(recipe, distilled, tokenizer, folder / WORK, hardware.ranks)
@@ -68,7 +70,8 @@ def run(
         teacher_model = teacher and teacher_stage.load(teacher)
         size = tokenizer.summary["vocabulary_size"]
         torch.manual_seed(recipe.seed)
-        model = build_model(settings.kind, Shape(size, **shape, dropout=settings.dropout), options)
+        built = Shape(size, **shape, dropout=settings.dropout, blends_neighbours=blends)
+        model = build_model(settings.kind, built, options)
         if teacher_model:
             model.start_from(teacher_model)
         dev = DevSet(Pairs.open(prepared.folder, "dev"), tokenizer_stage.load(tokenizer), recipe.target)
@@ -83,6 +86,7 @@ def run(
         "dev": prepared.fingerprint("dev."),
         "teacher": teacher.fingerprint() if teacher else [shape, tokenizer.fingerprint()],
         "settings": settings.model_dump(),
+        "blends_neighbours": blends,
         "seed": recipe.seed,
         "raw": recipe.data.raw,
     }
