@@ -1,4 +1,4 @@
-"""What `ikki bench` leaves out: the time to start, the gain from a second core, and the use made of one.
+"""What `ikki bench` leaves out: start-up, text handling, the gain from a second core, and the use of one.
 
 python benchmarks/deployment.py runs/multi30k/model $IKKI_DATA/multi30k/test.en.gz
 """
@@ -49,6 +49,14 @@ def by_turns(*jobs: Callable[[], object]) -> list[float]:
     """Each job's median seconds. Taking turns spreads drift in the machine's speed over all of them."""
     rounds = [[timeit(job, number=1) for job in jobs] for _ in range(_ROUNDS)]
     return [median(seconds) for seconds in zip(*rounds, strict=True)]
+
+
+def text_handling_share(model: Path, sentences: list[str]) -> float:
+    """The part of one sentence's time that raw mode saves. The two take turns at each sentence."""
+    translators = [Translator(model, threads=1, raw=raw) for raw in (False, True)]
+    rounds = [by_turns(*(partial(each.translate, [line]) for each in translators)) for line in sentences]
+    whole, raw = map(sum, zip(*rounds, strict=True))
+    return 1 - raw / whole
 
 
 def peak_operations_a_second() -> float:
@@ -116,6 +124,7 @@ def main(model: Path, source: Path) -> None:
     print(cpuinfo.get_cpu_info()["brand_raw"])
     seconds, megabytes = zip(*(start(model, sentences[0]) for _ in range(_ROUNDS)), strict=True)
     print(f"first translation: {median(seconds):.2f} s, {max(megabytes):.0f} MB")
+    print(f"text handling: {text_handling_share(model, sentences):.1%} of one sentence's time")
     one, two = by_turns(*(partial(Translator(model, threads=n).translate, sentences) for n in (1, 2)))
     print(f"two cores: {one / two:.2f} times one, which translates {len(sentences) / one:.0f} a second")
     report_arithmetic(model, sentences)

@@ -53,7 +53,8 @@ def run(
 
     def build(folder: Path) -> Summary:
         torch.manual_seed(recipe.seed)
-        model = Transformer(Shape(tokenizer.summary["vocabulary_size"], **shape, dropout=settings.dropout))
+        size = tokenizer.summary["vocabulary_size"]
+        model = Transformer(Shape(size, **shape, dropout=settings.dropout, blends_neighbours=False))
         if pretrained:
             model.load_state_dict(read_weights(pretrained.folder / PRETRAINED_FILE))
         train = training_pairs(recipe, prepared, tokenizer, folder / WORK, hardware.ranks)
