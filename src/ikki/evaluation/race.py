@@ -12,7 +12,7 @@ from ikki.evaluation.contestants import Contestant
 from ikki.progress import progress_bar
 
 _TURN_SENTENCES = 25
-_BULK_ROUNDS = 3
+_BULK_ROUNDS = 5
 _BATCH_SIZES = 16, 32, 64, 128
 
 
