@@ -19,6 +19,7 @@ from ikki.pipeline.recipe_file import load_recipe
 from ikki.pipeline.run import train
 from ikki.runtime.preparing import WholeText
 from ikki.text.glossary import Glossary
+from ikki.text.pieces import PAD
 from ikki.text.segments import sentence_gap
 from ikki.text.slots import SlotTokenizer
 from ikki.text.subwords import Tokenizer, train_tokenizer
@@ -198,6 +199,9 @@ def random_model(tokenizer):
         with torch.no_grad():
             for parameter in built.parameters():
                 parameter.add_(0.1 * torch.randn_like(parameter))
+        if options.get("reorders"):
+            built.ordering.learn_from(torch.randint(40, 54, (size, 4)), torch.rand(size, 4))
+            built.ordering.table_chances[PAD] = 0
         return built.eval()
 
     return build

@@ -22,8 +22,9 @@ def run_graph(model, int8, sources, blank_penalty=0, **inputs):
 
 
 @PRECISIONS
-def test_the_ctc_graph_picks_torchs_pieces(random_model, int8, agreement):
-    model = random_model("ctc", frames_per_piece=3)
+@pytest.mark.parametrize("reorders", [False, True])
+def test_the_ctc_graph_picks_torchs_pieces(random_model, int8, agreement, reorders):
+    model = random_model("ctc", frames_per_piece=3, reorders=reorders)
     states = model(SOURCES)[0]
     with torch.no_grad():
         model.gate.copy_(0.5 * states.mean((0, 1)) + 0.3 * model.gate)

@@ -13,19 +13,21 @@ from ikki.text.pieces import END, START, UNKNOWN
 
 SOURCE = torch.tensor([[20, 21, 22, 23, 24], [30, 31, 0, 0, 0]])
 TARGET = torch.tensor([[40, 41, 0, 0], [50, 51, 52, 53]])
-KINDS = ["autoregressive", "ctc", "soft-copy"]
+MODELS = pytest.mark.parametrize(
+    ("kind", "options"), [("autoregressive", {}), ("ctc", {}), ("ctc", {"reorders": True}), ("soft-copy", {})]
+)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_padding_changes_no_loss(random_model, kind):
-    model = random_model(kind)
+@MODELS
+def test_padding_changes_no_loss(random_model, kind, options):
+    model = random_model(kind, **options)
     alone = model.loss(SOURCE[:1], TARGET[:1, :2], 0.1) + model.loss(SOURCE[1:, :2], TARGET[1:], 0.1)
     torch.testing.assert_close(model.loss(SOURCE, TARGET, 0.1), alone)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_every_parameter_learns(random_model, kind):
-    model = random_model(kind)
+@MODELS
+def test_every_parameter_learns(random_model, kind, options):
+    model = random_model(kind, **options)
     model.loss(SOURCE, TARGET, 0.1).backward()
     assert [name for name, parameter in model.named_parameters() if not parameter.grad.any()] == []
 

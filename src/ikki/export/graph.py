@@ -30,13 +30,14 @@ class Graph:
         self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))
         return self._constants[-1].name
 
-    def __call__(self, operator: str, *inputs: Value, **attributes: Any) -> str:
-        """Add a node, and return the name of its output. An empty name skips an optional input."""
-        output = f"{operator}{len(self._nodes)}"
+    def __call__(self, operator: str, *inputs: Value, output: int = 0, **attributes: Any) -> str:
+        """Add a node, and return the name of that output. An empty name skips an optional input."""
+        name = f"{operator}{len(self._nodes)}"
+        outputs = [*(f"{name}.{unused}" for unused in range(output)), name]
         domain = _CONTRIB if operator in _CONTRIB_OPERATORS else None
         names = [self.constant(value) for value in inputs]
-        self._nodes.append(helper.make_node(operator, names, [output], output, domain=domain, **attributes))
-        return output
+        self._nodes.append(helper.make_node(operator, names, outputs, name, domain=domain, **attributes))
+        return name
 
     def serialise(self, pieces: str, *logits: str) -> bytes:
         """The finished model. Its outputs are `pieces`, a table of ids, and the logits that chose them."""

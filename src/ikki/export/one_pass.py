@@ -16,6 +16,7 @@ from ikki.export.graph import Graph, Value
 from ikki.export.quantising import EMBEDDING_LEVELS, MATRIX_LEVELS, Ranges, quantise_rows
 from ikki.nn.ctc_student import CtcStudent
 from ikki.nn.layers import Blend, FeedForward, SelfAttention, SourceAttention, Stack
+from ikki.nn.ordering import Ordering
 from ikki.nn.soft_copy_student import SoftCopyStudent
 
 _FLOAT = onnx.TensorProto.FLOAT
@@ -49,12 +50,24 @@ class _Writer:
         add = self.graph
         source = add.input("source", ["sentences", "pieces"])
         positions = self._positions(source)
-        frames = self._linear(self._encode(source, positions), model.expand)  # [B, S, frames · D]
+        encoded = self._encode(source, positions)
+        if model.ordering:
+            encoded = self._reordered(encoded, model.ordering)
+        frames = self._linear(encoded, model.expand)  # [B, S, frames · D]
         frames = add("Add", frames, add("Tile", positions, _ints(1, model.frames_per_piece)))
         states = self._stack(add("Reshape", frames, _ints(0, -1, self._width)), model.decoder)
         rows = self._gated_rows(add("Reshape", states, _ints(-1, self._width)), model, blank_penalty)
         shape = add("Shape", states, end=2)
         return add("Gather", model.output_pieces, add("Reshape", rows, shape))
+
+    def _reordered(self, encoded: str, ordering: Ordering) -> str:
+        add, both = self.graph, self._linear(encoded, ordering.earlier_later)
+        earlier, later = self._halves(both, ordering.earlier_later.out_features // 2)
+        swap = partial(add, "Transpose", perm=[0, 2, 1])
+        scores = add("MatMul", later, swap(earlier))  # [B, S, S], for the column's piece coming first
+        places = add("ReduceSum", add("Sigmoid", add("Sub", scores, swap(scores))), _ints(2), keepdims=0)
+        order = add("TopK", places, add("Shape", places, start=1), largest=0, output=1)
+        return add("GatherND", encoded, add("Unsqueeze", order, _ints(2)), batch_dims=1)
 
     def _gated_rows(self, states: str, model: CtcStudent, blank_penalty: float) -> str:
         """[N, D] -> [N], as `CtcStudent.best_pieces` chooses. Only the gate's frames score rare pieces."""
@@ -167,12 +180,13 @@ class _Writer:
         query = add(
             "Reshape", self._linear(self._norm(states, attention.norm), attention.query), _ints(1, -1, width)
         )
-        both = self._linear(encoded, attention.key_value)
-        keys, values = (
-            add("Slice", both, _ints(start), _ints(start + width), _ints(2)) for start in (0, width)
-        )
+        keys, values = self._halves(self._linear(encoded, attention.key_value), width)
         mixed = add("MultiHeadAttention", query, keys, values, num_heads=attention.heads)
         return self._linear(add("Reshape", mixed, add("Shape", states)), attention.output)
+
+    def _halves(self, both: str, width: int) -> list[str]:
+        """[B, S, 2 · width] -> 2 × [B, S, width]."""
+        return [self.graph("Slice", both, _ints(at), _ints(at + width), _ints(2)) for at in (0, width)]
 
     def _best_rows(self, states: str, projection: Tensor, bias: Tensor | None = None) -> str:
         self.logits.append(self._product(states, projection, bias, self._model.decoder))

@@ -4,9 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ikki.nn.base import TranslationModel
-from ikki.nn.layers import Linear, Shape, Stack, project
+from ikki.nn.base import TranslationModel, append_end
+from ikki.nn.layers import Encoded, Linear, Shape, Stack, project
 from ikki.nn.losses import ctc
+from ikki.nn.ordering import Ordering, ordering_loss, reordered
 from ikki.text.pieces import BLANK, PAD
 
 
@@ -19,7 +20,12 @@ class CtcStudent(TranslationModel):
     output_pieces: Tensor  # [outputs], the piece of each row of the projection: blank, common, rare
 
     def __init__(
-        self, shape: Shape, frames_per_piece: int, common_pieces: list[int], rare_pieces: list[int]
+        self,
+        shape: Shape,
+        frames_per_piece: int,
+        common_pieces: list[int],
+        rare_pieces: list[int],
+        reorders: bool = False,
     ) -> None:
         super().__init__(shape)
         self.frames_per_piece = frames_per_piece
@@ -32,6 +38,7 @@ class CtcStudent(TranslationModel):
             self.embedding.weight.detach()[pieces], freeze=False
         )
         self.gate = nn.Parameter(torch.zeros(shape.width))
+        self.ordering = Ordering(shape) if reorders else None
 
     @torch.no_grad()
     def start_from(self, teacher: TranslationModel) -> None:
@@ -47,6 +54,9 @@ class CtcStudent(TranslationModel):
     def forward(self, source: Tensor) -> tuple[Tensor, Tensor]:
         """The frames' states, [B, F, D], and which are real, [B, F]."""
         encoded = self.encode(source)
+        return self._decode(reordered(encoded, self.ordering(encoded.states)) if self.ordering else encoded)
+
+    def _decode(self, encoded: Encoded) -> tuple[Tensor, Tensor]:
         frames = self.expand(encoded.states).unflatten(-1, (self.frames_per_piece, -1))  # [B, S, frames, D]
         frames = (frames + self.positions[: frames.shape[1], None]).flatten(1, 2)
         real = encoded.real.repeat_interleave(self.frames_per_piece, 1)
@@ -56,8 +66,13 @@ class CtcStudent(TranslationModel):
         rows = self.rows_of(target, self.output_pieces)
         # Padding, and any piece of a dev reference that this student cannot write, moves to the end.
         rows = rows.gather(1, (rows == 0).int().argsort(dim=1, stable=True))
-        states, real = self(source)
-        return ctc(states, *self.projections(), rows, real, (rows != 0).sum(1))
+        encoded, lengths, loss = self.encode(source), (rows != 0).sum(1), self.gate.new_zeros(())
+        if self.ordering:
+            log_odds = self.ordering(encoded.states)
+            loss = ordering_loss(log_odds, self.ordering.observed(append_end(source), target), lengths)
+            encoded = reordered(encoded, log_odds)
+        states, real = self._decode(encoded)
+        return loss + ctc(states, *self.projections(), rows, real, lengths)
 
     def best_pieces(self, states: Tensor) -> Tensor:
         """[B, F, D] -> [B, F]. A rare piece's probability is its own times the gate's."""

@@ -122,6 +122,7 @@ class StudentSettings(TrainingSettings):
     encoder_layers: PositiveInt | None = None
     decoder_layers: PositiveInt = 6
     frames_per_piece: int | None = Field(default=None, ge=1, le=8)
+    reorder: bool = False
     normalise_kernel: bool = False
 
     @model_validator(mode="after")

@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from ikki.corpus.alignment import learn_translation_table
 from ikki.corpus.batches import Pairs
 from ikki.errors import IkkiError
+from ikki.nn.ctc_student import CtcStudent
 from ikki.nn.layers import Shape
 from ikki.nn.storage import build_model, save_model
 from ikki.pipeline.presets import student_settings
@@ -63,6 +65,7 @@ def run(
             common, rare = split_at_gate(train.target.piece_counts(), total_frames)
             summary |= {"common_pieces": len(common), "rare_pieces": len(rare)}
             options = {"frames_per_piece": frames, "common_pieces": common, "rare_pieces": rare}
+            options["reorders"] = settings.reorder
         elif settings.kind == "autoregressive":
             options = {"target_pieces": sorted(train.target.piece_counts())}
         else:
@@ -74,6 +77,9 @@ def run(
         model = build_model(settings.kind, built, options)
         if teacher_model:
             model.start_from(teacher_model)
+        if isinstance(model, CtcStudent) and model.ordering:
+            table = learn_translation_table(train, size, recipe.seed)
+            model.ordering.learn_from(torch.from_numpy(table.pieces), torch.from_numpy(table.chances))
         dev = DevSet(Pairs.open(prepared.folder, "dev"), tokenizer_stage.load(tokenizer), recipe.target)
         job = Job("student", train, dev, settings, recipe.seed, folder / WORK, folder / LOGS)
         summary = Trainer(model, job, hardware).run() | summary
@@ -85,7 +91,8 @@ def run(
         "train": distilled.fingerprint("train."),
         "dev": prepared.fingerprint("dev."),
         "teacher": teacher.fingerprint() if teacher else [shape, tokenizer.fingerprint()],
-        "settings": settings.model_dump(),
+        # Left out when off, so that students in earlier stores keep their names.
+        "settings": settings.model_dump(exclude=None if settings.reorder else {"reorder"}),
         "blends_neighbours": blends,
         "seed": recipe.seed,
         "raw": recipe.data.raw,

@@ -1,0 +1,58 @@
+"""Putting the encoder's states in the target's word order, so that CTC need only write from left to right.
+
+Shapes: B sentences, S source positions with the end token, T target positions, K translations of a piece.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ikki.nn.layers import Encoded, Linear, Shape
+from ikki.text.pieces import PAD
+
+_KEY_WIDTH = 64
+_UNALIGNED_CHANCE = 0.01  # that a target piece translates nothing that the table knows
+
+
+class Ordering(nn.Module):
+    """Judges, for every two source pieces, whose translation comes first."""
+
+    # The translation table that teaches it, each [vocabulary, K]. Only training reads it, so it is not saved.
+    table_pieces: Tensor
+    table_chances: Tensor
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.earlier_later = Linear(shape.width, 2 * _KEY_WIDTH, gain=0.3)
+        self.learn_from(torch.full((shape.vocabulary_size, 1), PAD), torch.zeros(shape.vocabulary_size, 1))
+
+    def learn_from(self, pieces: Tensor, chances: Tensor) -> None:
+        self.register_buffer("table_pieces", pieces, persistent=False)
+        self.register_buffer("table_chances", chances, persistent=False)
+
+    def forward(self, states: Tensor) -> Tensor:
+        """[B, S, D] -> [B, S, S], the log-odds that the row's piece comes before the column's."""
+        earlier, later = self.earlier_later(states).float().chunk(2, -1)
+        with torch.autocast(states.device.type, enabled=False):
+            scores = earlier @ later.mT
+        return scores - scores.mT
+
+    def observed(self, source: Tensor, target: Tensor) -> Tensor:
+        """[B, S, S]: how many pairs of target pieces put the row's piece before the column's."""
+        matches = self.table_pieces[source][:, :, None] == target[:, None, :, None]  # [B, S, T, K]
+        chances = (matches * self.table_chances[source][:, :, None]).sum(-1)
+        aligned = chances / (chances.sum(1, keepdim=True) + _UNALIGNED_CHANCE)  # [B, S, T]
+        with torch.autocast(source.device.type, enabled=False):
+            return (aligned.cumsum(-1) - aligned) @ aligned.mT
+
+
+def ordering_loss(log_odds: Tensor, observed: Tensor, target_lengths: Tensor) -> Tensor:
+    """Summed over the batch. Pairs grow as the square of the length, so each sentence's is divided by it."""
+    return ((observed * F.softplus(-log_odds)).sum((1, 2)) / target_lengths.clamp(min=1)).sum()
+
+
+def reordered(encoded: Encoded, log_odds: Tensor) -> Encoded:
+    """Sorted by how many pieces are expected before each. Padding stays at the end."""
+    places = (log_odds.detach().sigmoid() * encoded.real[..., None]).sum(1)
+    order = places.masked_fill(~encoded.real, torch.inf).argsort(dim=1, stable=True)
+    return Encoded(encoded.states.take_along_dim(order[..., None], 1), encoded.real)
