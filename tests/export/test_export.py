@@ -65,6 +65,7 @@ def test_a_blank_penalty_changes_only_frames_that_were_blank(random_model, int8)
     always, sometimes, never = (each == BLANK for each in frames)
     assert (always.all(), sometimes.any(), sometimes.all(), never.any()) == (True, True, False, False)
     assert torch.equal(frames[1][~sometimes], frames[2][~sometimes])
+    assert int8 or torch.equal(frames[1], model.best_pieces(model(SOURCES)[0], -1))
 
 
 @PRECISIONS

@@ -10,6 +10,9 @@ from ikki.nn.losses import ctc
 from ikki.nn.ordering import Ordering, ordering_loss, reordered
 from ikki.text.pieces import BLANK, PAD
 
+# Export fits one from 0 to 2. With none, the checkpoint that happens to write the most would be chosen.
+_VALIDATION_BLANK_PENALTY = 1.0
+
 
 class CtcStudent(TranslationModel):
     """A frame first chooses among the blank, the common pieces and a gate.
@@ -74,16 +77,17 @@ class CtcStudent(TranslationModel):
         states, real = self._decode(encoded)
         return loss + ctc(states, *self.projections(), rows, real, lengths)
 
-    def best_pieces(self, states: Tensor) -> Tensor:
+    def best_pieces(self, states: Tensor, blank_penalty: float = 0) -> Tensor:
         """[B, F, D] -> [B, F]. A rare piece's probability is its own times the gate's."""
         common, rare = (project(states, weight).float() for weight in self.projections())
         best_rare, rare_rows = rare.log_softmax(-1).max(-1)
+        common[..., 0] -= blank_penalty
         common[..., -1] += best_rare
         first = common.argmax(-1)
         return self.output_pieces[first + rare_rows * (first == self.first_rare_row)]
 
     def translate(self, source: Tensor, target_lengths: Tensor) -> list[list[int]]:
         states, real = self(source)
-        best = self.best_pieces(states)
+        best = self.best_pieces(states, _VALIDATION_BLANK_PENALTY)
         kept = real & (best != BLANK) & (best != F.pad(best, (1, -1), value=PAD))
         return [row[keep].tolist() for row, keep in zip(best.cpu(), kept.cpu(), strict=True)]
