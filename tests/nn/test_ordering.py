@@ -41,6 +41,7 @@ def test_a_student_learns_to_move_a_final_verb_and_reverse_the_rest(store_pairs)
         optimiser.zero_grad()
         model.loss(torch.from_numpy(batch.source), torch.from_numpy(batch.target), 0).backward()
         optimiser.step()
+    model.eval()
     ordered = right = 0
     for source, target in zip(sources[:50], targets[:50], strict=True):
         ids = torch.tensor([source])

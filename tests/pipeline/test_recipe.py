@@ -120,6 +120,23 @@ def test_a_student_of_half_its_teachers_width_trains_twice_as_long_with_no_more_
     assert (settings.max_steps, settings.dropout) == (steps, 0)
 
 
+@pytest.mark.parametrize(
+    ("overrides", "steps", "reorder"),
+    [
+        ([], 3_418, False),
+        (["source=ja"], 5_127, True),
+        (["target=ja"], 5_127, True),
+        (["source=ja", "student.kind=autoregressive"], 5_127, False),
+        (["source=ja", "student.reorder=false"], 5_127, False),
+    ],
+)
+def test_japanese_gets_a_longer_teacher_and_a_student_that_reorders(load, overrides, steps, reorder):
+    recipe = load("preset=cpu", *overrides)
+    shape = presets.student_shape(recipe, presets.model_shape(recipe, 100_000))
+    assert teacher_settings(recipe, 100_000).max_steps == steps
+    assert presets.student_settings(recipe, shape, 256, 10**6, 10**6).reorder == reorder
+
+
 def test_few_pairs_train_longest_from_random_weights_within_a_limit_of_epochs(load):
     recipe = load("preset=cpu")
     steps = [teacher_settings(recipe, 9_000, pretrained).max_steps for pretrained in (False, True)]

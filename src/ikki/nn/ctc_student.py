@@ -7,7 +7,7 @@ from torch.nn import functional as F
 from ikki.nn.base import TranslationModel, append_end
 from ikki.nn.layers import Encoded, Linear, Shape, Stack, project
 from ikki.nn.losses import ctc
-from ikki.nn.ordering import Ordering, ordering_loss, reordered
+from ikki.nn.ordering import Ordering, hinted, ordering_loss, reordered
 from ikki.text.pieces import BLANK, PAD
 
 # Export fits one from 0 to 2. With none, the checkpoint that happens to write the most would be chosen.
@@ -72,8 +72,9 @@ class CtcStudent(TranslationModel):
         encoded, lengths, loss = self.encode(source), (rows != 0).sum(1), self.gate.new_zeros(())
         if self.ordering:
             log_odds = self.ordering(encoded.states)
-            loss = ordering_loss(log_odds, self.ordering.observed(append_end(source), target), lengths)
-            encoded = reordered(encoded, log_odds)
+            observed = self.ordering.observed(append_end(source), target)
+            loss = ordering_loss(log_odds, observed, lengths)
+            encoded = reordered(encoded, hinted(log_odds, observed) if self.training else log_odds)
         states, real = self._decode(encoded)
         return loss + ctc(states, *self.projections(), rows, real, lengths)
 

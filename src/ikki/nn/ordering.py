@@ -11,6 +11,8 @@ from ikki.nn.layers import Encoded, Linear, Shape
 from ikki.text.pieces import PAD
 
 _KEY_WIDTH = 64
+_LOSS_WEIGHT = 2  # against CTC's
+_HINT_WEIGHT = 3
 _UNALIGNED_CHANCE = 0.01  # that a target piece translates nothing that the table knows
 
 
@@ -48,7 +50,13 @@ class Ordering(nn.Module):
 
 def ordering_loss(log_odds: Tensor, observed: Tensor, target_lengths: Tensor) -> Tensor:
     """Summed over the batch. Pairs grow as the square of the length, so each sentence's is divided by it."""
-    return ((observed * F.softplus(-log_odds)).sum((1, 2)) / target_lengths.clamp(min=1)).sum()
+    losses = (observed * F.softplus(-log_odds)).sum((1, 2)) / target_lengths.clamp(min=1)
+    return _LOSS_WEIGHT * losses.sum()
+
+
+def hinted(log_odds: Tensor, observed: Tensor) -> Tensor:
+    """Leaning to this target's own order, so that the decoder learns to follow the order it is given."""
+    return log_odds + _HINT_WEIGHT * (observed - observed.mT)
 
 
 def reordered(encoded: Encoded, log_odds: Tensor) -> Encoded:

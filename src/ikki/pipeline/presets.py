@@ -107,7 +107,8 @@ def teacher_settings(
         budgets, most_epochs = (2, 40) if pretrained else (4, 150)
         return _budgeted(written, training, budgets * _cpu_budget(target_pieces), target_pieces, most_epochs)
     if recipe.preset == "cpu":
-        budget = max(_cpu_budget(target_pieces), 3 * target_pieces)
+        times = 1.5 if "ja" in recipe.languages else 1  # a new word order is slow to learn
+        budget = max(times * _cpu_budget(target_pieces), 3 * target_pieces)
         return _budgeted(written, _QUICK_TRAINING, budget, target_pieces)
     return _validated_each_epoch(written, _BIG_TRAINING if recipe.preset == "big" else {}, target_pieces)
 
@@ -158,7 +159,8 @@ def student_settings(
         budget = max(1.25 * _cpu_budget(parallel_pieces), 2 * distilled_pieces)
         # At half the teacher's width, a student learns more slowly, and needs dropout later.
         times = 2 if 2 * shape["width"] <= teacher_width else 1
-        return _budgeted(written, _QUICK_TRAINING, times * budget, times * distilled_pieces)
+        training = _QUICK_TRAINING | {"reorder": written.kind == "ctc" and "ja" in recipe.languages}
+        return _budgeted(written, training, times * budget, times * distilled_pieces)
     return _validated_each_epoch(written, _BIG_TRAINING if recipe.preset == "big" else {}, distilled_pieces)
 
 
