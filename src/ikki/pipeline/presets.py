@@ -158,7 +158,7 @@ def student_settings(
     if recipe.preset == "cpu":
         budget = max(1.25 * _cpu_budget(parallel_pieces), 2 * distilled_pieces)
         # At half the teacher's width, a student learns more slowly, and needs dropout later.
-        times = 2 if 2 * shape["width"] <= teacher_width else 1
+        times = 4 if 2 * shape["width"] <= teacher_width else 1
         training = _QUICK_TRAINING | {"reorder": written.kind == "ctc" and "ja" in recipe.languages}
         return _budgeted(written, training, times * budget, times * distilled_pieces)
     return _validated_each_epoch(written, _BIG_TRAINING if recipe.preset == "big" else {}, distilled_pieces)
