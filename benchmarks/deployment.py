@@ -25,6 +25,7 @@ from ikki import Translator
 from ikki.export.graph import Graph
 from ikki.runtime.engine import translate_ids
 from ikki.runtime.manifest import read_manifest
+from ikki.runtime.modes import open_mode
 from ikki.runtime.one_pass import CtcEngine, session_options
 from ikki.text.lines import read_lines
 from ikki.text.subwords import normalise_source
@@ -45,10 +46,10 @@ def start(model: Path, sentence: str) -> tuple[float, float]:
     return seconds, int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
-def by_turns(*jobs: Callable[[], object]) -> list[float]:
+def by_turns(*jobs: Callable[[], object], rounds: int = _ROUNDS) -> list[float]:
     """Each job's median seconds. Taking turns spreads drift in the machine's speed over all of them."""
-    rounds = [[timeit(job, number=1) for job in jobs] for _ in range(_ROUNDS)]
-    return [median(seconds) for seconds in zip(*rounds, strict=True)]
+    times = [[timeit(job, number=1) for job in jobs] for _ in range(rounds)]
+    return [median(seconds) for seconds in zip(*times, strict=True)]
 
 
 def text_handling_share(model: Path, sentences: list[str]) -> float:
@@ -57,6 +58,19 @@ def text_handling_share(model: Path, sentences: list[str]) -> float:
     rounds = [by_turns(*(partial(each.translate, [line]) for each in translators)) for line in sentences]
     whole, raw = map(sum, zip(*rounds, strict=True))
     return 1 - raw / whole
+
+
+def second_core_gains(model: Path, sentences: list[str]) -> tuple[float, float]:
+    """Text in to text out, and for the engine alone, which shows how much this machine allows."""
+    manifest = read_manifest(model)
+    tokenizer, _ = manifest.systems["student"].open_tokenizers(model)
+    sources = [tokenizer.encode(normalise_source(sentence)) for sentence in sentences]
+    jobs = [partial(Translator(model, threads=n).translate, sentences) for n in (1, 2)]
+    jobs += [
+        partial(open_mode(model, manifest, "student", n, 1, None, "cpu").translate, sources) for n in (1, 2)
+    ]
+    whole_one, whole_two, engine_one, engine_two = by_turns(*jobs, rounds=5 * _ROUNDS)
+    return whole_one / whole_two, engine_one / engine_two
 
 
 def peak_operations_a_second() -> float:
@@ -125,8 +139,8 @@ def main(model: Path, source: Path) -> None:
     seconds, megabytes = zip(*(start(model, sentences[0]) for _ in range(_ROUNDS)), strict=True)
     print(f"first translation: {median(seconds):.2f} s, {max(megabytes):.0f} MB")
     print(f"text handling: {text_handling_share(model, sentences):.1%} of one sentence's time")
-    one, two = by_turns(*(partial(Translator(model, threads=n).translate, sentences) for n in (1, 2)))
-    print(f"two cores: {one / two:.2f} times one, which translates {len(sentences) / one:.0f} a second")
+    whole, engine = second_core_gains(model, sentences)
+    print(f"two cores: {whole:.2f} times one; the engine alone, {engine:.2f}")
     report_arithmetic(model, sentences)
 
 
