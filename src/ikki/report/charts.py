@@ -38,7 +38,7 @@ class Chart:
     across: str
     up: str
     lines: list[Line]
-    from_zero: bool = False
+    from_zero: bool = False  # on both axes, so that a tie looks like one
 
     def svg(self) -> bytes:
         with mpl.rc_context(_STYLE):
@@ -49,7 +49,7 @@ class Chart:
                 style, size = "o-" if line.colour is None else "o--", 4 if len(line.points) > 1 else 9
                 axes.plot(*zip(*line.points, strict=True), style, color=colour, markersize=size)
             if self.from_zero:
-                axes.set_xlim(0, 1.05 * axes.get_xlim()[1])
+                axes.set(xlim=(0, 1.05 * axes.get_xlim()[1]), ylim=(0, 1.15 * axes.get_ylim()[1]))
             if len(self.lines) > 1:
                 axes.legend(axes.get_lines(), [line.name for line in self.lines], fontsize="small")
             figure.savefig(
