@@ -23,7 +23,7 @@ from ikki.runtime.translator import Translator
 
 PAGE = "report.html"
 _SAMPLES = 15
-_TIMED_ALONE, _TIMED_IN_BULK = 100, 1_000
+_TIMED_ALONE, _TIMED_IN_BULK, _TURN = 200, 1_000, 10
 
 logger = logging.getLogger(__name__)
 
@@ -68,10 +68,20 @@ def run(recipe: Recipe, store: Store, earlier: dict[str, Output], cleaned: Outpu
 
 def _speed(model: Path, modes: list[str], sources: list[str]) -> Summary:
     """Sentences a second, on one thread. A median would leave out what the cascade sends on."""
-    speeds, many = {}, sources[:_TIMED_IN_BULK]
-    for mode in modes:
-        translate = Translator(model, mode, threads=1).translate
-        translate(sources[:10])  # to warm up
-        alone = fmean(timeit(partial(translate, [line]), number=1) for line in sources[:_TIMED_ALONE])
-        speeds[mode] = {"alone": 1 / alone, "bulk": len(many) / timeit(partial(translate, many), number=1)}
+    few, many = sources[:_TIMED_ALONE], sources[:_TIMED_IN_BULK]
+    translators = {mode: Translator(model, mode, threads=1).translate for mode in modes}
+    alone: dict[str, list[float]] = {mode: [] for mode in modes}
+    for start in range(0, len(few), _TURN):  # in turns, so that drift in the machine's speed falls on all
+        for mode, translate in translators.items():
+            translate(few[start : start + _TURN])  # to warm up
+            alone[mode] += [
+                timeit(partial(translate, [line]), number=1) for line in few[start : start + _TURN]
+            ]
+    speeds = {
+        mode: {
+            "alone": 1 / fmean(alone[mode]),
+            "bulk": len(many) / timeit(partial(translate, many), number=1),
+        }
+        for mode, translate in translators.items()
+    }
     return {"processor": cpuinfo.get_cpu_info().get("brand_raw", platform.machine()), "modes": speeds}
