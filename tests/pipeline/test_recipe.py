@@ -113,7 +113,7 @@ def test_the_students_shape_and_the_beam_that_writes_its_text(load, overrides, e
 
 
 @pytest.mark.parametrize(("width", "steps"), [(192, 3_000), (128, 12_000)])
-def test_a_student_of_half_its_teachers_width_trains_four_times_as_long_with_no_more_dropout(load, width, steps):
+def test_a_half_width_student_trains_four_times_as_long_with_no_more_dropout(load, width, steps):
     recipe = load("preset=cpu", f"student.width={width}")
     shape = presets.student_shape(recipe, presets.model_shape(recipe, 30_000))
     settings = presets.student_settings(recipe, shape, 256, 400_000, 3_072_000)
