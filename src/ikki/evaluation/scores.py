@@ -30,6 +30,11 @@ def bleu(hypotheses: Sequence[str], references: Sequence[str], language: str | N
     return bleu_metric(language).corpus_score(hypotheses, [references]).score
 
 
+def chrf(hypotheses: Sequence[str], references: Sequence[str]) -> float:
+    _check_lengths(hypotheses, references)
+    return CHRF().corpus_score(hypotheses, [references]).score
+
+
 def compare(
     systems: Sequence[tuple[str, Sequence[str]]], references: Sequence[str], language: str | None
 ) -> dict[str, Any]:

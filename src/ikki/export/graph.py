@@ -39,6 +39,11 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, outputs, name, domain=domain, **attributes))
         return name
 
+    def top(self, scores: str, count: int) -> tuple[str, str]:
+        """The largest of each row, in falling order, and their columns."""
+        columns = self("TopK", scores, np.array([count], np.int64), output=1)
+        return f"{columns}.0", columns
+
     def serialise(self, pieces: str, *logits: str) -> bytes:
         """The finished model. Its outputs are `pieces`, a table of ids, and the logits that chose them."""
         self._nodes.append(helper.make_node("Identity", [pieces], ["pieces"]))

@@ -16,8 +16,11 @@ from ikki.export.graph import Graph, Value
 from ikki.export.quantising import EMBEDDING_LEVELS, MATRIX_LEVELS, Ranges, quantise_rows
 from ikki.nn.ctc_student import CtcStudent
 from ikki.nn.layers import Blend, FeedForward, SelfAttention, SourceAttention, Stack
+from ikki.nn.losses import OPEN_GATE
 from ikki.nn.ordering import Ordering
 from ikki.nn.soft_copy_student import SoftCopyStudent
+
+CANDIDATES = 4  # K, for each frame
 
 _FLOAT = onnx.TensorProto.FLOAT
 
@@ -35,6 +38,12 @@ def student_graph(
     return writer.graph.serialise(pieces, *writer.logits)
 
 
+def candidates_graph(model: CtcStudent, ranges: Ranges | None) -> bytes:
+    """The CTC student for a search, which needs more than each frame's best piece."""
+    writer = _Writer(model, ranges)
+    return writer.graph.serialise(*writer.candidates(model))
+
+
 class _Writer:
     def __init__(self, model: CtcStudent | SoftCopyStudent, ranges: Ranges | None) -> None:
         self.graph = Graph()
@@ -47,6 +56,39 @@ class _Writer:
 
     def ctc(self, model: CtcStudent, blank_penalty: float) -> str:
         """source [B, S] -> each frame's best piece, [B, frames · S]."""
+        add, states = self.graph, self._frames(model)
+        rows = self._gated_rows(add("Reshape", states, _ints(-1, self._width)), model, blank_penalty)
+        shape = add("Shape", states, end=2)
+        return add("Gather", model.output_pieces, add("Reshape", rows, shape))
+
+    def candidates(self, model: CtcStudent) -> tuple[str, str]:
+        """source [B, S] -> each frame's likeliest pieces and their log-probabilities, [B · frames · S, K]."""
+        add, (common, rare), gate = self.graph, model.projections(), model.first_rare_row
+        states = add("Reshape", self._frames(model), _ints(-1, self._width))
+        first = add("LogSoftmax", self._product(states, common, None, model.decoder))
+        at_gate = add("Gather", first, np.int64(gate), axis=1)
+        before_gate = add("Slice", first, _ints(0), _ints(gate), _ints(1))
+        common_scores, common_rows = add.top(before_gate, min(gate, CANDIDATES))
+
+        is_open = add("GreaterOrEqual", at_gate, np.float32(math.log(OPEN_GATE)))  # as in training
+        opened = add("Reshape", add("NonZero", is_open), _ints(-1))
+        behind = add("LogSoftmax", self._product(add("Gather", states, opened), rare, None, model.decoder))
+        rare_scores, rare_rows = add.top(behind, count := min(len(rare), CANDIDATES))
+        # Open frames count from 1, and the others take row 0, which holds hopeless candidates.
+        flags = add("Cast", is_open, to=onnx.TensorProto.INT64)
+        places = add("Mul", add("CumSum", flags, np.int64(0)), flags)
+        rare_scores, rare_rows = (
+            add("Gather", add("Concat", np.full((1, count), filler), found, axis=0), places)
+            for filler, found in ((np.float32("-inf"), rare_scores), (np.int64(0), rare_rows))
+        )
+
+        rare_scores = add("Add", rare_scores, add("Unsqueeze", at_gate, _ints(1)))
+        rows = add("Concat", common_rows, add("Add", rare_rows, np.int64(gate)), axis=1)
+        both = add("Concat", common_scores, rare_scores, axis=1)
+        scores, columns = add.top(both, min(gate + len(rare), CANDIDATES))
+        return add("Gather", model.output_pieces, add("GatherElements", rows, columns, axis=1)), scores
+
+    def _frames(self, model: CtcStudent) -> str:
         add = self.graph
         source = add.input("source", ["sentences", "pieces"])
         positions = self._positions(source)
@@ -55,10 +97,7 @@ class _Writer:
             encoded = self._reordered(encoded, model.ordering)
         frames = self._linear(encoded, model.expand)  # [B, S, frames · D]
         frames = add("Add", frames, add("Tile", positions, _ints(1, model.frames_per_piece)))
-        states = self._stack(add("Reshape", frames, _ints(0, -1, self._width)), model.decoder)
-        rows = self._gated_rows(add("Reshape", states, _ints(-1, self._width)), model, blank_penalty)
-        shape = add("Shape", states, end=2)
-        return add("Gather", model.output_pieces, add("Reshape", rows, shape))
+        return self._stack(add("Reshape", frames, _ints(0, -1, self._width)), model.decoder)
 
     def _reordered(self, encoded: str, ordering: Ordering) -> str:
         add, both = self.graph, self._linear(encoded, ordering.earlier_later)

@@ -171,6 +171,12 @@ def decoding_settings(recipe: Recipe) -> DecodingSettings:
     return _filled(recipe.decoding, {"length_rule": "ratio" if "ja" in recipe.languages else "offset"})
 
 
+def searches_ngrams(recipe: Recipe) -> bool:
+    """By default only for Japanese, where the gain is worth the time."""
+    asked = recipe.decoding.ngrams
+    return recipe.student.kind == "ctc" and ("ja" in recipe.languages if asked is None else asked)
+
+
 def _cpu_budget(parallel_pieces: int) -> float:
     """Target pieces to train on: about ten epochs of Multi30k, and more of a smaller corpus."""
     return 7_000 * math.sqrt(parallel_pieces)

@@ -133,8 +133,9 @@ class StudentSettings(TrainingSettings):
 
 
 class DecodingSettings(Settings):
-    """How a one-pass student chooses a length. Changing these trains nothing again."""
+    """How a one-pass student chooses its pieces and its length. Changing these trains nothing again."""
 
+    ngrams: bool | None = None
     blank_penalty: float | None = Field(default=None, ge=-10, le=10)
     length_rule: Literal["equal", "offset", "ratio"] = "equal"
     half_width: int = Field(default=5, ge=0, le=50)

@@ -1,6 +1,6 @@
 """What the manifest says of a run's student and teacher."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from ikki.corpus.batches import Pairs
 from ikki.files import files_under
@@ -9,11 +9,13 @@ from ikki.pipeline.recipe import DecodingSettings, Recipe
 from ikki.pipeline.stages import convert
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
 from ikki.pipeline.store import Output
+from ikki.runtime import ngrams
 from ikki.runtime.manifest import System
 from ikki.runtime.one_pass import LengthSearch
 
 _TOKENIZERS = {"source": tokenizer_stage.FILE, "target": tokenizer_stage.FILE}
 _MIN_SOURCE_LIMIT = 32  # a corpus of phrases must not have every sentence chopped up
+_USUAL_SURPRISE = 5  # in nats, of a piece that the student proposes
 
 
 def _source_limit(trained: Output) -> int:
@@ -58,11 +60,17 @@ def one_pass_system(path: str, recipe: Recipe, distilled: Output, student: Outpu
     )
 
 
+def searching_system(ctc: System, ngram_weight: float, blank_penalty: float) -> System:
+    """The bonus repays what the n-grams take from a usual piece, so that the penalty keeps its range."""
+    options = {"ngram_weight": ngram_weight, "piece_bonus": ngram_weight * _USUAL_SURPRISE + blank_penalty}
+    return replace(ctc, kind="ctc-ngrams", files=[*ctc.files, ngrams.FILE], options=options)
+
+
 def fit_lengths(settings: DecodingSettings, distilled: Pairs) -> LengthSearch:
     """Fitted to the teacher's output, since that is what the student imitates."""
     source, target = distilled.pieces().values()
     return LengthSearch(
         ratio=target / source if settings.length_rule == "ratio" else 1.0,
         offset=(target - source) / len(distilled) if settings.length_rule == "offset" else 0.0,
-        **settings.model_dump(exclude={"length_rule", "blank_penalty"}),
+        **settings.model_dump(exclude={"length_rule", "blank_penalty", "ngrams"}),
     )

@@ -16,7 +16,7 @@ MANIFEST = "manifest.json"
 class System:
     """One translator in the folder. Each names its own engine and tokenizers, so they can differ."""
 
-    kind: str  # ctc, soft-copy or autoregressive
+    kind: str  # ctc, ctc-ngrams, soft-copy or autoregressive
     engine: str  # onnxruntime or ctranslate2
     path: str  # what the engine opens
     files: list[str]

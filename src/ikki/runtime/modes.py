@@ -10,10 +10,12 @@ from typing import TypeVar
 import numpy as np
 
 from ikki.errors import IkkiError
+from ikki.runtime import ngrams
 from ikki.runtime.autoregressive import open_autoregressive
 from ikki.runtime.engine import Engine, Ids, Rated, rate_ids, translate_ids
 from ikki.runtime.manifest import Manifest, System
 from ikki.runtime.one_pass import CtcEngine, LengthSearch, SoftCopyEngine, open_session
+from ikki.runtime.search import NgramSearch, SearchingCtcEngine
 
 Result = TypeVar("Result")
 
@@ -101,6 +103,10 @@ def _open_engine(
             return autoregressive(system)
         case "onnxruntime", "ctc":
             return CtcEngine(open_session(folder / system.path, device))
+        case "onnxruntime", "ctc-ngrams":
+            with np.load(folder / ngrams.FILE) as arrays:
+                ngram_search = NgramSearch(ngrams.NgramModel(arrays), **system.options)
+            return SearchingCtcEngine(open_session(folder / system.path, device), ngram_search)
         case "onnxruntime", "soft-copy":
             search = LengthSearch(**system.options)
             teacher = autoregressive(manifest.systems["teacher"]) if search.half_width else None

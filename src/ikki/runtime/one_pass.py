@@ -39,7 +39,7 @@ def open_session(path: Path, device: str = "cpu") -> Any:
     return session
 
 
-def _with_end(sources: list[Ids]) -> np.ndarray:
+def with_end(sources: list[Ids]) -> np.ndarray:
     return np.array([[*source, END] for source in sources], np.int32)
 
 
@@ -54,10 +54,10 @@ class CtcEngine:
         self._session = session
 
     def translate(self, sources: list[Ids]) -> list[Ids]:
-        return _collapse(*self._session.run(["pieces"], {"source": _with_end(sources)}))
+        return _collapse(*self._session.run(["pieces"], {"source": with_end(sources)}))
 
     def rate(self, sources: list[Ids]) -> list[Rated]:
-        frames, common, rare = self._session.run(None, {"source": _with_end(sources)})
+        frames, common, rare = self._session.run(None, {"source": with_end(sources)})
         gated = common.argmax(-1) == common.shape[-1] - 1
         rivals = common[gated]
         scores = _best_log_probabilities(common)  # [B · frames]
@@ -118,7 +118,7 @@ class SoftCopyEngine:
         """The chosen candidate, and the logits of its positions."""
         lengths = self._search.lengths(len(source))
         rows, logits = self._session.run(
-            None, {"source": _with_end([source]), "lengths": np.array(lengths, np.int32)}
+            None, {"source": with_end([source]), "lengths": np.array(lengths, np.int32)}
         )
         candidates = [row[:length] for row, length in zip(rows.tolist(), lengths, strict=True)]
         if self._search.dedup:  # first, so that the teacher judges what would be printed
