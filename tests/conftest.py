@@ -182,7 +182,7 @@ def translate_file(whole_text):
 def random_model(tokenizer):
     """Build an untrained model whose biases and norms are random too, so that a miswired one shows."""
 
-    def build(kind, dropout=0.0, blends=True, **options):
+    def build(kind, dropout=0.0, blends=True, rotary=False, **options):
         size = len(tokenizer.pieces)
         defaults = {
             "autoregressive": {},
@@ -194,7 +194,9 @@ def random_model(tokenizer):
             "soft-copy": {"normalise_kernel": False},
         }
         torch.manual_seed(0)
-        shape = Shape(size, 32, 48, 4, 2, 2, dropout, blends_neighbours=kind == "ctc" and blends)
+        shape = Shape(
+            size, 32, 48, 4, 2, 2, dropout, blends_neighbours=kind == "ctc" and blends, rotary=rotary
+        )
         built = build_model(kind, shape, defaults[kind] | options)
         with torch.no_grad():
             for parameter in built.parameters():

@@ -4,14 +4,16 @@ import pytest
 import torch
 
 from ikki.export.autoregressive import export_autoregressive, log_probability_gap
-from ikki.export.one_pass import student_graph
+from ikki.export.one_pass import CANDIDATES, candidates_graph, student_graph
 from ikki.export.quantising import MATRIX_LEVELS, calibrate, quantise_rows
+from ikki.nn.losses import OPEN_GATE
 from ikki.runtime.autoregressive import AutoregressiveEngine
-from ikki.runtime.one_pass import CtcEngine
+from ikki.runtime.one_pass import CtcEngine, with_end
 from ikki.text.pieces import BLANK, END
 
 SOURCES = torch.randint(50, 300, (8, 9), generator=torch.Generator().manual_seed(0))
 PRECISIONS = pytest.mark.parametrize(("int8", "agreement"), [(False, 1.0), (True, 0.85)])
+ROTARY = pytest.mark.parametrize("rotary", [False, True])
 
 
 def run_graph(model, int8, sources, blank_penalty=0, **inputs):
@@ -22,9 +24,10 @@ def run_graph(model, int8, sources, blank_penalty=0, **inputs):
 
 
 @PRECISIONS
+@ROTARY
 @pytest.mark.parametrize("reorders", [False, True])
-def test_the_ctc_graph_picks_torchs_pieces(random_model, int8, agreement, reorders):
-    model = random_model("ctc", frames_per_piece=3, reorders=reorders)
+def test_the_ctc_graph_picks_torchs_pieces(random_model, int8, agreement, rotary, reorders):
+    model = random_model("ctc", frames_per_piece=3, reorders=reorders, rotary=rotary)
     states = model(SOURCES)[0]
     with torch.no_grad():
         model.gate.copy_(0.5 * states.mean((0, 1)) + 0.3 * model.gate)
@@ -43,6 +46,22 @@ def test_the_ctc_graph_runs_when_no_frame_or_every_frame_takes_the_gate(random_m
     exported = run_graph(model, int8, SOURCES)
     assert ((exported >= 20) == gated).all()
     assert (exported == model.best_pieces(model(SOURCES)[0])).float().mean() >= agreement
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("gate", [-50, 0, 50])
+@pytest.mark.parametrize("common_count", [0, 10])
+def test_the_candidates_are_each_frames_likeliest_pieces(random_model, gate, common_count):
+    model = random_model("ctc", common_pieces=[*range(10, 10 + common_count)])
+    model.decoder.norm.bias[0], model.gate[0] = 4, gate
+    states = model(SOURCES)[0].flatten(0, 1)
+    common, rare = ((states @ rows.T).log_softmax(-1) for rows in model.projections())
+    rare = (common[:, -1:] + rare).masked_fill(common[:, -1:].exp() < OPEN_GATE, -torch.inf)
+    expected, rows = torch.cat([common[:, :-1], rare], -1).topk(CANDIDATES)
+    session = onnxruntime.InferenceSession(candidates_graph(model, None))
+    pieces, scores = map(torch.from_numpy, session.run(None, {"source": with_end(SOURCES.tolist())}))
+    assert torch.allclose(scores, expected, atol=1e-3)
+    assert torch.equal(pieces[expected.isfinite()], model.output_pieces[rows][expected.isfinite()])
 
 
 @torch.no_grad()
@@ -69,9 +88,11 @@ def test_a_blank_penalty_changes_only_frames_that_were_blank(random_model, int8)
 
 
 @PRECISIONS
+@ROTARY
 @pytest.mark.parametrize("normalise", [False, True])
-def test_the_soft_copy_graph_picks_torchs_pieces(random_model, int8, agreement, normalise):
-    model, lengths = random_model("soft-copy", normalise_kernel=normalise), torch.tensor([1, 6, 11, 20, 40])
+def test_the_soft_copy_graph_picks_torchs_pieces(random_model, int8, agreement, rotary, normalise):
+    model = random_model("soft-copy", normalise_kernel=normalise, rotary=rotary)
+    lengths = torch.tensor([1, 6, 11, 20, 40])
     states, real = model(SOURCES[:1].expand(5, -1), lengths)
     expected = (states @ model.embedding.weight.T).argmax(-1)
     exported = run_graph(model, int8, SOURCES[:1], lengths=lengths.int().numpy())
@@ -86,8 +107,11 @@ def test_int8_products_cannot_saturate_without_vnni():
 
 @pytest.mark.parametrize(("int8", "most"), [(False, 1e-4), (True, 0.025)])
 @pytest.mark.parametrize("pieces", [None, [*range(50, 300)]])
-def test_ctranslate2_gives_torchs_log_probabilities(random_model, tokenizer, tmp_path, int8, most, pieces):
-    model = random_model("autoregressive", target_pieces=pieces)
+@ROTARY
+def test_ctranslate2_gives_torchs_log_probabilities(
+    random_model, tokenizer, tmp_path, int8, most, pieces, rotary
+):
+    model = random_model("autoregressive", target_pieces=pieces, rotary=rotary)
     export_autoregressive(model, tokenizer, tmp_path, int8)
     engine = AutoregressiveEngine(tmp_path, tokenizer, tokenizer, threads=1)
     assert log_probability_gap(model, engine, SOURCES.tolist(), SOURCES[:, 2:].flip(0).tolist()) < most

@@ -8,9 +8,9 @@ SOURCE = torch.tensor([[50, MASK, MASK, 53, 54], [61, 60, 62, PAD, PAD], [70, 71
 TARGET = torch.tensor([[MASK, 51, 52, MASK, MASK], [60, 61, 62, PAD, PAD], [MASK, MASK, 72, 73, PAD]])
 
 
-@pytest.fixture
-def transformer(random_model):
-    return random_model("autoregressive")
+@pytest.fixture(params=[False, True])
+def transformer(random_model, request):
+    return random_model("autoregressive", rotary=request.param)
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_a_span_keeps_its_position_and_the_masks_after_it_cost_nothing(denoiser)
         return denoiser.loss(SOURCE[:1], torch.tensor([target]), 0.0).item()
 
     assert loss(MASK, 51, 52, MASK) == pytest.approx(loss(MASK, 51, 52, MASK, MASK, MASK))
-    assert loss(MASK, 51, 52, MASK) != pytest.approx(loss(MASK, MASK, 51, 52, MASK))
+    assert loss(51, MASK, 52, MASK) != pytest.approx(loss(51, MASK, MASK, 52, MASK))
 
 
 @pytest.mark.parametrize(("always", "right"), [(MASK, 0), (51, 1)])

@@ -14,7 +14,14 @@ from ikki.text.pieces import END, START, UNKNOWN
 SOURCE = torch.tensor([[20, 21, 22, 23, 24], [30, 31, 0, 0, 0]])
 TARGET = torch.tensor([[40, 41, 0, 0], [50, 51, 52, 53]])
 MODELS = pytest.mark.parametrize(
-    ("kind", "options"), [("autoregressive", {}), ("ctc", {}), ("ctc", {"reorders": True}), ("soft-copy", {})]
+    ("kind", "options"),
+    [
+        ("autoregressive", {}),
+        ("ctc", {}),
+        ("ctc", {"rotary": True}),
+        ("ctc", {"reorders": True}),
+        ("soft-copy", {}),
+    ],
 )
 
 
@@ -39,13 +46,24 @@ def test_the_teacher_cannot_see_ahead(random_model):
     assert not torch.allclose(first[:, 3], second[:, 3])
 
 
-def test_cached_decoding_picks_what_a_whole_pass_picks(random_model):
-    model = random_model("autoregressive")
+@pytest.mark.parametrize("rotary", [False, True])
+def test_cached_decoding_picks_what_a_whole_pass_picks(random_model, rotary):
+    model = random_model("autoregressive", rotary=rotary)
     (written,) = model.translate(SOURCE[:1], torch.tensor([0]))
     best = (model(SOURCE[:1], torch.tensor([written])) @ model.embedding.weight.T).argmax(-1)
     assert written
     assert END not in written
     assert best[0, :-1].tolist() == written
+
+
+def test_a_rotary_stack_sees_only_how_far_apart_pieces_are(random_model):
+    model = random_model("autoregressive", rotary=True)
+    near, shifted, far = (
+        model.encoder(model.embed(SOURCE, places), SOURCE != 0, places=places)
+        for places in (torch.arange(5), torch.arange(5) + 30, torch.arange(5) * 2)
+    )
+    torch.testing.assert_close(near, shifted)
+    assert not torch.allclose(near, far, atol=0.01)
 
 
 @pytest.mark.parametrize("kind", ["ctc", "soft-copy"])

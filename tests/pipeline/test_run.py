@@ -50,6 +50,16 @@ def test_the_blank_penalty_is_the_best_on_dev_unless_the_recipe_sets_it(ctc_run,
     assert short < usual
 
 
+def test_ngrams_train_nothing_again_and_the_search_ignores_batching(ctc_run, train_fully, sources):
+    searching = train_fully("decoding.ngrams=true", "decoding.blank_penalty=0.5")
+    assert changed(folders(ctc_run), folders(searching)) == ["export", "report"]
+    assert scores(searching)["student"] > scores(ctc_run)["student"]
+    translator = Translator(searching / "model", threads=2)
+    rated = translator.translate_with_confidence(sources)
+    assert [text for text, _ in rated] == [translator.translate([source])[0] for source in sources]
+    assert all(0 < confidence <= 1 for _, confidence in rated)
+
+
 def test_the_teacher_can_be_left_out(train_fully, model, sources):
     alone = train_fully("export.include_teacher=false") / "model"
     assert sorted(path.name for path in alone.iterdir()) == [

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from ikki.export.quantising import MATRIX_LEVELS, quantise_rows
 from ikki.nn.base import append_end
-from ikki.nn.layers import Stack
+from ikki.nn.layers import ROTARY_BASE, Stack
 from ikki.nn.transformer import Transformer
 from ikki.runtime.autoregressive import AutoregressiveEngine
 from ikki.text.subwords import Tokenizer
@@ -57,17 +57,19 @@ def _copy_stack(spec: Any, stack: Stack, int8: bool) -> None:
 
 def export_autoregressive(model: Transformer, tokenizer: Tokenizer, folder: Path, int8: bool = True) -> None:
     shape = model.shape
-    spec = ctranslate2.specs.TransformerSpec.from_config(
-        (shape.encoder_layers, shape.decoder_layers), shape.heads
+    rotary = {"rotary_dim": 0, "rotary_base": ROTARY_BASE} if shape.rotary else {}  # 0 is the whole head
+    spec = ctranslate2.specs.TransformerSpec(
+        ctranslate2.specs.TransformerEncoderSpec(shape.encoder_layers, shape.heads, **rotary),
+        ctranslate2.specs.TransformerDecoderSpec(shape.decoder_layers, shape.heads, **rotary),
     )
     _copy_stack(spec.encoder, model.encoder, int8)
     _copy_stack(spec.decoder, model.decoder, int8)
     _copy_matrix(spec.encoder.embeddings[0], model.embedding.weight, int8)
     for tied in spec.decoder.embeddings, spec.decoder.projection:
         _copy_matrix(tied, model.projection(), int8)
-    spec.encoder.position_encodings.encodings = spec.decoder.position_encodings.encodings = _array(
-        model.positions
-    )
+    if not shape.rotary:
+        for stack in spec.encoder, spec.decoder:
+            stack.position_encodings.encodings = _array(model.positions)
     spec.config.add_source_eos = True
     spec.register_source_vocabulary(tokenizer.pieces)
     spec.register_target_vocabulary(tokenizer.spell(model.output_pieces.tolist()))

@@ -10,7 +10,13 @@ from torch import Tensor
 Value = str | np.ndarray | np.generic | Tensor  # a name, or a constant
 
 _CONTRIB = "com.microsoft"  # ONNX Runtime's fused operators
-_CONTRIB_OPERATORS = {"Attention", "QAttention", "MultiHeadAttention", "MatMulIntegerToFloat"}
+_CONTRIB_OPERATORS = {
+    "Attention",
+    "QAttention",
+    "MultiHeadAttention",
+    "MatMulIntegerToFloat",
+    "RotaryEmbedding",
+}
 
 
 class Graph:

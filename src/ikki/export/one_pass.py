@@ -5,7 +5,7 @@ Shapes: B sentences, S source positions, C length candidates, T the longest cand
 """
 
 import math
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import onnx
@@ -15,10 +15,11 @@ from torch import Tensor, nn
 from ikki.export.graph import Graph, Value
 from ikki.export.quantising import EMBEDDING_LEVELS, MATRIX_LEVELS, Ranges, quantise_rows
 from ikki.nn.ctc_student import CtcStudent
-from ikki.nn.layers import Blend, FeedForward, SelfAttention, SourceAttention, Stack
+from ikki.nn.layers import Blend, FeedForward, SelfAttention, SourceAttention, Stack, rotary_turns
 from ikki.nn.losses import OPEN_GATE
 from ikki.nn.ordering import Ordering
 from ikki.nn.soft_copy_student import SoftCopyStudent
+from ikki.text.pieces import MAX_POSITIONS
 
 CANDIDATES = 4  # K, for each frame
 
@@ -101,7 +102,7 @@ class _Writer:
 
     def _reordered(self, encoded: str, ordering: Ordering) -> str:
         add, both = self.graph, self._linear(encoded, ordering.earlier_later)
-        earlier, later = self._halves(both, ordering.earlier_later.out_features // 2)
+        earlier, later = self._parts(both, ordering.earlier_later.out_features // 2)
         swap = partial(add, "Transpose", perm=[0, 2, 1])
         scores = add("MatMul", later, swap(earlier))  # [B, S, S], for the column's piece coming first
         places = add("ReduceSum", add("Sigmoid", add("Sub", scores, swap(scores))), _ints(2), keepdims=0)
@@ -163,7 +164,8 @@ class _Writer:
             values, scales = quantise_rows(table, EMBEDDING_LEVELS)
             rows = add("Cast", add("Gather", values, source), to=_FLOAT)
             embedded = add("Mul", rows, add("Gather", scales[:, None], source))
-        return self._stack(add("Add", embedded, positions), self._model.encoder)
+        placed = embedded if self._model.shape.rotary else add("Add", embedded, positions)
+        return self._stack(placed, self._model.encoder)
 
     def _stack(
         self, states: str, stack: Stack, lengths: str = "", encoded: str = "", positions: str = ""
@@ -203,7 +205,9 @@ class _Writer:
 
     def _self_attention(self, states: str, attention: SelfAttention, lengths: str) -> str:
         states, layer = self._norm(states, attention.norm), attention.query_key_value
-        if self._ranges is None:
+        if self._model.shape.rotary:
+            mixed = self._rotary_attention(self._linear(states, layer), attention.heads, lengths)
+        elif self._ranges is None:
             mixed = self.graph(
                 "Attention", states, layer.weight.T, layer.bias, lengths, num_heads=attention.heads
             )
@@ -213,19 +217,36 @@ class _Writer:
             mixed = self.graph("QAttention", *inputs, num_heads=attention.heads)
         return self._linear(mixed, attention.output)
 
+    def _rotary_attention(self, projected: str, heads: int, lengths: str) -> str:
+        """On a CPU, the fused operators cannot turn queries and keys."""
+        query, keys, values = self._parts(projected, self._width, 3)
+        query, keys = (
+            self.graph("RotaryEmbedding", part, _ints(0), *self._turns, interleaved=1)
+            for part in (query, keys)
+        )
+        return self.graph("MultiHeadAttention", query, keys, values, "", lengths, num_heads=heads)
+
+    @cached_property
+    def _turns(self) -> list[str]:
+        """Cosines and sines for every position of every frame."""
+        frames = self._model.frames_per_piece if isinstance(self._model, CtcStudent) else 1
+        turns = rotary_turns(self._model.shape, torch.arange(frames * MAX_POSITIONS))
+        return [self.graph.constant(turns.real), self.graph.constant(turns.imag)]
+
     def _source_attention(self, states: str, attention: SourceAttention, encoded: str) -> str:
         add, width = self.graph, self._width
         # All candidates read one source, so their positions form one list of queries, [1, C · T, D].
         query = add(
             "Reshape", self._linear(self._norm(states, attention.norm), attention.query), _ints(1, -1, width)
         )
-        keys, values = self._halves(self._linear(encoded, attention.key_value), width)
+        keys, values = self._parts(self._linear(encoded, attention.key_value), width)
         mixed = add("MultiHeadAttention", query, keys, values, num_heads=attention.heads)
         return self._linear(add("Reshape", mixed, add("Shape", states)), attention.output)
 
-    def _halves(self, both: str, width: int) -> list[str]:
-        """[B, S, 2 · width] -> 2 × [B, S, width]."""
-        return [self.graph("Slice", both, _ints(at), _ints(at + width), _ints(2)) for at in (0, width)]
+    def _parts(self, joined: str, width: int, count: int = 2) -> list[str]:
+        """[B, S, count · width] -> count × [B, S, width]."""
+        starts = range(0, count * width, width)
+        return [self.graph("Slice", joined, _ints(at), _ints(at + width), _ints(2)) for at in starts]
 
     def _best_rows(self, states: str, projection: Tensor, bias: Tensor | None = None) -> str:
         self.logits.append(self._product(states, projection, bias, self._model.decoder))

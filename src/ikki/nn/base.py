@@ -44,10 +44,12 @@ class TranslationModel(nn.Module, ABC):
         self.dropout = Dropout(shape.dropout)
         self.encoder = Stack(shape, shape.encoder_layers, attends_to_source=False)
 
-    def embed(self, ids: Tensor, places: Tensor | int | None = None) -> Tensor:
+    def embed(self, ids: Tensor, places: Tensor | None = None) -> Tensor:
         """`places` are the pieces' positions, if those do not count up from zero."""
-        positions = self.positions[: ids.shape[1]] if places is None else self.positions[places]
-        return self.dropout(self.embedding(ids) * math.sqrt(self.shape.width) + positions)
+        states = self.embedding(ids) * math.sqrt(self.shape.width)
+        if not self.shape.rotary:
+            states = states + (self.positions[: ids.shape[1]] if places is None else self.positions[places])
+        return self.dropout(states)
 
     def encode(self, source: Tensor) -> Encoded:
         source = append_end(source)

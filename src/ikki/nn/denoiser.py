@@ -43,5 +43,5 @@ class Denoiser(Transformer):
         previous, labels = F.pad(target, (1, 0), value=START), append_end(target)
         real = (labels != PAD) & (labels != MASK) & ~((labels == END) & (previous == MASK))
         places = (~real).int().argsort(dim=1, stable=True)[:, : int(real.sum(1).max())]  # [B, most real]
-        states = self.decoder(self.embed(previous.gather(1, places), places), None, encoded)
+        states = self.decoder(self.embed(previous.gather(1, places), places), None, encoded, places=places)
         return states[real.gather(1, places)], labels[real]

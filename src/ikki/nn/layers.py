@@ -14,6 +14,8 @@ from torch.nn import functional as F
 
 KeysValues = tuple[Tensor, Tensor]  # each [B, H, positions, D/H]
 
+ROTARY_BASE = 100  # the slowest pair of channels turns once in some 600 positions
+
 _ROW_MULTIPLE = 64
 
 
@@ -27,6 +29,7 @@ class Shape:
     decoder_layers: int
     dropout: float = 0.0
     blends_neighbours: bool = False  # only for a model with no causal mask
+    rotary: bool = False  # self-attention sees how far apart two pieces are, in place of where each is
 
 
 def sinusoids(positions: int, width: int) -> Tensor:
@@ -34,6 +37,18 @@ def sinusoids(positions: int, width: int) -> Tensor:
     rates = torch.exp(torch.arange(width // 2) * (-math.log(10_000) / (width // 2)))
     angles = torch.arange(positions)[:, None] * rates
     return torch.cat([angles.sin(), angles.cos()], dim=-1)
+
+
+def rotary_turns(shape: Shape, places: Tensor) -> Tensor:
+    """[...] -> [..., D/H/2], complex: how far each pair of a head's channels turns (Su et al., 2021)."""
+    pairs = shape.width // shape.heads // 2
+    angles = places[..., None] * ROTARY_BASE ** (-torch.arange(pairs, device=places.device) / pairs)
+    return torch.polar(torch.ones_like(angles), angles)
+
+
+def _turned(heads: Tensor, turns: Tensor) -> Tensor:
+    pairs = torch.view_as_complex(heads.float().unflatten(-1, (-1, 2)))
+    return torch.view_as_real(pairs * turns.unsqueeze(-3)).flatten(-2).to(heads.dtype)
 
 
 def as_rows(states: Tensor) -> Tensor:
@@ -116,9 +131,13 @@ class SelfAttention(nn.Module):
         self.query_key_value = Linear(shape.width, 3 * shape.width)
         self.output = Linear(shape.width, shape.width, gain=0.5)
 
-    def forward(self, states: Tensor, real: Tensor | None, cache: Cache | None) -> Tensor:
+    def forward(
+        self, states: Tensor, real: Tensor | None, cache: Cache | None, turns: Tensor | None
+    ) -> Tensor:
         """Attend to the `real` positions or, with None, to each position's past."""
         query, keys, values = _split_heads(self.query_key_value(self.norm(states)), 3, self.heads)
+        if turns is not None:
+            query, keys = _turned(query, turns), _turned(keys, turns)
         if cache is not None:
             if cache.past is not None:
                 keys, values = torch.cat([cache.past[0], keys], 2), torch.cat([cache.past[1], values], 2)
@@ -183,9 +202,14 @@ class Layer(nn.Module):
         self.dropout = Dropout(shape.dropout)
 
     def forward(
-        self, states: Tensor, real: Tensor | None, source: Encoded | None, cache: Cache | None
+        self,
+        states: Tensor,
+        real: Tensor | None,
+        source: Encoded | None,
+        cache: Cache | None,
+        turns: Tensor | None,
     ) -> Tensor:
-        states = states + self.dropout(self.self_attention(states, real, cache))
+        states = states + self.dropout(self.self_attention(states, real, cache, turns))
         if self.source_attention is not None:
             states = states + self.dropout(self.source_attention(states, source, cache))
         return states + self.dropout(self.feed_forward(states, real))
@@ -196,6 +220,7 @@ class Stack(nn.Module):
 
     def __init__(self, shape: Shape, depth: int, attends_to_source: bool) -> None:
         super().__init__()
+        self.shape = shape
         self.layers = nn.ModuleList(Layer(shape, attends_to_source) for _ in range(depth))
         self.norm = nn.LayerNorm(shape.width)
 
@@ -209,10 +234,18 @@ class Stack(nn.Module):
         source: Encoded | None = None,
         caches: list[Cache] | None = None,
         positions: Tensor | None = None,
+        places: Tensor | None = None,
     ) -> Tensor:
-        """[B, T, D] -> [B, T, D]. `positions`, [T, D], are added before every layer."""
+        """[B, T, D] -> [B, T, D]. `positions`, [T, D], are added before every layer.
+
+        `places`, [T] or [B, T], are the states' positions, if those do not count up from zero.
+        """
+        turns = None
+        if self.shape.rotary:
+            counted = torch.arange(states.shape[1], device=states.device)
+            turns = rotary_turns(self.shape, counted if places is None else places)
         for index, layer in enumerate(self.layers):
             if positions is not None:
                 states = states + positions
-            states = layer(states, real, source, caches[index] if caches else None)
+            states = layer(states, real, source, caches[index] if caches else None, turns)
         return self.norm(states)

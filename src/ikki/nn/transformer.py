@@ -45,8 +45,8 @@ class Transformer(TranslationModel):
         latest = source.new_full((len(source), 1), START)
         written = source.new_full((len(source), output_limit(source.shape[1])), END)
         rows = torch.arange(len(source), device=source.device)  # of `written`, still being decoded
-        for position in range(written.shape[1]):
-            states = self.decoder(self.embed(latest, position), None, encoded, caches)
+        for position, place in enumerate(torch.arange(written.shape[1], device=source.device)[:, None]):
+            states = self.decoder(self.embed(latest, place), None, encoded, caches, places=place)
             latest = self.output_pieces[project(states, projection).argmax(-1)]
             written[rows, position] = latest[:, 0]
             going = latest[:, 0] != END

@@ -75,7 +75,8 @@ def tokenizer_settings(recipe: Recipe, pairs: int | None, characters: int) -> To
 
 def model_shape(recipe: Recipe, pairs: int) -> dict[str, int]:
     """The teacher's shape, which is the pre-trained model's too."""
-    cpu = _CPU_SHAPE | ({"width": 128, "feed_forward_width": 256} if pairs < FEW_PAIRS else {})
+    few = {"width": 128, "feed_forward_width": 256}
+    cpu = _CPU_SHAPE | (few if pairs < FEW_PAIRS else {"rotary": "ja" in recipe.languages})
     preset = {"demo": _DEMO_SHAPE, "cpu": cpu, "base": {}, "big": _BIG_SHAPE}[recipe.preset]
     settings = _filled(recipe.teacher, preset)
     if settings.width % (2 * settings.heads):
@@ -121,7 +122,7 @@ def distil_beam(recipe: Recipe) -> int:
 
 def _light_student(recipe: Recipe, teacher: dict[str, int]) -> dict[str, int]:
     """Only for the `cpu` teacher's own shape, and not where the student must reorder Japanese."""
-    suits = recipe.preset == "cpu" and recipe.trains_teacher and teacher == _CPU_SHAPE
+    suits = recipe.preset == "cpu" and recipe.trains_teacher and teacher.items() >= _CPU_SHAPE.items()
     return _LIGHT_STUDENTS.get(recipe.student.kind, {}) if suits and "ja" not in recipe.languages else {}
 
 
@@ -152,7 +153,7 @@ def student_shape(recipe: Recipe, teacher: dict[str, int]) -> dict[str, int]:
 def student_settings(
     recipe: Recipe, shape: dict[str, int], teacher_width: int, parallel_pieces: int, distilled_pieces: int
 ) -> StudentSettings:
-    written = _filled(recipe.student, {key: shape[key] for key in SHAPE_KEYS - {"heads"}})
+    written = _filled(recipe.student, {key: shape[key] for key in SHAPE_KEYS - {"heads", "rotary"}})
     if recipe.preset == "demo":
         return _budgeted(written, _DEMO_TRAINING, 700_000, distilled_pieces)
     if recipe.preset == "cpu":

@@ -1,5 +1,6 @@
 """The recipe's keys. `docs/recipe.md` describes each."""
 
+import operator
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -25,7 +26,7 @@ from ikki.training.settings import HardwareSettings, TrainingSettings
 
 PRETRAINED_FILE = "pretrained.safetensors"
 TEACHER_FILE = "teacher.safetensors"
-SHAPE_KEYS = {"width", "feed_forward_width", "heads", "encoder_layers", "decoder_layers"}
+SHAPE_KEYS = {"width", "feed_forward_width", "heads", "encoder_layers", "decoder_layers", "rotary"}
 
 
 def _file_of_run(name: str) -> Callable[[Path, ValidationInfo], Path]:
@@ -90,6 +91,8 @@ class TeacherSettings(TrainingSettings):
     heads: PositiveInt = 8
     encoder_layers: PositiveInt = 6
     decoder_layers: PositiveInt = 6
+    # Left out when off, so that stages in earlier stores keep their names.
+    rotary: bool = Field(default=False, exclude_if=operator.not_)
     # Where the teacher comes from. Stages know it by its content, so these stay out of their identity.
     start_from: Annotated[Path, AfterValidator(_file_of_run(TEACHER_FILE))] | None = Field(
         default=None, exclude=True

@@ -1,6 +1,7 @@
 """Pre-training one encoder-decoder on both languages, or taking one that an earlier run pre-trained."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -28,7 +29,7 @@ def run(
     store: Store,
     hardware: Hardware,
     mix: str,
-    shape: dict[str, int],
+    shape: dict[str, Any],
     tokenizer_output: Output,
     encoded: Output,
 ) -> Output:
@@ -77,8 +78,8 @@ def open_given(recipe: Recipe, path: Path) -> Pretrained:
         raise IkkiError(
             f"{path} was trained on {' and '.join(given.languages)}, not {' and '.join(recipe.languages)}"
         )
-    for key, asked in recipe.teacher.model_dump(include=SHAPE_KEYS, exclude_unset=True).items():
-        if asked != getattr(given.shape, key):
+    for key in sorted(SHAPE_KEYS & recipe.teacher.model_fields_set):
+        if (asked := getattr(recipe.teacher, key)) != getattr(given.shape, key):
             raise IkkiError(
                 f"teacher.{key} is {asked}, but {path} has {getattr(given.shape, key)}; leave it out"
             )

@@ -34,7 +34,7 @@ def run(
     recipe: Recipe,
     store: Store,
     hardware: Hardware,
-    shape: dict[str, int],
+    shape: dict[str, Any],
     tokenizer: Output,
     prepared: Output,
     teacher: Output | None,

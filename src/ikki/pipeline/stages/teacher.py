@@ -2,6 +2,7 @@
 
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -43,7 +44,7 @@ def run(
     recipe: Recipe,
     store: Store,
     hardware: Hardware,
-    shape: dict[str, int],
+    shape: dict[str, Any],
     tokenizer: Output,
     prepared: Output,
     pretrained: Output | None,
