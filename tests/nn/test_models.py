@@ -9,7 +9,7 @@ from ikki.nn.layers import Blend, Dropout
 from ikki.nn.soft_copy_student import soft_copy_weights
 from ikki.nn.storage import load_model, save_model
 from ikki.nn.transformer import Transformer
-from ikki.text.pieces import END, START, UNKNOWN
+from ikki.text.pieces import END, MASK, START, UNKNOWN
 
 SOURCE = torch.tensor([[20, 21, 22, 23, 24], [30, 31, 0, 0, 0]])
 TARGET = torch.tensor([[40, 41, 0, 0], [50, 51, 52, 53]])
@@ -54,6 +54,18 @@ def test_cached_decoding_picks_what_a_whole_pass_picks(random_model, rotary):
     assert written
     assert END not in written
     assert best[0, :-1].tolist() == written
+
+
+def test_piece_dropout_hides_its_share_in_training_alone(random_model):
+    model = Transformer(replace(random_model("autoregressive", rotary=True).shape, piece_dropout=0.25))
+    ids = torch.full((100, 100), 20)
+
+    def hidden_share():
+        return (model.embed(ids) == model.embed(torch.tensor([[MASK]]))).all(-1).float().mean().item()
+
+    assert hidden_share() == pytest.approx(0.25, abs=0.02)
+    model.eval()
+    assert hidden_share() == 0
 
 
 def test_a_rotary_stack_sees_only_how_far_apart_pieces_are(random_model):

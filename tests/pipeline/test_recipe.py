@@ -124,10 +124,10 @@ def test_a_half_width_student_trains_four_times_as_long_with_no_more_dropout(loa
     ("overrides", "steps", "reorder"),
     [
         ([], 3_418, False),
-        (["source=ja"], 5_127, True),
-        (["target=ja"], 5_127, True),
-        (["source=ja", "student.kind=autoregressive"], 5_127, False),
-        (["source=ja", "student.reorder=false"], 5_127, False),
+        (["source=ja"], 7_690, True),
+        (["target=ja"], 7_690, True),
+        (["source=ja", "student.kind=autoregressive"], 7_690, False),
+        (["source=ja", "student.reorder=false"], 7_690, False),
     ],
 )
 def test_japanese_gets_a_longer_teacher_and_a_student_that_reorders(load, overrides, steps, reorder):
@@ -135,6 +135,23 @@ def test_japanese_gets_a_longer_teacher_and_a_student_that_reorders(load, overri
     shape = presets.student_shape(recipe, presets.model_shape(recipe, 100_000))
     assert teacher_settings(recipe, 100_000).max_steps == steps
     assert presets.student_settings(recipe, shape, 256, 10**6, 10**6).reorder == reorder
+
+
+@pytest.mark.parametrize(
+    ("overrides", "pairs", "rotary", "ngrams"),
+    [
+        ([], 100_000, False, False),
+        (["source=ja"], 100_000, True, True),
+        (["target=ja"], 10_000, False, True),
+        (["source=ja", "teacher.rotary=false", "decoding.ngrams=false"], 100_000, False, False),
+        (["source=ja", "student.kind=autoregressive"], 100_000, True, False),
+        (["teacher.rotary=true", "decoding.ngrams=true"], 10_000, True, True),
+    ],
+)
+def test_the_languages_choose_positions_and_ngrams(load, overrides, pairs, rotary, ngrams):
+    recipe = load("preset=cpu", *overrides)
+    shape = presets.student_shape(recipe, presets.model_shape(recipe, pairs))
+    assert (shape.get("rotary", False), presets.searches_ngrams(recipe)) == (rotary, ngrams)
 
 
 def test_few_pairs_train_longest_from_random_weights_within_a_limit_of_epochs(load):

@@ -61,6 +61,13 @@ def test_the_search_keeps_to_one_translation_where_the_frames_mix_two():
     assert NgramSearch(model, 0.5, 0).best(pieces, scores)[0] == [10, 11]
 
 
+def test_confidence_is_the_geometric_mean_of_both_models_for_each_piece():
+    model = learnt(random_sentences(0, 100))
+    searcher = NgramSearch(model, 0.3, 2)
+    found = searcher.best([[10], [BLANK], [11]], [[-0.5], [-0.1], [-0.2]])
+    assert searcher.confidence(*found) == pytest.approx(math.exp((-0.8 + walk(model, [10, 11, END])[0]) / 4))
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_with_room_for_every_path_the_search_finds_the_best(monkeypatch, seed):
     monkeypatch.setattr(search, "_BEAM", 1_000)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ikki.nn.layers import Dropout, Encoded, Shape, Stack, sinusoids
-from ikki.text.pieces import END, MAX_POSITIONS, PAD
+from ikki.text.pieces import END, MASK, MAX_POSITIONS, PAD
 
 
 def append_end(ids: Tensor) -> Tensor:
@@ -46,6 +46,8 @@ class TranslationModel(nn.Module, ABC):
 
     def embed(self, ids: Tensor, places: Tensor | None = None) -> Tensor:
         """`places` are the pieces' positions, if those do not count up from zero."""
+        if self.training and self.shape.piece_dropout:
+            ids = ids.masked_fill(torch.rand(ids.shape, device=ids.device) < self.shape.piece_dropout, MASK)
         states = self.embedding(ids) * math.sqrt(self.shape.width)
         if not self.shape.rotary:
             states = states + (self.positions[: ids.shape[1]] if places is None else self.positions[places])

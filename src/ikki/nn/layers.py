@@ -30,6 +30,7 @@ class Shape:
     dropout: float = 0.0
     blends_neighbours: bool = False  # only for a model with no causal mask
     rotary: bool = False  # self-attention sees how far apart two pieces are, in place of where each is
+    piece_dropout: float = 0.0  # the share of input pieces that training hides
 
 
 def sinusoids(positions: int, width: int) -> Tensor:

@@ -35,6 +35,7 @@ _QUICK_TRAINING = {
 }
 # A few thousand pairs give few updates, so make them small.
 _FEW_PAIRS_TRAINING = _QUICK_TRAINING | {"accumulate": 1, "dropout": 0.2}
+_JAPANESE_TEACHER = _QUICK_TRAINING | {"weight_decay": 0.3, "dropout": 0.2, "piece_dropout": 0.1}
 _DEMO_TRAINING = _QUICK_TRAINING | {"learning_rate": 0.008, "accumulate": 1, "dropout": 0.0}
 _DEMO_SHAPE = {"width": 96, "feed_forward_width": 192, "heads": 4, "encoder_layers": 2, "decoder_layers": 2}
 _CPU_SHAPE = {"width": 256, "feed_forward_width": 512, "heads": 4, "encoder_layers": 3, "decoder_layers": 3}
@@ -108,9 +109,10 @@ def teacher_settings(
         budgets, most_epochs = (2, 40) if pretrained else (4, 150)
         return _budgeted(written, training, budgets * _cpu_budget(target_pieces), target_pieces, most_epochs)
     if recipe.preset == "cpu":
-        times = 1.5 if "ja" in recipe.languages else 1  # a new word order is slow to learn
+        # A new word order is slow to learn.
+        times, training = (2.25, _JAPANESE_TEACHER) if "ja" in recipe.languages else (1, _QUICK_TRAINING)
         budget = max(times * _cpu_budget(target_pieces), 3 * target_pieces)
-        return _budgeted(written, _QUICK_TRAINING, budget, target_pieces)
+        return _budgeted(written, training, budget, target_pieces)
     return _validated_each_epoch(written, _BIG_TRAINING if recipe.preset == "big" else {}, target_pieces)
 
 

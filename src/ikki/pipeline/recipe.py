@@ -93,6 +93,7 @@ class TeacherSettings(TrainingSettings):
     decoder_layers: PositiveInt = 6
     # Left out when off, so that stages in earlier stores keep their names.
     rotary: bool = Field(default=False, exclude_if=operator.not_)
+    piece_dropout: float = Field(default=0.0, ge=0, le=0.9, exclude_if=operator.not_)
     # Where the teacher comes from. Stages know it by its content, so these stay out of their identity.
     start_from: Annotated[Path, AfterValidator(_file_of_run(TEACHER_FILE))] | None = Field(
         default=None, exclude=True

@@ -1,11 +1,11 @@
 """Walking the automaton that `corpus.ngrams` builds."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from ikki.text.pieces import START
+from ikki.text.pieces import END, START
 
 FILE = "ngrams.npz"
 
@@ -21,6 +21,14 @@ class NgramModel:
         )
         self._first_arcs = np.append(0, arrays["arc_counts"].cumsum()).data
         self.start = self.step(0, START)[1]
+
+    def score(self, pieces: Iterable[int]) -> float:
+        """A whole sentence's log-probability."""
+        total, state = 0.0, self.start
+        for piece in (*pieces, END):
+            score, state = self.step(state, piece)
+            total += score
+        return total
 
     def step(self, state: int, piece: int) -> tuple[float, int]:
         """The piece's log-probability, and the state after it."""

@@ -4,6 +4,7 @@ Frames choose alone, so where a sentence has several translations they mix them.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any
@@ -49,6 +50,13 @@ class NgramSearch:
         total, written = max((path[0] + weight * step(path[1], END)[0], path[3]) for path in paths)
         return list(written), total
 
+    def confidence(self, written: Ids, total: float) -> float:
+        """Frames and n-grams count alike: a clumsy phrase is the best sign that the teacher would gain."""
+        if not written:
+            return 0.0
+        both = total - self.piece_bonus * len(written) + (1 - self.ngram_weight) * self.ngrams.score(written)
+        return math.exp(both / (2 * len(written)))
+
 
 class SearchingCtcEngine:
     batch_pieces = 128
@@ -57,14 +65,14 @@ class SearchingCtcEngine:
         self._session, self._search = session, search
 
     def translate(self, sources: list[Ids]) -> list[Ids]:
-        return [ids for ids, _ in self.rate(sources)]
+        return [ids for ids, _ in self._best(sources)]
 
     def rate(self, sources: list[Ids]) -> list[Rated]:
+        return [(ids, self._search.confidence(ids, total)) for ids, total in self._best(sources)]
+
+    def _best(self, sources: list[Ids]) -> Iterator[tuple[Ids, float]]:
         pieces, scores = (
             table.reshape(len(sources), -1, table.shape[-1]).tolist()
             for table in self._session.run(None, {"source": with_end(sources)})
         )
-        return [
-            (ids, math.exp(total / len(ids) - self._search.piece_bonus) if ids else 0.0)
-            for ids, total in map(self._search.best, pieces, scores)
-        ]
+        return map(self._search.best, pieces, scores)

@@ -55,7 +55,9 @@ def run(
     def build(folder: Path) -> Summary:
         torch.manual_seed(recipe.seed)
         size = tokenizer.summary["vocabulary_size"]
-        model = Transformer(Shape(size, **shape, dropout=settings.dropout, blends_neighbours=False))
+        model = Transformer(
+            Shape(size, **shape, dropout=settings.dropout, piece_dropout=settings.piece_dropout)
+        )
         if pretrained:
             model.load_state_dict(read_weights(pretrained.folder / PRETRAINED_FILE))
         train = training_pairs(recipe, prepared, tokenizer, folder / WORK, hardware.ranks)
