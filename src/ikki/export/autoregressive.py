@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from ikki.export.quantising import MATRIX_LEVELS, quantise_rows
 from ikki.nn.base import append_end
-from ikki.nn.layers import ROTARY_BASE, Stack
+from ikki.nn.layers import Stack
+from ikki.nn.positions import ROTARY_BASE
 from ikki.nn.transformer import Transformer
 from ikki.runtime.autoregressive import AutoregressiveEngine
 from ikki.text.subwords import Tokenizer

@@ -6,7 +6,8 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor, nn
 
-from ikki.nn.layers import Dropout, Encoded, Shape, Stack, sinusoids
+from ikki.nn.layers import Dropout, Encoded, Shape, Stack
+from ikki.nn.positions import sinusoids
 from ikki.text.pieces import END, MASK, MAX_POSITIONS, PAD
 
 

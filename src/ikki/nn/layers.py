@@ -12,9 +12,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-KeysValues = tuple[Tensor, Tensor]  # each [B, H, positions, D/H]
+from ikki.nn.positions import rotary_turns, turned
 
-ROTARY_BASE = 100  # the slowest pair of channels turns once in some 600 positions
+KeysValues = tuple[Tensor, Tensor]  # each [B, H, positions, D/H]
 
 _ROW_MULTIPLE = 64
 
@@ -31,25 +31,6 @@ class Shape:
     blends_neighbours: bool = False  # only for a model with no causal mask
     rotary: bool = False  # self-attention sees how far apart two pieces are, in place of where each is
     piece_dropout: float = 0.0  # the share of input pieces that training hides
-
-
-def sinusoids(positions: int, width: int) -> Tensor:
-    """Fixed position embeddings, [positions, D]."""
-    rates = torch.exp(torch.arange(width // 2) * (-math.log(10_000) / (width // 2)))
-    angles = torch.arange(positions)[:, None] * rates
-    return torch.cat([angles.sin(), angles.cos()], dim=-1)
-
-
-def rotary_turns(shape: Shape, places: Tensor) -> Tensor:
-    """[...] -> [..., D/H/2], complex: how far each pair of a head's channels turns (Su et al., 2021)."""
-    pairs = shape.width // shape.heads // 2
-    angles = places[..., None] * ROTARY_BASE ** (-torch.arange(pairs, device=places.device) / pairs)
-    return torch.polar(torch.ones_like(angles), angles)
-
-
-def _turned(heads: Tensor, turns: Tensor) -> Tensor:
-    pairs = torch.view_as_complex(heads.float().unflatten(-1, (-1, 2)))
-    return torch.view_as_real(pairs * turns.unsqueeze(-3)).flatten(-2).to(heads.dtype)
 
 
 def as_rows(states: Tensor) -> Tensor:
@@ -138,7 +119,7 @@ class SelfAttention(nn.Module):
         """Attend to the `real` positions or, with None, to each position's past."""
         query, keys, values = _split_heads(self.query_key_value(self.norm(states)), 3, self.heads)
         if turns is not None:
-            query, keys = _turned(query, turns), _turned(keys, turns)
+            query, keys = turned(query, turns), turned(keys, turns)
         if cache is not None:
             if cache.past is not None:
                 keys, values = torch.cat([cache.past[0], keys], 2), torch.cat([cache.past[1], values], 2)
@@ -244,7 +225,7 @@ class Stack(nn.Module):
         turns = None
         if self.shape.rotary:
             counted = torch.arange(states.shape[1], device=states.device)
-            turns = rotary_turns(self.shape, counted if places is None else places)
+            turns = rotary_turns(counted if places is None else places, self.shape.width // self.shape.heads)
         for index, layer in enumerate(self.layers):
             if positions is not None:
                 states = states + positions
