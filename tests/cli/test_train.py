@@ -102,3 +102,4 @@ def test_the_demo_prints_translations_bleu_and_the_speed_up(ikki, tmp_path):
     assert "synthetic" in out
     assert out.count("\nreference  ") == 4
     assert f"scores {student['bleu']:.1f} BLEU, with a speed-up of" in out
+    assert "I like cats." in out.rpartition("starter model")[2]

@@ -106,12 +106,12 @@ def test_marks_leave_the_words_their_pieces(tokenizer):
 
 
 @pytest.mark.parametrize("mode", ["student", "teacher", "cascade"])
-def test_the_hard_inputs(real_data, model, mode):
+@pytest.mark.parametrize("starter", [False, True])
+def test_the_hard_inputs(real_data, model, mode, starter):
     cases = real_data.parent / "cases" / "hard-inputs.jsonl"
     if not cases.is_file():
         pytest.skip("there is no cases folder beside the corpora")
     rows = [json.loads(line) for line in cases.read_bytes().splitlines()]
-    for row, written in zip(
-        rows, Translator(model, mode).translate([row["text"] for row in rows]), strict=True
-    ):
+    translator = Translator(None if starter else model, mode)
+    for row, written in zip(rows, translator.translate([row["text"] for row in rows]), strict=True):
         check_rules(row["text"], written, row["keep"])

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from ikki.cli.options import Beam, Encoding, Json, Mode, Raw, TeacherShare
+from ikki.cli.options import STARTER_HELP, Beam, Encoding, Json, Mode, Raw, TeacherShare
 from ikki.errors import IkkiError
+from ikki.runtime.manifest import STARTER
 from ikki.runtime.translator import Translator
 from ikki.text.lines import check_aligned, read_lines
 
@@ -63,7 +64,9 @@ def evaluate(
 
     models, hypotheses = model or [], hypothesis or []
     if not models and not hypotheses:
-        raise IkkiError("name something to score, with --model or --hypothesis")
+        if source is None:
+            raise IkkiError("name something to score: --source, the text to translate, or --hypothesis")
+        models = [STARTER]
     if models and source is None:
         raise IkkiError("--model needs --source, the text to translate")
     texts = _read_aligned([reference, *([source] if source else []), *hypotheses], encoding)
@@ -85,11 +88,12 @@ def evaluate(
 
 
 def bench(
-    model: Annotated[
-        list[Path], typer.Option(help="A model folder, such as RUN/model. Each further one adds its student.")
-    ],
     source: Annotated[Path, typer.Option(help="The text to translate, one sentence a line.")],
     reference: Reference,
+    model: Annotated[
+        list[Path] | None,
+        typer.Option(help="A model folder. Each further one adds its student.", show_default=STARTER_HELP),
+    ] = None,
     threads: Annotated[int, typer.Option(min=1, max=1_024, help="Threads for each system.")] = 1,
     encoding: Encoding = "utf-8",
     as_json: Json = False,
@@ -99,7 +103,7 @@ def bench(
     from ikki.evaluation.bench import bench
 
     texts = _read_aligned([source, reference], encoding)
-    result = bench(model, texts[source], texts[reference], threads)
+    result = bench(model or [STARTER], texts[source], texts[reference], threads)
     if as_json:
         print(json.dumps(result, indent=2))
     else:

@@ -8,6 +8,8 @@ import typer
 Encoding = Annotated[str, typer.Option(help="The input's text encoding, such as utf-16 or cp932.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
 
+STARTER_HELP = "the starter, Japanese to English"
+
 Mode = Annotated[str, typer.Option(help="student, teacher or cascade.")]
 Beam = Annotated[int, typer.Option(help="The beam size, for an autoregressive model.")]
 Threads = Annotated[int | None, typer.Option(help="Threads to use; every core by default.")]

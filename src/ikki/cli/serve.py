@@ -10,8 +10,19 @@ from typing import Annotated
 
 import typer
 
-from ikki.cli.options import Beam, Device, GlossaryEncoding, GlossaryFile, Mode, Raw, TeacherShare, Threads
+from ikki.cli.options import (
+    STARTER_HELP,
+    Beam,
+    Device,
+    GlossaryEncoding,
+    GlossaryFile,
+    Mode,
+    Raw,
+    TeacherShare,
+    Threads,
+)
 from ikki.errors import IkkiError
+from ikki.runtime.manifest import STARTER
 from ikki.runtime.passages import PassageTranslator
 
 _SHUTDOWN_SECONDS = 30
@@ -20,7 +31,10 @@ logger = logging.getLogger(__name__)
 
 
 def serve(
-    model: Annotated[list[Path], typer.Option(help="A model folder, such as RUN/model. Repeatable.")],
+    model: Annotated[
+        list[Path] | None,
+        typer.Option(help="A model folder, such as RUN/model. Repeatable.", show_default=STARTER_HELP),
+    ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65_535, help="0 takes any free port.")] = 5000,
     key: Annotated[str | None, typer.Option(envvar="IKKI_API_KEY", help="A key that requests need.")] = None,
@@ -41,7 +55,7 @@ def serve(
     from ikki.server.app import create_app
 
     options = mode, threads, beam, teacher_share, raw, glossary, glossary_encoding, device
-    app = create_app([PassageTranslator(folder, *options) for folder in model], key)
+    app = create_app([PassageTranslator(folder, *options) for folder in model or [STARTER]], key)
     logging.getLogger("ikki.runtime").setLevel(logging.ERROR)  # its warnings quote users' text
     try:
         listener = socket.create_server(

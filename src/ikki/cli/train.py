@@ -26,6 +26,8 @@ SharedStore = Annotated[
 ]
 _PARALLEL_HELP = "Give it once for a TSV or CSV file, or twice: the source file, then the target file."
 
+_STARTER_SAMPLES = ["猫が好きです。", "駅はどこですか。", "明日は雨が降ると思います。"]
+
 logger = logging.getLogger(__name__)
 
 
@@ -154,3 +156,6 @@ def demo(out: Run = Path("runs/demo"), overrides: Overrides = None) -> None:
             f"\nThe student scores {student['bleu']:.1f} BLEU, "
             f"with a speed-up of {student['latency_speedup']:.1f}x on one sentence."
         )
+    print("\nThe starter model ships with ikki, and translates everyday Japanese.\n")
+    for source, translation in zip(_STARTER_SAMPLES, Translator().translate(_STARTER_SAMPLES), strict=True):
+        print(f"{source}\n{translation}\n")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ikki.cli.options import (
+    STARTER_HELP,
     Beam,
     Device,
     Encoding,
@@ -19,6 +20,7 @@ from ikki.cli.options import (
 from ikki.cli.streams import STANDARD_STREAM, input_lines, writing
 from ikki.errors import IkkiError
 from ikki.formats.documents import MAX_DOCUMENT_BYTES, document_format, translate_document
+from ikki.runtime.manifest import STARTER
 from ikki.runtime.passages import PassageTranslator
 from ikki.runtime.streaming import ready_chunks
 from ikki.runtime.translator import translate_lines
@@ -26,10 +28,12 @@ from ikki.text.lines import read_bytes
 
 
 def translate(
-    model: Annotated[Path, typer.Option(help="A model folder, such as RUN/model.")],
     file: Annotated[
         Path, typer.Argument(help="Plain text, or SRT, VTT, PO, XLIFF, TMX or HTML; - is standard input.")
     ] = STANDARD_STREAM,
+    model: Annotated[
+        Path, typer.Option(help="A model folder, such as RUN/model.", show_default=STARTER_HELP)
+    ] = STARTER,
     out: Annotated[Path, typer.Option("--out", "-o", help="Where to write, in UTF-8.")] = STANDARD_STREAM,
     mode: Mode = "student",
     beam: Beam = 1,

@@ -10,6 +10,7 @@ from ikki.text.subwords import Tokenizer
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+STARTER = Path(__file__).parents[1] / "starter"  # the model that ships with ikki
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ikki.runtime.manifest import STARTER
 from ikki.runtime.passages import PassageTranslator, Sentences
 from ikki.text.spans import Passage, as_text
 
@@ -12,17 +13,17 @@ _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
 class Translator:
-    """Translates with one mode of a model folder. Safe to call from several threads.
+    """Translates with one mode of a model folder, or of the starter model, which is from Japanese to English.
 
     `mode` is "student", "teacher" or "cascade", which sends about `teacher_share` of the sentences on to the
     teacher. `threads` defaults to every core. A one-pass student takes no `beam`. With `raw`, each line goes
     to the model as it is. `glossary` names a CSV or TSV file of terms. `device` is "cpu", "cuda" or "cuda:N".
-    The attributes `source` and `target` hold the language codes.
+    The attributes `source` and `target` hold the language codes. It is safe to call from several threads.
     """
 
     def __init__(
         self,
-        model: str | os.PathLike[str],
+        model: str | os.PathLike[str] | None = None,
         mode: str = "student",
         threads: int | None = None,
         *,
@@ -33,8 +34,9 @@ class Translator:
         device: str = "cpu",
     ) -> None:
         terms = None if glossary is None else Path(glossary)
+        folder = STARTER if model is None else Path(model)
         self._passages = PassageTranslator(
-            Path(model), mode, threads, beam, teacher_share, raw, terms, device=device
+            folder, mode, threads, beam, teacher_share, raw, terms, device=device
         )
         self.source, self.target = self._passages.source, self._passages.target
 
