@@ -118,11 +118,11 @@ def test_a_model_stored_with_no_word_of_blends_opens_without_them(random_model, 
 
 def test_soft_copy_weights_are_the_papers_gaussian_density():
     real, log_sigma = torch.tensor([[True, True, True, False]]), torch.tensor(math.log(2))
-    weights = soft_copy_weights(real, torch.tensor([2]), log_sigma, normalise=False)
+    weights = soft_copy_weights(real, torch.tensor([2]), 2, log_sigma, normalise=False)
     density = torch.distributions.Normal(torch.tensor([[1.5], [3.0]]), 2).log_prob(torch.arange(1, 4)).exp()
     torch.testing.assert_close(weights[0, :, :3], density)
     assert not weights[..., 3].any()
-    normalised = soft_copy_weights(real, torch.tensor([2]), log_sigma, normalise=True)
+    normalised = soft_copy_weights(real, torch.tensor([2]), 2, log_sigma, normalise=True)
     torch.testing.assert_close(normalised, weights / weights.sum(-1, keepdim=True))
 
 

@@ -15,7 +15,10 @@ class Denoiser(Transformer):
     """As in the original MASS, the decoder skips the masks, and real pieces keep their positions."""
 
     def loss(self, source: Tensor, target: Tensor, label_smoothing: float) -> Tensor:
-        states, labels = self._predict(source, target)
+        if source.is_cpu:
+            states, labels = self._predict(source, target)
+        else:  # on a GPU, packing would make the host wait
+            states, labels = self._decode(self.encode(source), target)
         return cross_entropy(states, self.embedding.weight, labels, labels != PAD, label_smoothing)
 
     def score(self, source: Tensor, target: Tensor) -> tuple[int, float]:
@@ -37,11 +40,17 @@ class Denoiser(Transformer):
             for rows in (slice(split), slice(split, None))
             if len(target[rows])
         ]
-        return torch.cat([states for states, _ in groups]), torch.cat([labels for _, labels in groups])
+        return (
+            torch.cat([states[labels != PAD] for states, labels in groups]),
+            torch.cat([labels[labels != PAD] for _, labels in groups]),
+        )
 
     def _decode(self, encoded: Encoded, target: Tensor) -> tuple[Tensor, Tensor]:
+        """States, [B, T, D], and labels, [B, T], with the real pieces first and `PAD` for the others."""
         previous, labels = F.pad(target, (1, 0), value=START), append_end(target)
         real = (labels != PAD) & (labels != MASK) & ~((labels == END) & (previous == MASK))
-        places = (~real).int().argsort(dim=1, stable=True)[:, : int(real.sum(1).max())]  # [B, most real]
+        places = (~real).int().argsort(dim=1, stable=True)
+        if target.is_cpu:
+            places = places[:, : int(real.sum(1).max())]
         states = self.decoder(self.embed(previous.gather(1, places), places), None, encoded, places=places)
-        return states[real.gather(1, places)], labels[real]
+        return states, labels.masked_fill(~real, PAD).gather(1, places)
