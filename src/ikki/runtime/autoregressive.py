@@ -53,8 +53,10 @@ class AutoregressiveEngine:
             self._model = ctranslate2.Translator(
                 str(folder), kind, device_index=int(index or 0), inter_threads=threads, intra_threads=1
             )
+            if kind == "cuda":  # cuBLAS is loaded at the first product, and may be missing
+                self._model.translate_batch([source.pieces[-1:]], beam_size=1, max_decoding_length=1)
         except (RuntimeError, ValueError) as error:
-            raise IkkiError(f"CTranslate2 cannot open {folder}: {error}") from None
+            raise IkkiError(f"CTranslate2 cannot open {folder} on {device}: {error}") from None
         self._source, self._target, self._beam, self._framing = source, target, beam, framing or Framing()
 
     def translate(self, sources: list[Ids]) -> list[Ids]:

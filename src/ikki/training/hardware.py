@@ -19,11 +19,6 @@ class Hardware:
     threads: int
     ranks: Ranks = ALONE
 
-    @property
-    def engine_threads(self) -> int:
-        """Each is a copy of the model at work, and one keeps a GPU busy."""
-        return 1 if self.device.type == "cuda" else self.threads
-
     def claim_threads(self) -> None:
         """CTranslate2 shares torch's OpenMP, and leaves it set to one thread."""
         torch.set_num_threads(self.threads)
@@ -47,6 +42,8 @@ def choose_hardware(settings: HardwareSettings, ranks: Ranks = ALONE) -> Hardwar
         )
     if cuda:
         torch.cuda.set_device(ranks.local_rank)
+        # cuDNN's attention is planned anew for each shape, and nearly every batch has a new one.
+        torch.backends.cuda.enable_cudnn_sdp(False)
     # Emulated bf16 is several times slower than fp32, so only native support counts.
     native = (
         torch.cuda.is_bf16_supported(including_emulation=False)

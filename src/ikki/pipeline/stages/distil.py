@@ -19,10 +19,10 @@ from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.stages import convert
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
 from ikki.pipeline.stages.clean import describe
-from ikki.pipeline.stages.shards import translate_in_shards
+from ikki.pipeline.stages.shards import teacher_on, translate_in_shards
 from ikki.pipeline.store import WORK, Output, Store, Summary
 from ikki.runtime.autoregressive import AutoregressiveEngine
-from ikki.runtime.engine import Ids, translate_ids
+from ikki.runtime.engine import Ids
 from ikki.text.pieces import output_limit
 from ikki.text.subwords import Tokenizer
 from ikki.training.hardware import Hardware
@@ -83,11 +83,10 @@ def run(
         def sources() -> Iterator[Ids]:
             return chain(parallel, map(mono.__getitem__, chosen))
 
-        threads, device = hardware.engine_threads, str(hardware.device)
-        engine = AutoregressiveEngine(
-            converted.folder / convert.FOLDER, tokenizer, tokenizer, threads, beam, device
+        engine = partial(
+            AutoregressiveEngine, converted.folder / convert.FOLDER, tokenizer, tokenizer, beam=beam
         )
-        translate, total = partial(translate_ids, engine, threads=threads), len(parallel) + len(chosen)
+        translate, total = teacher_on(hardware, engine), len(parallel) + len(chosen)
         targets = translate_in_shards(sources(), total, translate, folder / WORK, hardware.ranks)
         if not hardware.ranks.leads:
             return {}

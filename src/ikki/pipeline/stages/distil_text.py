@@ -17,10 +17,9 @@ from ikki.pipeline.presets import distil_beam
 from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.stages.clean import write_columns
 from ikki.pipeline.stages.distil import check_kept, chosen_lines, faultless
-from ikki.pipeline.stages.shards import translate_in_shards
+from ikki.pipeline.stages.shards import teacher_on, translate_in_shards
 from ikki.pipeline.store import WORK, Output, Store, Summary
 from ikki.runtime.autoregressive import open_autoregressive
-from ikki.runtime.engine import translate_ids
 from ikki.runtime.manifest import System
 from ikki.text.lines import read_lines
 from ikki.text.pieces import output_limit
@@ -78,9 +77,9 @@ def run(
 def _teacher(
     converted: Output, hardware: Hardware, beam: int
 ) -> Callable[[Callable[[], Iterator[str]], int, Path], Iterator[Judged]]:
-    system, threads = System(**converted.summary["system"]), hardware.engine_threads
+    system = System(**converted.summary["system"])
     source_pieces, target_pieces = system.open_tokenizers(converted.folder)
-    engine = open_autoregressive(converted.folder, system, threads, beam, str(hardware.device))
+    work_on = teacher_on(hardware, partial(open_autoregressive, converted.folder, system, beam=beam))
 
     def judge(line: str, ids: list[int]) -> Judged:
         length, text = len(source_pieces.encode(line)), tidy_spaces(target_pieces.decode(ids))
@@ -90,7 +89,6 @@ def _teacher(
     def translate(lines: Callable[[], Iterator[str]], total: int, work: Path) -> Iterator[Judged]:
         work.mkdir(exist_ok=True)
         sources = (source_pieces.encode(line)[: system.max_source_pieces] for line in lines())
-        work_on = partial(translate_ids, engine, threads=threads)
         return map(judge, lines(), translate_in_shards(sources, total, work_on, work, hardware.ranks))
 
     return translate
