@@ -69,6 +69,11 @@ def convert(given: Path, folder: Path) -> None:
         raise IkkiError(f"{given} is a {family} model; ikki takes Marian, M2M-100, NLLB and T5")
     _need_packages()
     from ctranslate2.converters import TransformersConverter
+    from transformers.utils import logging
+
+    # Its notices are about the converter's calls, which a user cannot mend.
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
 
     class Converter(TransformersConverter):  # type: ignore[misc]
         def load_tokenizer(self, tokenizer_class: Any, path: str, **options: Any) -> Any:
