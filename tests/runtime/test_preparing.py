@@ -83,6 +83,11 @@ def test_a_dropped_span_returns_near_its_place(whole_text):
     assert as_text(dropping(["Two dogs see {n} small cats and %s."])) == "Two dogs see {n} small cats and %s."
 
 
+def test_a_warning_shows_no_slot(whole_text, caplog):
+    assert as_text(whole_text(lambda _: "")(["Hello {name}"])) == "Hello {name}"
+    assert "the model wrote nothing for 'Hello _'" in caplog.text
+
+
 def test_loops_are_cut_unless_the_source_repeats(whole_text):
     looping = whole_text(lambda _: "Ein Hund und und und und und Katze.")
     assert as_text(looping(["A dog and a cat."])) == "Ein Hund und Katze."

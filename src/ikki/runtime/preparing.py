@@ -30,17 +30,21 @@ class Sentence:
     capitals: bool = False
 
 
+def _excerpt(text: str) -> str:
+    return repr(SLOT.sub("_", text[:40])) + "..." * (len(text) > 40)
+
+
 def _warn_of_split(text: str, parts: int) -> None:
     logger.warning(
-        "%.40r... is more than this model takes at once; it is translated in %d parts", text, parts
+        "%s is more than this model takes at once; it is translated in %d parts", _excerpt(text), parts
     )
 
 
 def _checked(written: str, sentence: Sentence, ids: Ids) -> str:
     if not written:
-        logger.warning("the model wrote nothing for %.40r, so it is left untranslated", sentence.text)
+        logger.warning("the model wrote nothing for %s, so it is left untranslated", _excerpt(sentence.text))
     elif len(ids) == output_limit(len(sentence.ids)):
-        logger.warning("the translation %.40r... did not end, and stops at %d pieces", written, len(ids))
+        logger.warning("the translation %s did not end, and stops at %d pieces", _excerpt(written), len(ids))
     return written or sentence.text
 
 
@@ -85,7 +89,7 @@ class WholeText:
                 continue
             parts = list(split_until(whole, self._fits))
             if len(parts) > 1:
-                _warn_of_split(SLOT.sub("_", whole[:40]), len(parts))
+                _warn_of_split(whole, len(parts))
             for part in parts:
                 sentences.append(self._sentence(part, list(islice(waiting, len(SLOT.findall(part))))))
         return sentences
