@@ -6,7 +6,7 @@ import torch
 from ikki import IkkiError, Translator
 from ikki.files import read_json
 from ikki.nn.ctc_student import CtcStudent
-from ikki.pipeline.stages import distil, shards
+from ikki.pipeline.stages import shards
 from ikki.pipeline.stages.student import choose_frames, split_at_gate
 
 
@@ -126,7 +126,7 @@ def test_a_beam_changes_the_distilled_text_alone(train_briefly):
 
 
 def test_distilling_resumes_after_its_last_whole_shard(train_briefly, monkeypatch):
-    translate_ids, calls = distil.translate_ids, []
+    translate_ids, calls = shards.translate_ids, []
 
     def interrupt_the_third(engine, sources, threads):
         calls.append(len(sources))
@@ -136,7 +136,7 @@ def test_distilling_resumes_after_its_last_whole_shard(train_briefly, monkeypatc
 
     unbroken = train_briefly(until="distil", out="unbroken")
     monkeypatch.setattr(shards, "SHARD_SENTENCES", 100)
-    monkeypatch.setattr(distil, "translate_ids", interrupt_the_third)
+    monkeypatch.setattr(shards, "translate_ids", interrupt_the_third)
     with pytest.raises(KeyboardInterrupt):
         train_briefly(until="distil")
     runs = unbroken, train_briefly(until="distil")
