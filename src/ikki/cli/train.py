@@ -24,7 +24,7 @@ Overrides = Annotated[
 SharedStore = Annotated[
     Path | None, typer.Option(help="A stage store that runs share; OUT/stages by default.")
 ]
-_PARALLEL_HELP = "Give it once for a TSV or CSV file, or twice: the source file, then the target file."
+_PARALLEL_HELP = "Give one TSV, CSV, TMX, XLIFF or PO file; or twice, the source file and then the target."
 
 _STARTER_SAMPLES = ["猫が好きです。", "駅はどこですか。", "明日は雨が降ると思います。"]
 
