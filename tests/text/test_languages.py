@@ -1,7 +1,7 @@
 import pytest
 
 from ikki import IkkiError
-from ikki.text.languages import canonical_language, script_share
+from ikki.text.languages import canonical_language, canonical_tag, is_language, script_share, variants_for
 
 
 @pytest.mark.parametrize("code", ["ja", "JA", "ja-JP", "ja_JP", "jpn", " ja "])
@@ -27,3 +27,43 @@ def test_what_is_no_language_code_is_refused(code):
 )
 def test_script_share(text, language, share):
     assert script_share([text], language) == share
+
+
+@pytest.mark.parametrize(
+    ("code", "tag"),
+    [
+        ("ja_JP", "ja"),
+        ("zh_tw.UTF-8", "zh-TW"),
+        ("ZH-hans", "zh-Hans"),
+        ("sr@latin", "sr-Latn"),
+        ("pt_BR", "pt-BR"),
+    ],
+)
+def test_a_tag_keeps_its_script_and_region(code, tag):
+    assert canonical_tag(code) == tag
+
+
+@pytest.mark.parametrize(
+    ("written", "tag", "served"),
+    [
+        ("zh_TW", "zh-Hans", False),
+        ("zh_CN", "zh-Hans", True),
+        ("zh-HK", "zh-TW", True),
+        ("zh_TW", "zh", True),
+        ("sr@latin", "sr-Cyrl", False),
+        ("de_CH", "de", True),
+        ("pt_PT", "pt-BR", True),
+        ("nonsense", "de", False),
+    ],
+)
+def test_only_another_script_is_refused(written, tag, served):
+    assert is_language(written, tag) == served
+
+
+def test_a_file_with_several_variants_gives_the_right_ones_or_asks():
+    codes = ["EN-GB", "EN-US", "zh-CN", "zh-TW", "pt-BR", "pt-PT"]
+    assert variants_for(codes, "zh-Hant", "a.tmx") == ["zh-TW"]
+    assert variants_for(codes, "pt-PT", "a.tmx") == ["pt-PT"]
+    assert variants_for(codes, "en", "a.tmx") == ["EN-US", "EN-GB"]
+    with pytest.raises(IkkiError, match="zh-CN and zh-TW"):
+        variants_for(codes, "zh", "a.tmx")
