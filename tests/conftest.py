@@ -11,17 +11,11 @@ from hypothesis import settings
 from ikki.corpus.batches import Pairs
 from ikki.corpus.sentences import writing_sentences
 from ikki.corpus.synthetic import generate_pairs
-from ikki.formats.documents import translate_document
-from ikki.formats.job import Job
 from ikki.nn.layers import Shape
 from ikki.nn.storage import build_model
 from ikki.pipeline.recipe_file import load_recipe
 from ikki.pipeline.run import train
-from ikki.runtime.preparing import WholeText
-from ikki.text.glossary import Glossary
 from ikki.text.pieces import PAD
-from ikki.text.segments import sentence_gap
-from ikki.text.slots import SlotTokenizer
 from ikki.text.subwords import Tokenizer, train_tokenizer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -145,37 +139,6 @@ def tokenizer(tmp_path_factory):
     lines = (line for pair in generate_pairs(300, seed=1) for line in pair)
     path.write_bytes(train_tokenizer(lines, 500, ["en", "de"]))
     return Tokenizer(path)
-
-
-@pytest.fixture(scope="session")
-def whole_text(tokenizer):
-    """ikki's text handling around a stand-in model, which maps text with slots to text with slots."""
-
-    def build(model=str.swapcase, source="en", target="de", terms=None, max_pieces=200):
-        handling = WholeText(tokenizer, source, target, max_pieces, terms and Glossary(terms.items()))
-        slotted, gap = SlotTokenizer(tokenizer), sentence_gap(target)
-
-        def translate(passage):
-            sentences = handling.split(passage)
-            written = (handling.write(each, slotted.encode(model(each.text))) for each in sentences)
-            return [part for sentence in written for part in (gap, *sentence)][1:]
-
-        return translate
-
-    return build
-
-
-@pytest.fixture(scope="session")
-def translate_file(whole_text):
-    """A document's translation by a stand-in model, as text."""
-
-    def run(form, content, encoding="utf-8", source="en", target="de", **options):
-        translate = whole_text(source=source, target=target, **options)
-        content = content if isinstance(content, bytes) else content.encode()
-        job = Job("document", content, source, target, lambda many: list(map(translate, many)), encoding)
-        return translate_document(form, job).decode()
-
-    return run
 
 
 @pytest.fixture(scope="session")
