@@ -16,6 +16,7 @@ from ikki.pipeline.recipe_file import load_recipe
 from ikki.pipeline.run import train
 from ikki.runtime.autoregressive import open_autoregressive
 from ikki.runtime.manifest import System
+from ikki.text.languages import canonical_tag
 from ikki.text.pieces import output_limit
 
 transformers = pytest.importorskip("transformers")
@@ -113,10 +114,7 @@ def run_recipe(small_corpus):
 
 @pytest.mark.parametrize("family", [marian, m2m_100, nllb, t5])
 def test_a_converted_teacher_begins_as_its_own_library_does(family, small_corpus, run_recipe, monkeypatch):
-    from ctranslate2.converters import TransformersConverter
-
-    convert = TransformersConverter.convert  # random weights have near ties, which int8 would flip
-    monkeypatch.setattr(TransformersConverter, "convert", lambda self, out, quantization: convert(self, out))
+    monkeypatch.setattr(borrowing, "quantised", lambda spec: spec)  # int8 would flip random near ties
     tokenizer, model, prefix, start = save_teacher(family, small_corpus / "given")
     converted = run_recipe("teacher.model=given", until="convert")["convert"]
     assert converted.summary["origin"] == {"name": "given", "revision": None, "licence": "cc-by-4.0"}
@@ -134,6 +132,60 @@ def test_a_converted_teacher_begins_as_its_own_library_does(family, small_corpus
         [written] = engine.translate([source])
         assert len(written) <= output_limit(len(source))
         assert written[:5] == target_pieces.look_up([piece for piece in pieces if piece != "</s>"])
+
+
+def test_a_converted_teacher_has_seven_bit_weights(tmp_path):
+    _, model, _, _ = save_teacher(marian, tmp_path / "given")
+    borrowing.convert(tmp_path / "given", tmp_path / "converted")
+    weight = model.model.encoder.layers[0].fc1.weight.detach()
+    levels = (weight / (weight.abs().amax(1, keepdim=True) / 64)).round().to(torch.int8)
+    assert levels.numpy().tobytes() in (tmp_path / "converted" / "model.bin").read_bytes()
+
+
+def test_marian_writes_a_piece_that_only_its_source_model_has(small_corpus, run_recipe):
+    tokenizer, model, _, _ = save_teacher(marian, given := small_corpus / "given")
+    piece = next(piece for piece in tokenizer.encoder if piece[0] == "▁" and piece[1:].isalpha())
+    with torch.no_grad():  # whatever the source, write one piece and end
+        model.model.decoder.layers[0].final_layer_norm.weight.zero_()
+        model.final_logits_bias[0, [tokenizer.eos_token_id, tokenizer.encoder[piece]]] = torch.tensor(
+            [9.0, 5]
+        )
+    model.save_pretrained(given)
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(["xq qx xxq"]), model_prefix=given / "target", model_type="char", minloglevel=2
+    )
+    (given / "target.model").replace(given / "target.spm")
+    teacher = "teacher.model=given", "export.include_teacher=true", "data.max_length_ratio=50"
+    outputs = run_recipe(*teacher, until="export")
+    assert "unknown_piece" not in outputs["distil"].summary["lines"]["train"]
+    source, written = (
+        (outputs["distil"].folder / f"train.{side}.txt").read_text("utf-8").splitlines()[0]
+        for side in ("source", "target")
+    )
+    assert written == Translator(small_corpus / "run" / "model", "teacher").translate([source])[0]
+    assert written == piece[1:]
+
+
+NLLB = """ace_Arab ace_Latn acm_Arab als_Latn arb_Arab arb_Latn ary_Arab azb_Arab azj_Latn ckb_Arab deu_Latn
+ind_Latn jpn_Jpan khk_Cyrl kmr_Latn kor_Hang lvs_Latn ltg_Latn nno_Latn nob_Latn npi_Deva pbt_Arab pes_Arab
+por_Latn prs_Arab quy_Latn srp_Cyrl swh_Latn tgl_Latn uzn_Latn ydd_Hebr yue_Hant zho_Hans zho_Hant zsm_Latn"""
+CODES = """ar:arb_Arab ko:kor_Hang fa:pes_Arab fa-AF:prs_Arab ms:zsm_Latn sw:swh_Latn lv:lvs_Latn sq:als_Latn
+uz:uzn_Latn az:azj_Latn ne:npi_Deva mn:khk_Cyrl yi:ydd_Hebr no:nob_Latn nn:nno_Latn tl:tgl_Latn fil:tgl_Latn
+ps:pbt_Arab qu:quy_Latn ku:kmr_Latn zh:zho_Hans zh-TW:zho_Hant pt-BR:por_Latn ja:jpn_Jpan id:ind_Latn"""
+
+
+@pytest.mark.parametrize("row", CODES.split())
+def test_nllb_codes_follow_from_the_language(row):
+    code, expected = row.split(":")
+    assert borrowing.language_piece(canonical_tag(code), "source", None, NLLB.split()) == expected
+
+
+def test_a_neighbouring_language_or_another_script_is_never_taken():
+    assert borrowing.language_piece("nb", "source", None, ["__da__", "__no__"]) == "__no__"
+    assert borrowing.language_piece("fil", "source", None, ["__ceb__", "__tl__"]) == "__tl__"
+    for tag, pieces in ("sr-Latn", NLLB.split()), ("id", ["__ms__"]), ("yue", ["__zh__"]):
+        with pytest.raises(IkkiError, match=f"no language {tag}"):
+            borrowing.language_piece(tag, "source", None, pieces)
 
 
 def test_a_language_that_the_teacher_lacks_names_the_key_to_set(small_corpus, run_recipe):

@@ -7,6 +7,7 @@ from ikki import IkkiError
 from ikki.pipeline import presets
 from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.recipe_file import dotted_keys, load_recipe
+from ikki.pipeline.template import write_recipe
 
 PROJECT = Path(__file__).parents[2]
 
@@ -63,6 +64,13 @@ def test_broken_toml_is_located(load, small_corpus):
 @pytest.mark.parametrize("code", ["ja-JP", "JA", "jpn"])
 def test_language_codes_are_canonical(load, code):
     assert load(f"target={code}").target == "ja"
+
+
+def test_init_keeps_script_and_region(small_corpus):
+    pair, path = [small_corpus / "train.en", small_corpus / "train.de"], small_corpus / "new.toml"
+    mono = {"mono_source": [], "mono_target": []}
+    write_recipe(path, ("zh_hans", "PT-br"), "cpu", {"train": pair, "dev": [], "test": []}, mono)
+    assert (load_recipe(path).tags, load_recipe(path).languages) == (("zh-Hans", "pt-BR"), ("zh", "pt"))
 
 
 def teacher_settings(recipe, pairs, pretrained=False):

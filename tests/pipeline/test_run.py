@@ -79,6 +79,13 @@ def test_a_second_run_reuses_every_stage_even_from_renamed_files(small_corpus, t
     assert caplog.text.count("reused") == len(stages) == 9
 
 
+def test_a_region_reaches_the_manifest_and_trains_nothing_again(train_briefly):
+    bare = folders(train_briefly(until="export"))
+    run = train_briefly("source=en_gb", "target=de-DE", until="export")
+    assert not {"tokenizer", "teacher", "distil", "student"} & set(changed(bare, folders(run)))
+    assert (Translator(run / "model").source, Translator(run / "model").target) == ("en-GB", "de-DE")
+
+
 def test_a_change_reruns_only_what_depends_on_it(small_corpus, train_briefly):
     first = folders(train_briefly())
     assert changed(first, folders(train_briefly("student.max_steps=5"))) == ["student", "export", "report"]

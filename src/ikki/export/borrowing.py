@@ -2,16 +2,22 @@
 
 import re
 import shutil
+from collections import defaultdict
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from ikki.errors import IkkiError
+from ikki.export.quantising import MATRIX_LEVELS, quantise_rows
 from ikki.files import read_json
+from ikki.text.languages import base_language, likely_script, unicode_scripts
 from ikki.text.subwords import Tokenizer
 
 _FAMILIES = {"marian", "m2m_100", "t5", "mt5"}
 _SHARED_TOKENIZERS = "spiece.model", "sentencepiece.bpe.model", "tokenizer.model", "../tokenizer.model"
+_SAME_LANGUAGE = 5  # in CLDR distance: Bokmål is 1 from Norwegian, and Indonesian far from Malay
 _DOWNLOADED = ["*.json", "*.model", "*.spm", "README.md", "*.safetensors"]
 
 
@@ -82,10 +88,32 @@ def convert(given: Path, folder: Path) -> None:
             tokenizer.add_tokens(list(getattr(tokenizer, "lang_token_to_id", ())), special_tokens=True)
             return tokenizer
 
+        def _load(self) -> Any:
+            return quantised(super()._load())
+
     try:
-        Converter(str(given), trust_remote_code=False).convert(str(folder), quantization="int8")
+        Converter(str(given), trust_remote_code=False).convert(str(folder))
     except (OSError, ValueError) as error:
         raise IkkiError(f"cannot convert {given}: {error}") from None
+
+
+def quantised(spec: Any) -> Any:
+    """In 7 bits, like ikki's own. CTranslate2's quantiser takes 8, which saturate without VNNI."""
+    from ctranslate2.specs.model_spec import visit_spec
+
+    def quantise(layer: Any, name: str, value: Any) -> None:
+        key = name.rpartition("/")[2]
+        if getattr(value, "dtype", None) in ("float32", "float16", "bfloat16") and not value.is_scalar():
+            floats = value.to("float32").numpy()
+            if hasattr(layer, f"{key}_scale"):
+                matrix, scales = quantise_rows(torch.from_numpy(floats), MATRIX_LEVELS)
+                setattr(layer, f"{key}_scale", (1 / scales).numpy())
+                floats = matrix.numpy()
+            setattr(layer, key, floats)
+
+    spec.validate()  # wraps every tensor alike
+    visit_spec(spec, quantise)
+    return spec
 
 
 def _vocabulary(folder: Path) -> set[str]:
@@ -95,24 +123,47 @@ def _vocabulary(folder: Path) -> set[str]:
     return pieces
 
 
-def _language_piece(language: str, side: str, asked: str | None, tags: list[str]) -> str:
-    import langcodes
-
-    full = langcodes.Language.get(language).maximize()
-    for piece in (
-        [asked, f"__{asked}__"] if asked else [f"__{language}__", f"{full.to_alpha3()}_{full.script}"]
-    ):
-        if piece in tags:
-            return piece
-    raise IkkiError(
-        f"the teacher has no language {asked or language}; "
-        f"set teacher.{side}_code to one of {', '.join(tags)}"
+def language_piece(tag: str, side: str, asked: str | None, pieces: list[str]) -> str:
+    """The teacher's piece for a language: M2M-100's `__fa__`, or NLLB's `pes_Arab`."""
+    found = (
+        [piece for piece in pieces if piece in (asked, f"__{asked}__")] if asked else _serving(tag, pieces)
     )
+    if len(found) != 1:
+        raise IkkiError(
+            f"the teacher has no {'single ' if found else ''}language {asked or tag}; "
+            f"set teacher.{side}_code to one of {', '.join(found or pieces)}"
+        )
+    return found[0]
+
+
+def _serving(tag: str, pieces: list[str]) -> list[str]:
+    """The pieces that come closest to `tag`, in a script that it allows."""
+    import langcodes
+    from langcodes.data_dicts import MACROLANGUAGES
+
+    language, region = base_language(tag), langcodes.Language.get(tag).territory
+    ranked = defaultdict(list)
+    for piece in pieces:
+        code, _, script = piece.strip("_").partition("_")
+        # CLDR gives a macrolanguage's code to its chief member, so `pes` is `fa`, and `prs` is `fa-AF`.
+        own = langcodes.Language.get(langcodes.standardize_tag(code, macro=True))
+        kin = (
+            MACROLANGUAGES.get(own.language or "") == language or MACROLANGUAGES.get(language) == own.language
+        )
+        usual = script in ("", likely_script(tag))
+        if (own.language == language or kin) and (usual or script in unicode_scripts(tag)):
+            distance = langcodes.tag_distance(language, str(own.language))
+            elsewhere = 1 if not own.territory else 0 if own.territory == region else 2
+            if own.language != MACROLANGUAGES.get(language) or distance < _SAME_LANGUAGE:
+                ranked[distance, not usual, elsewhere].append(piece)
+    return ranked[min(ranked)] if ranked else []
 
 
 def _default_prefix(given: Path, languages: tuple[str, str], vocabulary: set[str]) -> str:
     config = read_json(given / "config.json") if (given / "config.json").is_file() else {}
-    task = (config.get("task_specific_params") or {}).get("translation_{}_to_{}".format(*languages), {})
+    task = (config.get("task_specific_params") or {}).get(
+        "translation_{}_to_{}".format(*map(base_language, languages)), {}
+    )
     targets = sorted(piece for piece in vocabulary if re.fullmatch(">>.+<<", piece))
     if "prefix" not in task and ("<extra_id_0>" in vocabulary or len(targets) > 1):
         examples = " or ".join(map(repr, targets[:20] or ["translate English to German: "]))
@@ -129,7 +180,7 @@ def framing(
         piece for piece in vocabulary if re.fullmatch("__[a-z]{2,3}__|[a-z]{3}_[A-Z][a-z]{3}", piece)
     )
     source, target = (
-        [_language_piece(language, side, code, tags)] if tags else []
+        [language_piece(language, side, code, tags)] if tags else []
         for language, side, code in zip(languages, ("source", "target"), codes, strict=True)
     )
     for word in (_default_prefix(given, languages, vocabulary) if prefix is None else prefix).split():

@@ -2,13 +2,13 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from ikki.errors import IkkiError
-from ikki.files import PARTIAL_SUFFIX, files_under, read_json, write_json
+from ikki.files import PARTIAL_SUFFIX, files_under, read_json, replacing, sha256, write_json
 from ikki.runtime.manifest import MANIFEST, listed_files
 
 FORMAT_VERSION = 1
@@ -46,23 +46,36 @@ def exclusive(folder: Path, role: str) -> Iterator[None]:
 
 
 def check_replaceable(model: Path) -> None:
-    if model.is_symlink() or (model.exists() and not (model / MANIFEST).is_file()):
+    if not (model / MANIFEST).is_file() and _holds_anything(model):
         raise IkkiError(f"{model} is not a model folder that ikki wrote; move it away first")
 
 
 def publish_model(built: Path, model: Path) -> None:
-    """Replace `model` with a copy of `built`, keeping any files that the user added."""
+    """Update `model` in place, so that its permissions, links and added files stay.
+
+    Every file is copied before the first is replaced. If that is cut short, the next call completes it.
+    """
     check_replaceable(model)
-    new, old = (model.with_name(f".{model.name}.{age}") for age in ("new", "old"))
-    if old.exists() and not model.exists():  # killed between the two renames below
-        old.rename(model)
-    for leftover in new, old:
-        shutil.rmtree(leftover, ignore_errors=True)
-    shutil.copytree(built, new)
-    if model.exists():
-        for name in set(files_under(model)) - listed_files(model) - set(files_under(new)):
-            (new / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(model / name, new / name)
-        model.rename(old)
-    new.rename(model)
-    shutil.rmtree(old, ignore_errors=True)
+    model, names = model.resolve(), files_under(built)
+    owned = listed_files(model) if (model / MANIFEST).exists() else set()
+    changed = [name for name in names if not _same(built / name, model / name)]
+    for name in set(changed) - owned - {MANIFEST} if owned else ():
+        if (model / name).exists():
+            raise IkkiError(f"the new model needs the name of {model / name}, which was added; move it away")
+    with ExitStack() as stack:
+        for name in sorted(changed, key=MANIFEST.__eq__):  # entered last, the manifest is replaced first
+            (model / name).resolve().parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(built / name, stack.enter_context(replacing((model / name).resolve())))
+        for path in (model / name for name in owned - set(names)):
+            if path.parent.resolve().is_relative_to(model):  # what lies behind a link may serve others
+                path.unlink(missing_ok=True)
+                with suppress(OSError):
+                    path.parent.rmdir()
+
+
+def _same(new: Path, old: Path) -> bool:
+    return old.is_file() and sha256(old) == sha256(new)
+
+
+def _holds_anything(folder: Path) -> bool:
+    return folder.is_file() or any(not name.endswith(PARTIAL_SUFFIX) for name in files_under(folder))

@@ -20,7 +20,7 @@ from ikki.corpus.locations import ExistingFile, locate
 from ikki.corpus.sources import Encoding, MonolingualEntry, ParallelEntry
 from ikki.objectives.mixes import Mix
 from ikki.settings import Settings
-from ikki.text.languages import canonical_language
+from ikki.text.languages import base_language, canonical_tag
 from ikki.text.pieces import MAX_POSITIONS
 from ikki.training.settings import HardwareSettings, TrainingSettings
 
@@ -51,7 +51,7 @@ def listed(written: Any) -> Any:
     return written if isinstance(written, list) else [written]
 
 
-Language = Annotated[str, AfterValidator(canonical_language)]
+Language = Annotated[str, AfterValidator(canonical_tag)]
 ParallelEntries = Annotated[list[ParallelEntry], BeforeValidator(listed)]
 MonolingualEntries = Annotated[list[MonolingualEntry], BeforeValidator(listed)]
 
@@ -169,8 +169,14 @@ class Recipe(Settings):
     hardware: HardwareSettings = HardwareSettings()
 
     @property
-    def languages(self) -> tuple[str, str]:
+    def tags(self) -> tuple[str, str]:
+        """With script and region, for reading files and for the manifest."""
         return self.source, self.target
+
+    @property
+    def languages(self) -> tuple[str, str]:
+        """Without them: a tokenizer or a pre-trained model serves every script and region."""
+        return base_language(self.source), base_language(self.target)
 
     @property
     def starting_model(self) -> Path | None:

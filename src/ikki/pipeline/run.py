@@ -1,12 +1,13 @@
 """A run: its stages, and the folder that gathers their results."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
 from ikki.errors import IkkiError
 from ikki.evaluation.scores import bleu_metric
-from ikki.files import copy_file, write_json
+from ikki.files import copy_file, read_json, write_json
 from ikki.pipeline.flows import flow_of
 from ikki.pipeline.folders import check_replaceable, exclusive, publish_model
 from ikki.pipeline.presets import FEW_PAIRS, model_shape
@@ -54,13 +55,28 @@ def train(
                 _publish(stage, output, run)
             if stage == until:
                 break
-        metrics = {
-            stage: output.summary | {"seconds": output.seconds, "folder": output.folder.name}
-            for stage, output in outputs.items()
-        }
         if ranks.leads:
-            write_json(run / "metrics.json", metrics)
+            write_metrics(run, outputs, stages[stages.index(stage) + 1 :])
     return outputs
+
+
+def write_metrics(run: Path, outputs: dict[str, Output], unreached: Sequence[str]) -> None:
+    """Entries of the `unreached` stages stay, since they describe the model and the report that stay."""
+    path = run / "metrics.json"
+    try:
+        earlier = read_json(path)
+    except (FileNotFoundError, ValueError):
+        earlier = {}
+    metrics = {
+        stage: output.summary | {"seconds": output.seconds, "folder": output.folder.name}
+        for stage, output in outputs.items()
+    }
+    for stage in filter(earlier.get, unreached):
+        parents = {name: earlier[name]["folder"] for name in outputs if name in earlier}
+        parents |= earlier[stage].pop("built_on", {})
+        replaced = {name: old for name, old in parents.items() if old != metrics.get(name, {}).get("folder")}
+        metrics[stage] = earlier[stage] | ({"built_on": replaced} if replaced else {})
+    write_json(path, metrics)
 
 
 def _publish(stage: str, output: Output, run: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ikki.errors import IkkiError
 from ikki.files import write_text
-from ikki.text.languages import canonical_language
+from ikki.text.languages import canonical_tag
 
 _TEMPLATE = """\
 # Train with: ikki train {name} --out run
@@ -49,7 +49,7 @@ def write_recipe(
     """`parallel` gives train, dev and test each a source and a target file, one table, or nothing."""
     if path.exists():
         raise IkkiError(f"{path} already exists; name another file with --out")
-    source, target = map(canonical_language, languages)
+    source, target = map(canonical_tag, languages)
 
     def quoted(file: Path) -> str:
         if not file.is_file():

@@ -64,19 +64,30 @@ class Tokenizer:
             self.pieces: list[str] = self._model.id_to_piece(list(range(len(self._model))))
         except RuntimeError:
             raise IkkiError(f"{path} is not a SentencePiece model") from None
+        # Marian's two SentencePiece models share one vocabulary, so it can write the source's pieces too.
+        self._source_only: dict[str, int] = {}
+        if path.name == "target.spm" and (source := path.with_name("source.spm")).is_file():
+            extra = sorted(set(Tokenizer(source).pieces) - set(self.pieces))
+            self._source_only = {piece: number for number, piece in enumerate(extra, len(self.pieces))}
+            self.pieces += extra
 
     def encode(self, text: str) -> list[int]:
         return self._model.encode(text)
 
     def decode(self, ids: list[int]) -> str:
         """Always one line, even if the bytes spell a line break."""
-        return self._model.decode(ids).replace("\n", " ").replace("\r", " ")
+        if self._source_only and ids:  # SentencePiece writes a piece that it lacks as it is
+            text = self._model.decode_pieces(self.spell(ids)).replace("▁", " ").strip()
+        else:
+            text = self._model.decode(ids)
+        return text.replace("\n", " ").replace("\r", " ")
 
     def spell(self, ids: Iterable[int]) -> list[str]:
         return [self.pieces[piece] for piece in ids]
 
     def look_up(self, pieces: list[str]) -> list[int]:
-        return self._model.piece_to_id(pieces)
+        ids = self._model.piece_to_id(pieces)
+        return list(map(self._source_only.get, pieces, ids)) if self._source_only else ids
 
     @cached_property
     def text_pieces(self) -> range:

@@ -32,7 +32,7 @@ def run(recipe: Recipe, store: Store) -> Output:
         model = folder / FOLDER
         shutil.rmtree(model, ignore_errors=True)
         borrowing.convert(given, model)
-        options = borrowing.framing(given, model, recipe.languages, teacher.prefix, codes)
+        options = borrowing.framing(given, model, recipe.tags, teacher.prefix, codes)
         for path in set(tokenizers.values()):
             shutil.copyfile(path, model / path.name)
         system = System(
@@ -51,7 +51,8 @@ def run(recipe: Recipe, store: Store) -> Output:
     identity = {
         "files": {path.name: sha256(path) for path in files},
         "origin": origin,
-        "task": [recipe.languages, teacher.prefix, codes],
+        "version": 2,
+        "task": [recipe.tags, teacher.prefix, codes],
     }
     output = store.obtain("convert", identity, build)
     logger.info("convert: the teacher is %s, with the licence %s", name, origin["licence"] or "not stated")

@@ -73,7 +73,7 @@ def run(
 
     identity = {
         "format_version": FORMAT_VERSION,
-        "languages": recipe.languages,
+        "languages": recipe.tags,
         "shipped": {mode: asdict(system) for mode, system in shipped.items()},
         "decoding": decoding_settings(recipe).model_dump() if recipe.student.kind == "soft-copy" else None,
         "decodings": list(map(astuple, decodings_to_try(recipe))),
