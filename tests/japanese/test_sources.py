@@ -111,7 +111,7 @@ def test_the_name_shows_the_annotation(name, source):
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "sudachipy", None)
-    with pytest.raises(IkkiError, match=r"pip install '\.\[ja\]'"):
+    with pytest.raises(IkkiError, match=r'-m pip install .*"sudachipy'):
         one("猫")
 
 

@@ -6,7 +6,6 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +13,7 @@ import typer
 
 from ikki.cli.options import Json
 from ikki.errors import IkkiError
+from ikki.installation import need_extra
 from ikki.runtime.translator import Translator
 from ikki.text.lines import read_lines
 
@@ -40,15 +40,7 @@ class Preset(StrEnum):
 
 @contextmanager
 def _training(run: Path) -> Iterator[None]:
-    missing = [
-        name
-        for name in ("torch", "pydantic", "safetensors", "tensorboard", "onnx", "matplotlib")
-        if not find_spec(name)
-    ]
-    if missing:
-        raise IkkiError(
-            f"training needs {', '.join(missing)}. In ikki's checkout, run: pip install '.[train]'"
-        )
+    need_extra("train", "training", "torch", "pydantic", "safetensors", "tensorboard", "onnx", "matplotlib")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # how schedulers say Ctrl-C
     try:
         yield

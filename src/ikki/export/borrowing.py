@@ -3,7 +3,6 @@
 import re
 import shutil
 from collections import defaultdict
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import torch
 from ikki.errors import IkkiError
 from ikki.export.quantising import MATRIX_LEVELS, quantise_rows
 from ikki.files import read_json
+from ikki.installation import need_extra
 from ikki.text.languages import base_language, likely_script, unicode_scripts
 from ikki.text.subwords import Tokenizer
 
@@ -22,10 +22,7 @@ _DOWNLOADED = ["*.json", "*.model", "*.spm", "README.md", "*.safetensors"]
 
 
 def _need_packages() -> None:
-    if not find_spec("transformers"):
-        raise IkkiError(
-            "a Hugging Face teacher needs transformers. In ikki's checkout, run: pip install '.[hub]'"
-        )
+    need_extra("hub", "a Hugging Face teacher", "transformers")
 
 
 def download(name: str, revision: str | None) -> Path:

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
-from ikki.errors import IkkiError
+from ikki.installation import need_extra
 from ikki.japanese.analysis import Analysis
 
 ANNOTATION_FORMATS = "knp", "conllu"
@@ -21,11 +20,7 @@ _NEEDS = {
 
 def check_installed(source: str) -> None:
     modules, extra = _NEEDS[source]
-    if missing := [module for module in modules if not find_spec(module)]:
-        raise IkkiError(
-            f"bunsetsu from {source} need {' and '.join(missing)}. "
-            f"In ikki's checkout, run: pip install '.[{extra}]'"
-        )
+    need_extra(extra, f"finding bunsetsu with {source}", *modules)
 
 
 def annotation_format(path: Path) -> str | None:

@@ -1,0 +1,17 @@
+import shlex
+import subprocess
+
+import pytest
+
+from ikki import IkkiError
+from ikki.installation import need_extra
+
+
+def test_a_missing_extra_gives_a_command_that_runs_outside_the_checkout(tmp_path):
+    with pytest.raises(IkkiError, match="serving needs ikki's serve extra") as raised:
+        need_extra("serve", "serving", "json", "no_such_module")
+    command = shlex.split(str(raised.value).partition("Run: ")[2])
+    assert any(word.startswith("uvicorn") for word in command)
+    assert not any(word.startswith(("ikki", ".", "torch")) for word in command[1:])
+    done = subprocess.run([*command, "--no-index", "--dry-run"], cwd=tmp_path, capture_output=True, text=True)
+    assert "already satisfied: uvicorn" in done.stdout, done.stderr
