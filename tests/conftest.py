@@ -166,7 +166,7 @@ def random_model(tokenizer):
                 parameter.add_(0.1 * torch.randn_like(parameter))
         if options.get("reorders"):
             built.ordering.learn_from(torch.randint(40, 54, (size, 4)), torch.rand(size, 4))
-            built.ordering.table_chances[PAD] = 0
+            built.ordering.table_probabilities[PAD] = 0
         return built.eval()
 
     return build

@@ -19,10 +19,10 @@ def shuffled_translations(store_pairs, count):
 def test_the_table_finds_each_pieces_translation_and_what_translates_nothing(store_pairs):
     table = learn_translation_table(shuffled_translations(store_pairs, 600), 200, seed=1)
     assert table.pieces[WORDS, 0].tolist() == (WORDS + 100).tolist()
-    assert table.chances[WORDS, 0].min() > 0.7
+    assert table.probabilities[WORDS, 0].min() > 0.7
     assert table.pieces[END, 0] == ARTICLE
-    assert (np.diff(table.chances) <= 0).all()
-    assert not table.chances[[PAD, 61, 150]].any()
+    assert (np.diff(table.probabilities) <= 0).all()
+    assert not table.probabilities[[PAD, 61, 150]].any()
 
 
 def test_a_large_corpus_is_sampled(store_pairs, monkeypatch):
@@ -30,5 +30,5 @@ def test_a_large_corpus_is_sampled(store_pairs, monkeypatch):
         [[piece] * 20 for piece in range(10, 400)], [[piece] * 20 for piece in range(10, 400)]
     )
     monkeypatch.setattr(alignment, "_MOST_LINKS", 30_000)
-    known = learn_translation_table(pairs, 400, seed=1).chances[10:, 0] > 0
+    known = learn_translation_table(pairs, 400, seed=1).probabilities[10:, 0] > 0
     assert 0.1 < known.mean() < 0.4

@@ -6,7 +6,7 @@ import torch
 from ikki.export.autoregressive import export_autoregressive, log_probability_gap
 from ikki.export.one_pass import CANDIDATES, candidates_graph, student_graph
 from ikki.export.quantising import MATRIX_LEVELS, calibrate, quantise_rows
-from ikki.nn.losses import OPEN_GATE
+from ikki.nn.losses import TAIL_THRESHOLD
 from ikki.runtime.autoregressive import AutoregressiveEngine
 from ikki.runtime.one_pass import CtcEngine, with_end
 from ikki.text.pieces import BLANK, END
@@ -56,7 +56,7 @@ def test_the_candidates_are_each_frames_likeliest_pieces(random_model, gate, com
     model.decoder.norm.bias[0], model.gate[0] = 4, gate
     states = model(SOURCES)[0].flatten(0, 1)
     common, rare = ((states @ rows.T).log_softmax(-1) for rows in model.projections())
-    rare = (common[:, -1:] + rare).masked_fill(common[:, -1:].exp() < OPEN_GATE, -torch.inf)
+    rare = (common[:, -1:] + rare).masked_fill(common[:, -1:].exp() < TAIL_THRESHOLD, -torch.inf)
     expected, rows = torch.cat([common[:, :-1], rare], -1).topk(CANDIDATES)
     session = onnxruntime.InferenceSession(candidates_graph(model, None))
     pieces, scores = map(torch.from_numpy, session.run(None, {"source": with_end(SOURCES.tolist())}))
@@ -93,10 +93,10 @@ def test_a_blank_penalty_changes_only_frames_that_were_blank(random_model, int8)
 def test_the_soft_copy_graph_picks_torchs_pieces(random_model, int8, agreement, rotary, normalise):
     model = random_model("soft-copy", normalise_kernel=normalise, rotary=rotary)
     lengths = torch.tensor([1, 6, 11, 20, 40])
-    states, real = model(SOURCES[:1].expand(5, -1), lengths)
+    states, mask = model(SOURCES[:1].expand(5, -1), lengths)
     expected = (states @ model.embedding.weight.T).argmax(-1)
     exported = run_graph(model, int8, SOURCES[:1], lengths=lengths.int().numpy())
-    assert (exported == expected)[real].float().mean() >= agreement
+    assert (exported == expected)[mask].float().mean() >= agreement
 
 
 def test_int8_products_cannot_saturate_without_vnni():

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from ikki.nn.losses import OPEN_GATE, cross_entropy, ctc
+from ikki.nn.losses import TAIL_THRESHOLD, cross_entropy, ctc
 
 
 @pytest.fixture
@@ -22,11 +22,11 @@ def assert_same_loss_and_gradients(ours, torchs, inputs):
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])
 def test_cross_entropy_equals_torchs(inputs, smoothing):
     states, projection = inputs
-    labels, real = torch.randint(11, (3, 6)), torch.arange(6) < torch.tensor([[6], [2], [4]])
+    labels, mask = torch.randint(11, (3, 6)), torch.arange(6) < torch.tensor([[6], [2], [4]])
     expected = F.cross_entropy(
-        (states @ projection.T)[real], labels[real], reduction="sum", label_smoothing=smoothing
+        (states @ projection.T)[mask], labels[mask], reduction="sum", label_smoothing=smoothing
     )
-    assert_same_loss_and_gradients(cross_entropy(*inputs, labels, real, smoothing), expected, inputs)
+    assert_same_loss_and_gradients(cross_entropy(*inputs, labels, mask, smoothing), expected, inputs)
 
 
 def test_ctc_equals_torchs_with_repeats_padding_and_a_misfit(inputs):
@@ -35,7 +35,7 @@ def test_ctc_equals_torchs_with_repeats_padding_and_a_misfit(inputs):
     frames = torch.tensor([6, 3, 4])  # the last target needs five
     common, rare = projection[:5], projection[5:]  # so row 4 is the gate, and labels from 4 on are rare
     first, second = ((states @ rows.T).log_softmax(-1) for rows in (common, rare))
-    opened = first[..., 4:].exp() >= OPEN_GATE
+    opened = first[..., 4:].exp() >= TAIL_THRESHOLD
     assert 0 < opened.sum() < opened.numel()
     second = torch.where(opened, second, -math.log(len(rare)))
     table = torch.cat([first[..., :4], first[..., 4:] + second], -1).transpose(0, 1)

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from ikki.files import read_json, write_json
-from ikki.nn.layers import Blend, Dropout
+from ikki.nn.layers import DepthwiseConvolution, Dropout
 from ikki.nn.soft_copy_student import soft_copy_weights
 from ikki.nn.storage import load_model, save_model
 from ikki.nn.transformer import Transformer
@@ -71,8 +71,8 @@ def test_piece_dropout_hides_its_share_in_training_alone(random_model):
 def test_a_rotary_stack_sees_only_how_far_apart_pieces_are(random_model):
     model = random_model("autoregressive", rotary=True)
     near, shifted, far = (
-        model.encoder(model.embed(SOURCE, places), SOURCE != 0, places=places)
-        for places in (torch.arange(5), torch.arange(5) + 30, torch.arange(5) * 2)
+        model.encoder(model.embed(SOURCE, position_ids), SOURCE != 0, position_ids=position_ids)
+        for position_ids in (torch.arange(5), torch.arange(5) + 30, torch.arange(5) * 2)
     )
     torch.testing.assert_close(near, shifted)
     assert not torch.allclose(near, far, atol=0.01)
@@ -93,13 +93,13 @@ def test_a_ctc_frame_takes_its_most_probable_piece_though_the_gate_is_likelier(r
         model.gate.copy_(0.4 * states.mean((0, 1)))
     common, rare = ((states @ rows.T).softmax(-1) for rows in model.projections())
     best = torch.cat([common[..., :-1], common[..., -1:] * rare], -1).argmax(-1)
-    assert 0 < (best >= model.first_rare_row).sum() < (common.argmax(-1) == model.first_rare_row).sum()
+    assert 0 < (best >= model.head_size).sum() < (common.argmax(-1) == model.head_size).sum()
     assert torch.equal(model.best_pieces(states), model.output_pieces[best])
 
 
 @torch.no_grad()
 def test_a_blend_adds_each_channels_share_of_the_real_neighbours():
-    blend = Blend(2)
+    blend = DepthwiseConvolution(2)
     blend.before[:], blend.after[:] = torch.tensor([10, 0]), torch.tensor([100, -1])
     states = torch.tensor([[[1.0, 4], [2, 5], [3, 7], [9, 9]]])
     blended = blend(states, torch.tensor([[True, True, True, False]]))
@@ -117,12 +117,12 @@ def test_a_model_stored_with_no_word_of_blends_opens_without_them(random_model, 
 
 
 def test_soft_copy_weights_are_the_papers_gaussian_density():
-    real, log_sigma = torch.tensor([[True, True, True, False]]), torch.tensor(math.log(2))
-    weights = soft_copy_weights(real, torch.tensor([2]), 2, log_sigma, normalise=False)
+    mask, log_sigma = torch.tensor([[True, True, True, False]]), torch.tensor(math.log(2))
+    weights = soft_copy_weights(mask, torch.tensor([2]), 2, log_sigma, normalise=False)
     density = torch.distributions.Normal(torch.tensor([[1.5], [3.0]]), 2).log_prob(torch.arange(1, 4)).exp()
     torch.testing.assert_close(weights[0, :, :3], density)
     assert not weights[..., 3].any()
-    normalised = soft_copy_weights(real, torch.tensor([2]), 2, log_sigma, normalise=True)
+    normalised = soft_copy_weights(mask, torch.tensor([2]), 2, log_sigma, normalise=True)
     torch.testing.assert_close(normalised, weights / weights.sum(-1, keepdim=True))
 
 

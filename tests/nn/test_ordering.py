@@ -4,7 +4,7 @@ import torch
 from ikki.corpus.alignment import learn_translation_table
 from ikki.nn.base import append_end
 from ikki.nn.ctc_student import CtcStudent
-from ikki.nn.layers import Encoded, Shape
+from ikki.nn.layers import EncoderOutput, Shape
 from ikki.nn.ordering import Ordering, reordered
 
 SHAPE = Shape(200, 32, 48, 4, 1, 1, blends_neighbours=True)
@@ -18,9 +18,11 @@ def test_the_observed_order_is_that_of_the_translations():
 
 
 def test_states_are_sorted_and_padding_stays_last():
-    places = torch.tensor([2.0, 0, 1, -5])
-    encoded = Encoded(torch.tensor([[[10.0], [11], [12], [13]]]), torch.tensor([[True, True, True, False]]))
-    log_odds = 5 * (places - places[:, None])[None]
+    position_ids = torch.tensor([2.0, 0, 1, -5])
+    encoded = EncoderOutput(
+        torch.tensor([[[10.0], [11], [12], [13]]]), torch.tensor([[True, True, True, False]])
+    )
+    log_odds = 5 * (position_ids - position_ids[:, None])[None]
     assert reordered(encoded, log_odds).states.flatten().tolist() == [11, 12, 10, 13]
 
 
@@ -34,7 +36,7 @@ def test_a_student_learns_to_move_a_final_verb_and_reverse_the_rest(store_pairs)
     torch.manual_seed(0)
     model = CtcStudent(SHAPE, 2, [*range(110, 139)], [139], reorders=True)
     table = learn_translation_table(pairs, SHAPE.vocabulary_size, seed=1)
-    model.ordering.learn_from(torch.from_numpy(table.pieces), torch.from_numpy(table.chances))
+    model.ordering.learn_from(torch.from_numpy(table.pieces), torch.from_numpy(table.probabilities))
     optimiser = torch.optim.Adam(model.parameters(), 0.01)
     for _ in range(150):
         batch = pairs.load(random.choice(len(pairs), 32))
@@ -46,7 +48,9 @@ def test_a_student_learns_to_move_a_final_verb_and_reverse_the_rest(store_pairs)
     for source, target in zip(sources[:50], targets[:50], strict=True):
         ids = torch.tensor([source])
         encoded = model.encode(ids)
-        moved = reordered(Encoded(append_end(ids)[..., None], encoded.real), model.ordering(encoded.states))
+        moved = reordered(
+            EncoderOutput(append_end(ids)[..., None], encoded.mask), model.ordering(encoded.states)
+        )
         ordered += [piece + 100 for piece in moved.states.flatten().tolist() if piece >= 10] == target
         right += model.translate(ids, ids) == [target]
     assert ordered >= 45

@@ -23,7 +23,7 @@ class TranslationTable:
     """Row s holds source piece s's likeliest translations, best first. `END`'s are those of no piece."""
 
     pieces: Indices  # [vocabulary, TRANSLATIONS], padded with `PAD`
-    chances: np.ndarray  # [vocabulary, TRANSLATIONS]
+    probabilities: np.ndarray  # [vocabulary, TRANSLATIONS]
 
 
 def _sampled_links(pairs: Pairs, vocabulary_size: int, seed: int) -> Iterator[tuple[Indices, Indices]]:
@@ -34,26 +34,26 @@ def _sampled_links(pairs: Pairs, vocabulary_size: int, seed: int) -> Iterator[tu
             return
         sentences, places = np.nonzero(batch.target != PAD)
         sources = np.pad(batch.source, ((0, 0), (0, 1)), constant_values=END)[sentences].astype(np.int64)
-        real = sources != PAD
-        links += real.sum()
-        yield (sources * vocabulary_size + batch.target[sentences, places, None])[real], real.sum(1)
+        mask = sources != PAD
+        links += mask.sum()
+        yield (sources * vocabulary_size + batch.target[sentences, places, None])[mask], mask.sum(1)
 
 
 def learn_translation_table(pairs: Pairs, vocabulary_size: int, seed: int) -> TranslationTable:
     links, rivals = map(np.concatenate, zip(*_sampled_links(pairs, vocabulary_size, seed), strict=True))
     entries, entry_of_link = np.unique(links, return_inverse=True)
     sources, targets = np.divmod(entries, vocabulary_size)
-    chances, starts = np.ones(len(entries)), rivals.cumsum() - rivals
+    probabilities, starts = np.ones(len(entries)), rivals.cumsum() - rivals
     for _ in range(_ROUNDS):
-        shares = chances[entry_of_link]
+        shares = probabilities[entry_of_link]
         shares /= np.add.reduceat(shares, starts).repeat(rivals)
         counts = np.bincount(entry_of_link, shares)
-        chances = counts / (np.bincount(sources, counts)[sources] + _UNSEEN_COUNT)
+        probabilities = counts / (np.bincount(sources, counts)[sources] + _UNSEEN_COUNT)
 
-    best_first = np.lexsort((-chances, sources))  # `sources` is sorted already, so it stays in step
+    best_first = np.lexsort((-probabilities, sources))  # `sources` is sorted already, so it stays in step
     columns = np.arange(len(entries)) - np.searchsorted(sources, sources)
     kept, shape = columns < TRANSLATIONS, (vocabulary_size, TRANSLATIONS)
     table = TranslationTable(np.full(shape, PAD), np.zeros(shape, np.float32))
     table.pieces[sources[kept], columns[kept]] = targets[best_first[kept]]
-    table.chances[sources[kept], columns[kept]] = chances[best_first[kept]]
+    table.probabilities[sources[kept], columns[kept]] = probabilities[best_first[kept]]
     return table

@@ -73,8 +73,8 @@ class Sentences:
 
     def padded(self, indices: Indices) -> Indices:
         """[sentences, longest]."""
-        real = np.arange(self.lengths[indices].max()) < self.lengths[indices, None]
-        rows, columns = real.nonzero()
-        batch = np.full(real.shape, PAD, np.int64)
-        batch[real] = self._ids[self._starts[indices][rows] + columns]
+        mask = np.arange(self.lengths[indices].max()) < self.lengths[indices, None]
+        rows, columns = mask.nonzero()
+        batch = np.full(mask.shape, PAD, np.int64)
+        batch[mask] = self._ids[self._starts[indices][rows] + columns]
         return batch

@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from ikki.export.graph import Graph, Value
 from ikki.export.quantising import EMBEDDING_LEVELS, MATRIX_LEVELS, Ranges, quantise_rows
 from ikki.nn.ctc_student import CtcStudent
-from ikki.nn.layers import Blend, FeedForward, SelfAttention, SourceAttention, Stack
-from ikki.nn.positions import rotary_turns
+from ikki.nn.layers import CrossAttention, DepthwiseConvolution, FeedForward, SelfAttention, Stack
+from ikki.nn.positions import rotary_embeddings
 from ikki.nn.soft_copy_student import SoftCopyStudent
 from ikki.text.pieces import MAX_POSITIONS
 
@@ -71,7 +71,7 @@ class LayerWriter:
             wide = self.graph("Relu", wide)
         return self._linear(wide, block.output)
 
-    def _blend(self, states: str, blend: Blend, reader: nn.Linear) -> str:
+    def _blend(self, states: str, blend: DepthwiseConvolution, reader: nn.Linear) -> str:
         """A depthwise convolution. In int8, ONNX Runtime has one that needs no transposes, and drops them."""
         add, taps = self.graph, torch.stack([blend.before, torch.ones(self._width), blend.after], 1)  # [D, 3]
         convolve = partial(add, group=self._width, pads=[1, 1])
@@ -100,22 +100,24 @@ class LayerWriter:
         return self._linear(mixed, attention.output)
 
     def _rotary_attention(self, projected: str, heads: int, lengths: str) -> str:
-        """On a CPU, the fused operators cannot turn queries and keys."""
+        """On a CPU, the fused operators cannot rotate queries and keys."""
         query, keys, values = self._parts(projected, self._width, 3)
         query, keys = (
-            self.graph("RotaryEmbedding", part, ints(0), *self._turns, interleaved=1)
+            self.graph("RotaryEmbedding", part, ints(0), *self._rotary, interleaved=1)
             for part in (query, keys)
         )
         return self.graph("MultiHeadAttention", query, keys, values, "", lengths, num_heads=heads)
 
     @cached_property
-    def _turns(self) -> list[str]:
+    def _rotary(self) -> list[str]:
         """Cosines and sines for every position of every frame."""
         frames = self._model.frames_per_piece if isinstance(self._model, CtcStudent) else 1
-        turns = rotary_turns(torch.arange(frames * MAX_POSITIONS), self._width // self._model.shape.heads)
-        return [self.graph.constant(turns.real), self.graph.constant(turns.imag)]
+        rotary = rotary_embeddings(
+            torch.arange(frames * MAX_POSITIONS), self._width // self._model.shape.heads
+        )
+        return [self.graph.constant(rotary.real), self.graph.constant(rotary.imag)]
 
-    def _source_attention(self, states: str, attention: SourceAttention, encoded: str) -> str:
+    def _source_attention(self, states: str, attention: CrossAttention, encoded: str) -> str:
         add, width = self.graph, self._width
         # All candidates read one source, so their positions form one list of queries, [1, C · T, D].
         query = add(

@@ -14,7 +14,7 @@ from torch import Tensor
 from ikki.export.layers import LayerWriter, ints
 from ikki.export.quantising import Ranges
 from ikki.nn.ctc_student import CtcStudent
-from ikki.nn.losses import OPEN_GATE
+from ikki.nn.losses import TAIL_THRESHOLD
 from ikki.nn.ordering import Ordering
 from ikki.nn.soft_copy_student import SoftCopyStudent
 
@@ -52,14 +52,14 @@ class _Writer(LayerWriter):
 
     def candidates(self, model: CtcStudent) -> tuple[str, str]:
         """source [B, S] -> each frame's likeliest pieces and their log-probabilities, [B · frames · S, K]."""
-        add, (common, rare), gate = self.graph, model.projections(), model.first_rare_row
+        add, (common, rare), gate = self.graph, model.projections(), model.head_size
         states = add("Reshape", self._frames(model), ints(-1, self._width))
         first = add("LogSoftmax", self._product(states, common, None, model.decoder))
         at_gate = add("Gather", first, np.int64(gate), axis=1)
         before_gate = add("Slice", first, ints(0), ints(gate), ints(1))
         common_scores, common_rows = add.top(before_gate, min(gate, CANDIDATES))
 
-        is_open = add("GreaterOrEqual", at_gate, np.float32(math.log(OPEN_GATE)))  # as in training
+        is_open = add("GreaterOrEqual", at_gate, np.float32(math.log(TAIL_THRESHOLD)))  # as in training
         opened = add("Reshape", add("NonZero", is_open), ints(-1))
         behind = add("LogSoftmax", self._product(add("Gather", states, opened), rare, None, model.decoder))
         rare_scores, rare_rows = add.top(behind, count := min(len(rare), CANDIDATES))
@@ -99,7 +99,7 @@ class _Writer(LayerWriter):
 
     def _gated_rows(self, states: str, model: CtcStudent, blank_penalty: float) -> str:
         """[N, D] -> [N], as `CtcStudent.best_pieces` chooses. Only the gate's frames score rare pieces."""
-        add, (common, rare), gate = self.graph, model.projections(), np.int64(model.first_rare_row)
+        add, (common, rare), gate = self.graph, model.projections(), np.int64(model.head_size)
         bias, at_gate = common.new_zeros(2, len(common))
         bias[0], at_gate[-1] = -blank_penalty, 1
         rows = self._best_rows(states, common, bias)

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from ikki.nn.ctc_student import CtcStudent
-from ikki.nn.layers import Blend
+from ikki.nn.layers import DepthwiseConvolution
 from ikki.nn.soft_copy_student import SoftCopyStudent
 
 # Without VNNI, x86 adds two unsigned × signed products in 16 bits: 2 · 255 · 64 fits, 2 · 255 · 127 not.
@@ -52,7 +52,9 @@ def quantise_rows(matrix: Tensor, levels: int) -> tuple[Tensor, Tensor]:
 @torch.no_grad()
 def calibrate(model: CtcStudent | SoftCopyStudent, batches: Iterable[tuple[Tensor, Tensor]]) -> Ranges:
     """The input range of each linear layer and blend. The output projection's is filed under the decoder."""
-    ranges: Ranges = {module: Range() for module in model.modules() if isinstance(module, nn.Linear | Blend)}
+    ranges: Ranges = {
+        module: Range() for module in model.modules() if isinstance(module, nn.Linear | DepthwiseConvolution)
+    }
 
     def record(seen: Range, _module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
         seen.widen(inputs[0])

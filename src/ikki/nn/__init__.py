@@ -1,1 +1,1 @@
-"""The Transformer, the two one-pass students and their losses."""
+"""The Transformer, and the layers and losses that all models share."""

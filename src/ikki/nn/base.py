@@ -1,4 +1,4 @@
-"""What the teacher and the students share: embeddings, an encoder, and the trainer's view of a model."""
+"""The base of every model: embeddings, an encoder, and the two methods that the trainer calls."""
 
 import math
 from abc import ABC, abstractmethod
@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor, nn
 
-from ikki.nn.layers import Dropout, Encoded, Shape, Stack
+from ikki.nn.layers import Dropout, EncoderOutput, Shape, Stack
 from ikki.nn.positions import sinusoids
 from ikki.text.pieces import END, MASK, MAX_POSITIONS, PAD
 
@@ -21,7 +21,7 @@ def append_end(ids: Tensor) -> Tensor:
 def inherit(student: nn.Module, teacher: nn.Module) -> None:
     """Copy the weights that both have. A narrower student takes evenly spaced rows and columns.
 
-    Even spacing thins every head alike, and keeps each position wave near its old frequency.
+    Even spacing thins every head alike, and keeps each position sinusoid near its old frequency.
     """
     given = teacher.state_dict()
     for name, weight in student.state_dict().items():
@@ -35,6 +35,8 @@ class TranslationModel(nn.Module, ABC):
     """Sentences come in and go out as bare piece ids, padded on the right with `PAD`."""
 
     positions: Tensor
+    decoder: Stack
+    needs_target_length = False  # whether `translate` must be told it
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -45,28 +47,31 @@ class TranslationModel(nn.Module, ABC):
         self.dropout = Dropout(shape.dropout)
         self.encoder = Stack(shape, shape.encoder_layers, attends_to_source=False)
 
-    def embed(self, ids: Tensor, places: Tensor | None = None) -> Tensor:
-        """`places` are the pieces' positions, if those do not count up from zero."""
+    def embed(self, ids: Tensor, position_ids: Tensor | None = None) -> Tensor:
+        """[B, T] -> [B, T, D]. `position_ids` default to 0, 1, 2 and so on."""
         if self.training and self.shape.piece_dropout:
             ids = ids.masked_fill(torch.rand(ids.shape, device=ids.device) < self.shape.piece_dropout, MASK)
         states = self.embedding(ids) * math.sqrt(self.shape.width)
         if not self.shape.rotary:
-            states = states + (self.positions[: ids.shape[1]] if places is None else self.positions[places])
+            states = states + (
+                self.positions[: ids.shape[1]] if position_ids is None else self.positions[position_ids]
+            )
         return self.dropout(states)
 
-    def encode(self, source: Tensor) -> Encoded:
+    def encode(self, source: Tensor) -> EncoderOutput:
         source = append_end(source)
-        real = source != PAD
-        return Encoded(self.encoder(self.embed(source), real), real)
+        mask = source != PAD
+        return EncoderOutput(self.encoder(self.embed(source), mask), mask)
 
     def rows_of(self, ids: Tensor, pieces: Tensor) -> Tensor:
-        """Where each of `ids` stands among `pieces`; 0 if it is not there."""
+        """Each id's row in an output layer cut down to `pieces`; 0 if it has none."""
         rows = ids.new_zeros(self.shape.vocabulary_size)
         rows[pieces] = torch.arange(len(pieces), device=ids.device)
         return rows[ids]
 
     @torch.no_grad()
     def start_from(self, teacher: "TranslationModel") -> None:
+        """Initialise the embeddings and the encoder from the teacher's."""
         inherit(self.embedding, teacher.embedding)
         self.embedding.weight.mul_(math.sqrt(teacher.shape.width / self.shape.width))  # see `embed`
         inherit(self.encoder, teacher.encoder)
@@ -77,4 +82,4 @@ class TranslationModel(nn.Module, ABC):
 
     @abstractmethod
     def translate(self, source: Tensor, target_lengths: Tensor) -> list[list[int]]:
-        """Greedy translations, for validation. Only a model that cannot choose a length reads the lengths."""
+        """Greedy translations, for validation."""

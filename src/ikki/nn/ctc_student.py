@@ -1,11 +1,14 @@
-"""The CTC student: each source state becomes a few frames, and each frame a piece or a blank."""
+"""A non-autoregressive Transformer trained with CTC (Libovický and Helcl, 2018).
+
+Each encoder state is upsampled to a few frames, and each frame emits a piece or a blank.
+"""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ikki.nn.base import TranslationModel, append_end
-from ikki.nn.layers import Encoded, Linear, Shape, Stack, project
+from ikki.nn.layers import EncoderOutput, Linear, Shape, Stack, project
 from ikki.nn.losses import ctc
 from ikki.nn.ordering import Ordering, hinted, ordering_loss, reordered
 from ikki.text.pieces import BLANK, PAD
@@ -15,9 +18,10 @@ _VALIDATION_BLANK_PENALTY = 1.0
 
 
 class CtcStudent(TranslationModel):
-    """A frame first chooses among the blank, the common pieces and a gate.
+    """Its output layer is an adaptive softmax (Grave et al., 2017) over the pieces that the teacher wrote.
 
-    Only where the gate wins are the rare pieces scored, and the rest of the vocabulary never is.
+    The head holds the blank, the common pieces and the tail cluster. The tail holds the rare pieces, which
+    are scored only where their cluster wins.
     """
 
     output_pieces: Tensor  # [outputs], the piece of each row of the projection: blank, common, rare
@@ -32,7 +36,7 @@ class CtcStudent(TranslationModel):
     ) -> None:
         super().__init__(shape)
         self.frames_per_piece = frames_per_piece
-        self.first_rare_row = 1 + len(common_pieces)
+        self.head_size = 1 + len(common_pieces)
         self.expand = Linear(shape.width, frames_per_piece * shape.width)
         self.decoder = Stack(shape, shape.decoder_layers, attends_to_source=False)
         pieces = torch.tensor([BLANK, *common_pieces, *rare_pieces])
@@ -40,7 +44,7 @@ class CtcStudent(TranslationModel):
         self.output_embedding = nn.Embedding.from_pretrained(
             self.embedding.weight.detach()[pieces], freeze=False
         )
-        self.gate = nn.Parameter(torch.zeros(shape.width))
+        self.gate = nn.Parameter(torch.zeros(shape.width))  # the tail cluster's row, by its stored name
         self.ordering = Ordering(shape) if reorders else None
 
     @torch.no_grad()
@@ -50,45 +54,45 @@ class CtcStudent(TranslationModel):
         self.output_embedding.weight[0] = 0  # the teacher learnt never to write a blank
 
     def projections(self) -> tuple[Tensor, Tensor]:
-        """The rows of the first choice, with the gate last, and those of the rare pieces."""
+        """The head's weights, with the tail cluster last, and the tail's."""
         weight = self.output_embedding.weight
-        return torch.cat([weight[: self.first_rare_row], self.gate[None]]), weight[self.first_rare_row :]
+        return torch.cat([weight[: self.head_size], self.gate[None]]), weight[self.head_size :]
 
     def forward(self, source: Tensor) -> tuple[Tensor, Tensor]:
-        """The frames' states, [B, F, D], and which are real, [B, F]."""
+        """The frames' states, [B, F, D], and their padding mask, [B, F]."""
         encoded = self.encode(source)
         return self._decode(reordered(encoded, self.ordering(encoded.states)) if self.ordering else encoded)
 
-    def _decode(self, encoded: Encoded) -> tuple[Tensor, Tensor]:
+    def _decode(self, encoded: EncoderOutput) -> tuple[Tensor, Tensor]:
         frames = self.expand(encoded.states).unflatten(-1, (self.frames_per_piece, -1))  # [B, S, frames, D]
         frames = (frames + self.positions[: frames.shape[1], None]).flatten(1, 2)
-        real = encoded.real.repeat_interleave(self.frames_per_piece, 1)
-        return self.decoder(self.dropout(frames), real), real
+        mask = encoded.mask.repeat_interleave(self.frames_per_piece, 1)
+        return self.decoder(self.dropout(frames), mask), mask
 
     def loss(self, source: Tensor, target: Tensor, label_smoothing: float) -> Tensor:
         rows = self.rows_of(target, self.output_pieces)
         # Padding, and any piece of a dev reference that this student cannot write, moves to the end.
         rows = rows.gather(1, (rows == 0).int().argsort(dim=1, stable=True))
-        encoded, lengths, loss = self.encode(source), (rows != 0).sum(1), self.gate.new_zeros(())
+        encoded, lengths, loss = self.encode(source), (rows != 0).sum(1), self.positions.new_zeros(())
         if self.ordering:
             log_odds = self.ordering(encoded.states)
             observed = self.ordering.observed(append_end(source), target)
             loss = ordering_loss(log_odds, observed, lengths)
             encoded = reordered(encoded, hinted(log_odds, observed) if self.training else log_odds)
-        states, real = self._decode(encoded)
-        return loss + ctc(states, *self.projections(), rows, real, lengths)
+        states, mask = self._decode(encoded)
+        return loss + ctc(states, *self.projections(), rows, mask, lengths)
 
     def best_pieces(self, states: Tensor, blank_penalty: float = 0) -> Tensor:
-        """[B, F, D] -> [B, F]. A rare piece's probability is its own times the gate's."""
-        common, rare = (project(states, weight).float() for weight in self.projections())
-        best_rare, rare_rows = rare.log_softmax(-1).max(-1)
-        common[..., 0] -= blank_penalty
-        common[..., -1] += best_rare
-        first = common.argmax(-1)
-        return self.output_pieces[first + rare_rows * (first == self.first_rare_row)]
+        """[B, F, D] -> [B, F]. A rare piece's probability is its own times its cluster's."""
+        head, tail = (project(states, weight).float() for weight in self.projections())
+        best_in_tail, tail_rows = tail.log_softmax(-1).max(-1)
+        head[..., 0] -= blank_penalty
+        head[..., -1] += best_in_tail
+        first = head.argmax(-1)
+        return self.output_pieces[first + tail_rows * (first == self.head_size)]
 
     def translate(self, source: Tensor, target_lengths: Tensor) -> list[list[int]]:
-        states, real = self(source)
+        states, mask = self(source)
         best = self.best_pieces(states, _VALIDATION_BLANK_PENALTY)
-        kept = real & (best != BLANK) & (best != F.pad(best, (1, -1), value=PAD))
+        kept = mask & (best != BLANK) & (best != F.pad(best, (1, -1), value=PAD))
         return [row[keep].tolist() for row, keep in zip(best.cpu(), kept.cpu(), strict=True)]

@@ -1,6 +1,7 @@
 """The pre-norm Transformer layers that every model is made of.
 
 Shapes: B sentences, S source positions, T target positions, D width, H heads.
+A `mask` is a padding mask, [B, positions], which is false on padding.
 """
 
 import math
@@ -12,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ikki.nn.positions import rotary_turns, turned
+from ikki.nn.positions import apply_rotary, rotary_embeddings
 
 KeysValues = tuple[Tensor, Tensor]  # each [B, H, positions, D/H]
 
@@ -21,6 +22,8 @@ _ROW_MULTIPLE = 64
 
 @dataclass(frozen=True)
 class Shape:
+    """A model's hyperparameters. Stored weights record these names."""
+
     vocabulary_size: int
     width: int
     feed_forward_width: int
@@ -28,9 +31,9 @@ class Shape:
     encoder_layers: int
     decoder_layers: int
     dropout: float = 0.0
-    blends_neighbours: bool = False  # only for a model with no causal mask
-    rotary: bool = False  # self-attention sees how far apart two pieces are, in place of where each is
-    piece_dropout: float = 0.0  # the share of input pieces that training hides
+    blends_neighbours: bool = False  # a depthwise convolution in each layer; not for a causal decoder
+    rotary: bool = False  # rotary position embeddings, in place of sinusoidal ones
+    piece_dropout: float = 0.0  # word dropout: the share of input pieces that training masks
 
 
 def as_rows(states: Tensor) -> Tensor:
@@ -46,9 +49,9 @@ def as_rows(states: Tensor) -> Tensor:
 
 
 def project(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    rows, places = F.linear(as_rows(states), weight, bias), states.shape[:-1]
+    rows, sizes = F.linear(as_rows(states), weight, bias), states.shape[:-1]
     # A slice's gradient is a fresh copy, even if the slice is the whole.
-    return (rows if len(rows) == places.numel() else rows[: places.numel()]).unflatten(0, places)
+    return (rows if len(rows) == sizes.numel() else rows[: sizes.numel()]).unflatten(0, sizes)
 
 
 class Linear(nn.Linear):
@@ -62,7 +65,7 @@ class Linear(nn.Linear):
 
 
 class Dropout(nn.Dropout):
-    """Draws one byte for each value on a CPU, where torch's own draws take a fifth of a training step."""
+    """Dropout from one random byte a value on a CPU, where torch's own takes a fifth of a step."""
 
     def forward(self, input: Tensor) -> Tensor:
         if not self.training or self.p == 0 or input.device.type != "cpu":
@@ -81,28 +84,28 @@ def _split_heads(states: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
     return tuple(part.transpose(1, 2) for part in states.unflatten(-1, (parts, heads, -1)).unbind(2))
 
 
-def _attend(query: Tensor, keys_values: KeysValues, real: Tensor | None, causal: bool = False) -> Tensor:
-    mask = None if real is None else real[:, None, None, :]
+def _attend(query: Tensor, keys_values: KeysValues, mask: Tensor | None, causal: bool = False) -> Tensor:
+    mask = None if mask is None else mask[:, None, None, :]
     with torch.autocast("cpu", enabled=False):
         mixed = F.scaled_dot_product_attention(query, *keys_values, attn_mask=mask, is_causal=causal)
     return mixed.transpose(1, 2).flatten(2)
 
 
 @dataclass
-class Cache:
-    """What one layer remembers between the steps of greedy decoding."""
+class KeyValueCache:
+    """One decoder layer's key-value cache, for incremental decoding."""
 
     past: KeysValues | None = None
     source: KeysValues | None = None
 
-    def select(self, rows: Tensor) -> "Cache":
-        return Cache(*(pair and (pair[0][rows], pair[1][rows]) for pair in (self.past, self.source)))
+    def select(self, rows: Tensor) -> "KeyValueCache":
+        return KeyValueCache(*(pair and (pair[0][rows], pair[1][rows]) for pair in (self.past, self.source)))
 
 
 @dataclass(frozen=True)
-class Encoded:
+class EncoderOutput:
     states: Tensor  # [B, S, D]
-    real: Tensor  # [B, S], false on padding
+    mask: Tensor  # [B, S], false on padding
 
 
 class SelfAttention(nn.Module):
@@ -114,20 +117,20 @@ class SelfAttention(nn.Module):
         self.output = Linear(shape.width, shape.width, gain=0.5)
 
     def forward(
-        self, states: Tensor, real: Tensor | None, cache: Cache | None, turns: Tensor | None
+        self, states: Tensor, mask: Tensor | None, cache: KeyValueCache | None, rotary: Tensor | None
     ) -> Tensor:
-        """Attend to the `real` positions or, with None, to each position's past."""
+        """With no `mask`, attention is causal."""
         query, keys, values = _split_heads(self.query_key_value(self.norm(states)), 3, self.heads)
-        if turns is not None:
-            query, keys = turned(query, turns), turned(keys, turns)
+        if rotary is not None:
+            query, keys = apply_rotary(query, rotary), apply_rotary(keys, rotary)
         if cache is not None:
             if cache.past is not None:
                 keys, values = torch.cat([cache.past[0], keys], 2), torch.cat([cache.past[1], values], 2)
             cache.past = keys, values
-        return self.output(_attend(query, (keys, values), real, causal=real is None and cache is None))
+        return self.output(_attend(query, (keys, values), mask, causal=mask is None and cache is None))
 
 
-class SourceAttention(nn.Module):
+class CrossAttention(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.heads = shape.heads
@@ -136,17 +139,17 @@ class SourceAttention(nn.Module):
         self.key_value = Linear(shape.width, 2 * shape.width)
         self.output = Linear(shape.width, shape.width, gain=0.5)
 
-    def forward(self, states: Tensor, source: Encoded, cache: Cache | None) -> Tensor:
-        cache = cache or Cache()
+    def forward(self, states: Tensor, source: EncoderOutput, cache: KeyValueCache | None) -> Tensor:
+        cache = cache or KeyValueCache()
         if cache.source is None:
             keys, values = _split_heads(self.key_value(source.states), 2, self.heads)
             cache.source = keys, values
         (query,) = _split_heads(self.query(self.norm(states)), 1, self.heads)
-        return self.output(_attend(query, cache.source, source.real))
+        return self.output(_attend(query, cache.source, source.mask))
 
 
-class Blend(nn.Module):
-    """Adds to each state a share of the two beside it, channel by channel.
+class DepthwiseConvolution(nn.Module):
+    """A depthwise convolution of kernel size 3, whose centre tap is 1.
 
     Attention learns slowly to find a neighbour by its position, and a small model has few heads to spare.
     """
@@ -155,8 +158,8 @@ class Blend(nn.Module):
         super().__init__()
         self.before, self.after = (nn.Parameter(0.3 * torch.randn(width)) for _ in range(2))
 
-    def forward(self, states: Tensor, real: Tensor) -> Tensor:
-        padded = F.pad(states * real[..., None], (0, 0, 1, 1))
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        padded = F.pad(states * mask[..., None], (0, 0, 1, 1))
         return states.addcmul(self.before, padded[:, :-2]).addcmul(self.after, padded[:, 2:])
 
 
@@ -164,14 +167,14 @@ class FeedForward(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(shape.width)
-        self.blend = Blend(shape.width) if shape.blends_neighbours else None
+        self.blend = DepthwiseConvolution(shape.width) if shape.blends_neighbours else None
         self.widen = Linear(shape.width, shape.feed_forward_width)
         self.output = Linear(shape.feed_forward_width, shape.width, gain=0.5)
 
-    def forward(self, states: Tensor, real: Tensor | None) -> Tensor:
+    def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
         states = self.norm(states)
         if self.blend is not None:
-            states = self.blend(states, real)
+            states = self.blend(states, mask)
         return self.output(F.relu(self.widen(states)))
 
 
@@ -179,22 +182,22 @@ class Layer(nn.Module):
     def __init__(self, shape: Shape, attends_to_source: bool) -> None:
         super().__init__()
         self.self_attention = SelfAttention(shape)
-        self.source_attention = SourceAttention(shape) if attends_to_source else None
+        self.source_attention = CrossAttention(shape) if attends_to_source else None
         self.feed_forward = FeedForward(shape)
         self.dropout = Dropout(shape.dropout)
 
     def forward(
         self,
         states: Tensor,
-        real: Tensor | None,
-        source: Encoded | None,
-        cache: Cache | None,
-        turns: Tensor | None,
+        mask: Tensor | None,
+        source: EncoderOutput | None,
+        cache: KeyValueCache | None,
+        rotary: Tensor | None,
     ) -> Tensor:
-        states = states + self.dropout(self.self_attention(states, real, cache, turns))
+        states = states + self.dropout(self.self_attention(states, mask, cache, rotary))
         if self.source_attention is not None:
             states = states + self.dropout(self.source_attention(states, source, cache))
-        return states + self.dropout(self.feed_forward(states, real))
+        return states + self.dropout(self.feed_forward(states, mask))
 
 
 class Stack(nn.Module):
@@ -212,22 +215,24 @@ class Stack(nn.Module):
     def forward(
         self,
         states: Tensor,
-        real: Tensor | None,
-        source: Encoded | None = None,
-        caches: list[Cache] | None = None,
+        mask: Tensor | None,
+        source: EncoderOutput | None = None,
+        caches: list[KeyValueCache] | None = None,
         positions: Tensor | None = None,
-        places: Tensor | None = None,
+        position_ids: Tensor | None = None,
     ) -> Tensor:
-        """[B, T, D] -> [B, T, D]. `positions`, [T, D], are added before every layer.
+        """[B, T, D] -> [B, T, D]. `positions`, embeddings [T, D], are added before every layer.
 
-        `places`, [T] or [B, T], are the states' positions, if those do not count up from zero.
+        `position_ids`, [T] or [B, T], default to 0, 1, 2 and so on.
         """
-        turns = None
+        rotary = None
         if self.shape.rotary:
             counted = torch.arange(states.shape[1], device=states.device)
-            turns = rotary_turns(counted if places is None else places, self.shape.width // self.shape.heads)
+            rotary = rotary_embeddings(
+                counted if position_ids is None else position_ids, self.shape.width // self.shape.heads
+            )
         for index, layer in enumerate(self.layers):
             if positions is not None:
                 states = states + positions
-            states = layer(states, real, source, caches[index] if caches else None, turns)
+            states = layer(states, mask, source, caches[index] if caches else None, rotary)
         return self.norm(states)

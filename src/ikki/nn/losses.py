@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from ikki.nn.layers import as_rows
 
-OPEN_GATE = 0.01
+TAIL_THRESHOLD = 0.01
 
 
 class _KnownGradient(torch.autograd.Function):
@@ -30,8 +30,8 @@ class _KnownGradient(torch.autograd.Function):
         return (gradient @ weight) * upstream, gradient.T @ (rows * upstream), None, None
 
 
-class _Table:
-    """One table, which holds by turns the logits, the probabilities and the gradient."""
+class _Logits:
+    """One buffer, which holds the logits, then the probabilities, then the gradient."""
 
     def __init__(self, states: Tensor, projection: Tensor) -> None:
         self._rows = as_rows(states)
@@ -58,13 +58,13 @@ def _log_probabilities(table: Tensor, columns: Tensor) -> Tensor:
 
 
 def cross_entropy(
-    states: Tensor, projection: Tensor, labels: Tensor, real: Tensor, smoothing: float
+    states: Tensor, projection: Tensor, labels: Tensor, mask: Tensor, smoothing: float
 ) -> Tensor:
-    """Summed over the `real` positions. states [B, T, D], projection [V, D], labels and real [B, T]."""
+    """Label-smoothed, and summed. states [B, T, D], projection [V, D], labels and mask [B, T]."""
     if states.is_cpu:  # on a GPU, picking rows would make the host wait
-        states, labels, real = states[real], labels[real], real[real]
+        states, labels, mask = states[mask], labels[mask], mask[mask]
     # Zeroing padded states stops their gradient without a pass over the table.
-    logits = _Table(states * real[..., None], projection)
+    logits = _Logits(states * mask[..., None], projection)
     with torch.no_grad():
         labels = labels[..., None]
         above_mean = logits.values.gather(-1, labels)[..., 0] - (states.float() * projection.mean(0)).sum(-1)
@@ -72,56 +72,57 @@ def cross_entropy(
         losses = smoothing * above_mean - _log_probabilities(table, labels)[..., 0]
         table.sub_(smoothing / table.shape[-1])
         _add_at(table, labels, torch.full_like(labels, smoothing - 1, dtype=table.dtype))
-    return logits.as_gradient_of((losses * real).sum())
+    return logits.as_gradient_of((losses * mask).sum())
 
 
 def ctc(
-    states: Tensor, common: Tensor, rare: Tensor, labels: Tensor, real: Tensor, label_counts: Tensor
+    states: Tensor, head: Tensor, tail: Tensor, labels: Tensor, mask: Tensor, label_counts: Tensor
 ) -> Tensor:
     """Summed CTC loss; a target that does not fit its frames adds nothing.
 
-    states [B, F, D] with real [B, F]. `common`, [C + 1, D], scores the blank, the other labels below C, and
-    last a gate. Label C + r has the gate's probability times that of row r of `rare`. labels are [B, T].
-    Where the gate's is under `OPEN_GATE`, all rare labels count as equally likely, which saves scoring them.
+    states [B, F, D], mask [B, F], labels [B, T]. The output layer is an adaptive softmax: `head`, [C + 1, D],
+    scores the blank, the other labels below C, and last the tail cluster. Label C + r has the cluster's
+    probability times that of row r of `tail`. Where the cluster's is under `TAIL_THRESHOLD`, the tail
+    counts as uniform, which saves scoring it.
     """
-    common_logits, gate = _Table(states, common), len(common) - 1
+    head_logits, cluster = _Logits(states, head), len(head) - 1
     with torch.no_grad():
-        common_table = common_logits.softmax()
+        head_table = head_logits.softmax()
         # Alignment needs only the blank and the sentence's own labels, so hand torch just those columns.
         columns = F.pad(labels, (1, 0))[:, None, :].expand(-1, states.shape[1], -1)  # [B, F, T + 1]
-        common_columns, gated = columns.clamp(max=gate), columns >= gate
-        opened = real & (common_table[..., gate] >= OPEN_GATE)
-    scored = opened if states.is_cpu else ...  # on a GPU, picking rows would make the host wait
-    rare_logits = _Table(states[scored], rare)
+        head_columns, in_tail = columns.clamp(max=cluster), columns >= cluster
+        likely = mask & (head_table[..., cluster] >= TAIL_THRESHOLD)
+    scored = likely if states.is_cpu else ...  # on a GPU, picking rows would make the host wait
+    tail_logits = _Logits(states[scored], tail)
     with torch.no_grad():
-        rare_table, rare_columns = rare_logits.softmax(), (columns[scored] - gate).clamp(min=0)
-        behind_gate = torch.zeros_like(columns, dtype=torch.float32)
-        behind_gate[scored] = _log_probabilities(rare_table, rare_columns)
-        behind_gate = torch.where(opened[..., None], behind_gate, -math.log(len(rare)))
-        narrow = _log_probabilities(common_table, common_columns) + gated * behind_gate
-    losses, posterior = _align(narrow, labels, real, label_counts)
+        tail_table, tail_columns = tail_logits.softmax(), (columns[scored] - cluster).clamp(min=0)
+        within_tail = torch.zeros_like(columns, dtype=torch.float32)
+        within_tail[scored] = _log_probabilities(tail_table, tail_columns)
+        within_tail = torch.where(likely[..., None], within_tail, -math.log(len(tail)))
+        narrow = _log_probabilities(head_table, head_columns) + in_tail * within_tail
+    losses, posterior = _align(narrow, labels, mask, label_counts)
     with torch.no_grad():
-        for table, places, shares in (
-            (common_table, common_columns, posterior),
-            (rare_table, rare_columns, (gated * opened[..., None] * posterior)[scored]),
+        for table, at, shares in (
+            (head_table, head_columns, posterior),
+            (tail_table, tail_columns, (in_tail * likely[..., None] * posterior)[scored]),
         ):
             table.mul_(shares.sum(-1, keepdim=True).to(table.dtype))
-            _add_at(table, places, -shares.to(table.dtype))
+            _add_at(table, at, -shares.to(table.dtype))
     loss = losses.sum()
-    return common_logits.as_gradient_of(loss) + rare_logits.as_gradient_of(torch.zeros_like(loss))
+    return head_logits.as_gradient_of(loss) + tail_logits.as_gradient_of(torch.zeros_like(loss))
 
 
-def _align(narrow: Tensor, labels: Tensor, real: Tensor, label_counts: Tensor) -> tuple[Tensor, Tensor]:
-    """Each sentence's loss, and the chance that each frame writes each of `narrow`'s columns."""
+def _align(narrow: Tensor, labels: Tensor, mask: Tensor, label_counts: Tensor) -> tuple[Tensor, Tensor]:
+    """Each sentence's loss, and the posterior probability that each frame emits each of `narrow`'s columns."""
     # Equal labels must share a column: each points at its first occurrence.
     first_occurrence = (labels[:, :, None] == labels[:, None, :]).int().argmax(-1) + 1
     with torch.enable_grad():
         narrow.requires_grad_()
         losses = F.ctc_loss(
-            narrow.transpose(0, 1), first_occurrence, real.sum(1), label_counts, reduction="none"
+            narrow.transpose(0, 1), first_occurrence, mask.sum(1), label_counts, reduction="none"
         )
         (gradient,) = torch.autograd.grad(losses.sum(), narrow)
     fits = ~losses.isinf()  # NaN must reach the trainer
     # torch's CTC gradient is already "probability minus posterior", as if taken before a softmax.
-    posterior = torch.where((real & fits[:, None])[..., None], narrow.detach().exp() - gradient, 0)
+    posterior = torch.where((mask & fits[:, None])[..., None], narrow.detach().exp() - gradient, 0)
     return torch.where(fits, losses.detach(), 0), posterior

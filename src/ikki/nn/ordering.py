@@ -1,4 +1,4 @@
-"""Putting the encoder's states in the target's word order, so that CTC need only write from left to right.
+"""Learnt pre-ordering: the encoder's states are sorted into the target's word order, since CTC is monotonic.
 
 Shapes: B sentences, S source positions with the end token, T target positions, K translations of a piece.
 """
@@ -7,30 +7,30 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ikki.nn.layers import Encoded, Linear, Shape
+from ikki.nn.layers import EncoderOutput, Linear, Shape
 from ikki.text.pieces import PAD
 
 _KEY_WIDTH = 64
 _LOSS_WEIGHT = 2  # against CTC's
 _HINT_WEIGHT = 3
-_UNALIGNED_CHANCE = 0.01  # that a target piece translates nothing that the table knows
+_NULL_PROBABILITY = 0.01  # that a target piece translates nothing that the table knows
 
 
 class Ordering(nn.Module):
-    """Judges, for every two source pieces, whose translation comes first."""
+    """A pairwise ranker: of every two source pieces, whose translation comes first."""
 
-    # The translation table that teaches it, each [vocabulary, K]. Only training reads it, so it is not saved.
+    # The IBM Model 1 table that supervises it, each [vocabulary, K]. Only training reads it.
     table_pieces: Tensor
-    table_chances: Tensor
+    table_probabilities: Tensor
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.earlier_later = Linear(shape.width, 2 * _KEY_WIDTH, gain=0.3)
         self.learn_from(torch.full((shape.vocabulary_size, 1), PAD), torch.zeros(shape.vocabulary_size, 1))
 
-    def learn_from(self, pieces: Tensor, chances: Tensor) -> None:
+    def learn_from(self, pieces: Tensor, probabilities: Tensor) -> None:
         self.register_buffer("table_pieces", pieces, persistent=False)
-        self.register_buffer("table_chances", chances, persistent=False)
+        self.register_buffer("table_probabilities", probabilities, persistent=False)
 
     def forward(self, states: Tensor) -> Tensor:
         """[B, S, D] -> [B, S, S], the log-odds that the row's piece comes before the column's."""
@@ -42,8 +42,8 @@ class Ordering(nn.Module):
     def observed(self, source: Tensor, target: Tensor) -> Tensor:
         """[B, S, S]: how many pairs of target pieces put the row's piece before the column's."""
         matches = self.table_pieces[source][:, :, None] == target[:, None, :, None]  # [B, S, T, K]
-        chances = (matches * self.table_chances[source][:, :, None]).sum(-1)
-        aligned = chances / (chances.sum(1, keepdim=True) + _UNALIGNED_CHANCE)  # [B, S, T]
+        probabilities = (matches * self.table_probabilities[source][:, :, None]).sum(-1)
+        aligned = probabilities / (probabilities.sum(1, keepdim=True) + _NULL_PROBABILITY)  # [B, S, T]
         with torch.autocast(source.device.type, enabled=False):
             return (aligned.cumsum(-1) - aligned) @ aligned.mT
 
@@ -55,12 +55,12 @@ def ordering_loss(log_odds: Tensor, observed: Tensor, target_lengths: Tensor) ->
 
 
 def hinted(log_odds: Tensor, observed: Tensor) -> Tensor:
-    """Leaning to this target's own order, so that the decoder learns to follow the order it is given."""
+    """Soft teacher forcing towards this target's order, so that the decoder learns to follow the sort."""
     return log_odds + _HINT_WEIGHT * (observed - observed.mT)
 
 
-def reordered(encoded: Encoded, log_odds: Tensor) -> Encoded:
+def reordered(encoded: EncoderOutput, log_odds: Tensor) -> EncoderOutput:
     """Sorted by how many pieces are expected before each. Padding stays at the end."""
-    places = (log_odds.detach().sigmoid() * encoded.real[..., None]).sum(1)
-    order = places.masked_fill(~encoded.real, torch.inf).argsort(dim=1, stable=True)
-    return Encoded(encoded.states.take_along_dim(order[..., None], 1), encoded.real)
+    ranks = (log_odds.detach().sigmoid() * encoded.mask[..., None]).sum(1)
+    order = ranks.masked_fill(~encoded.mask, torch.inf).argsort(dim=1, stable=True)
+    return EncoderOutput(encoded.states.take_along_dim(order[..., None], 1), encoded.mask)

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ikki.nn.base import TranslationModel, append_end, inherit
-from ikki.nn.layers import Cache, Encoded, Shape, Stack, project
+from ikki.nn.layers import EncoderOutput, KeyValueCache, Shape, Stack, project
 from ikki.nn.losses import cross_entropy
 from ikki.text.pieces import END, PAD, START, UNKNOWN, output_limit
 
@@ -14,7 +14,7 @@ class Transformer(TranslationModel):
     output_pieces: Tensor  # [outputs], the piece of each row of the projection
 
     def __init__(self, shape: Shape, target_pieces: list[int] | None = None) -> None:
-        """A student writes only `target_pieces`, and saves the arithmetic of the rest."""
+        """A student's output layer is cut down to `target_pieces`."""
         super().__init__(shape)
         self.decoder = Stack(shape, shape.decoder_layers, attends_to_source=True)
         pieces = range(shape.vocabulary_size) if target_pieces is None else target_pieces
@@ -41,12 +41,14 @@ class Transformer(TranslationModel):
 
     def translate(self, source: Tensor, target_lengths: Tensor) -> list[list[int]]:
         encoded, projection = self.encode(source), self.projection()
-        caches = [Cache() for _ in self.decoder.layers]
+        caches = [KeyValueCache() for _ in self.decoder.layers]
         latest = source.new_full((len(source), 1), START)
         written = source.new_full((len(source), output_limit(source.shape[1])), END)
         rows = torch.arange(len(source), device=source.device)  # of `written`, still being decoded
-        for position, place in enumerate(torch.arange(written.shape[1], device=source.device)[:, None]):
-            states = self.decoder(self.embed(latest, place), None, encoded, caches, places=place)
+        for position, position_id in enumerate(torch.arange(written.shape[1], device=source.device)[:, None]):
+            states = self.decoder(
+                self.embed(latest, position_id), None, encoded, caches, position_ids=position_id
+            )
             latest = self.output_pieces[project(states, projection).argmax(-1)]
             written[rows, position] = latest[:, 0]
             going = latest[:, 0] != END
@@ -54,5 +56,5 @@ class Transformer(TranslationModel):
                 break
             if not going.all():  # or one looping sentence would keep the whole batch at work
                 rows, latest, caches = rows[going], latest[going], [cache.select(going) for cache in caches]
-                encoded = Encoded(encoded.states[going], encoded.real[going])
+                encoded = EncoderOutput(encoded.states[going], encoded.mask[going])
         return [[piece for piece in row if piece not in (END, PAD)] for row in written.tolist()]

@@ -79,7 +79,7 @@ def run(
             model.start_from(teacher_model)
         if isinstance(model, CtcStudent) and model.ordering:
             table = learn_translation_table(train, size, recipe.seed)
-            model.ordering.learn_from(torch.from_numpy(table.pieces), torch.from_numpy(table.chances))
+            model.ordering.learn_from(torch.from_numpy(table.pieces), torch.from_numpy(table.probabilities))
         dev = DevSet(Pairs.open(prepared.folder, "dev"), tokenizer_stage.load(tokenizer), recipe.target)
         job = Job("student", train, dev, settings, recipe.seed, folder / WORK, folder / LOGS)
         summary = Trainer(model, job, hardware).run() | summary
