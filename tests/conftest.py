@@ -12,9 +12,9 @@ from ikki.corpus.batches import Pairs
 from ikki.corpus.sentences import writing_sentences
 from ikki.corpus.synthetic import generate_pairs
 from ikki.nn.layers import Shape
-from ikki.nn.storage import build_model
 from ikki.pipeline.recipe_file import load_recipe
 from ikki.pipeline.run import train
+from ikki.students import STUDENTS
 from ikki.text.pieces import PAD
 from ikki.text.subwords import Tokenizer, train_tokenizer
 
@@ -160,7 +160,7 @@ def random_model(tokenizer):
         shape = Shape(
             size, 32, 48, 4, 2, 2, dropout, blends_neighbours=kind == "ctc" and blends, rotary=rotary
         )
-        built = build_model(kind, shape, defaults[kind] | options)
+        built = STUDENTS[kind].network(shape, **defaults[kind] | options)
         with torch.no_grad():
             for parameter in built.parameters():
                 parameter.add_(0.1 * torch.randn_like(parameter))

@@ -4,11 +4,12 @@ import pytest
 import torch
 
 from ikki.export.autoregressive import export_autoregressive, log_probability_gap
-from ikki.export.one_pass import CANDIDATES, candidates_graph, student_graph
 from ikki.export.quantising import MATRIX_LEVELS, calibrate, quantise_rows
-from ikki.nn.losses import TAIL_THRESHOLD
 from ikki.runtime.autoregressive import AutoregressiveEngine
 from ikki.runtime.one_pass import CtcEngine, with_end
+from ikki.students.ctc.graph import CANDIDATES, candidates_graph, student_graph
+from ikki.students.ctc.loss import TAIL_THRESHOLD
+from ikki.students.soft_copy import graph as soft_copy
 from ikki.text.pieces import BLANK, END
 
 SOURCES = torch.randint(50, 300, (8, 9), generator=torch.Generator().manual_seed(0))
@@ -18,7 +19,9 @@ ROTARY = pytest.mark.parametrize("rotary", [False, True])
 
 def run_graph(model, int8, sources, blank_penalty=0, **inputs):
     ranges = calibrate(model, [(SOURCES, SOURCES)]) if int8 else None
-    session = onnxruntime.InferenceSession(student_graph(model, ranges, blank_penalty))
+    session = onnxruntime.InferenceSession(
+        soft_copy.student_graph(model, ranges) if inputs else student_graph(model, ranges, blank_penalty)
+    )
     source = np.pad(sources.numpy(), [(0, 0), (0, 1)], constant_values=END).astype(np.int32)
     return torch.from_numpy(session.run(None, {"source": source, **inputs})[0])
 

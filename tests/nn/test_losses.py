@@ -4,7 +4,8 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from ikki.nn.losses import TAIL_THRESHOLD, cross_entropy, ctc
+from ikki.nn.losses import cross_entropy
+from ikki.students.ctc.loss import TAIL_THRESHOLD, ctc
 
 
 @pytest.fixture

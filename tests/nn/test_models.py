@@ -6,9 +6,9 @@ import torch
 
 from ikki.files import read_json, write_json
 from ikki.nn.layers import DepthwiseConvolution, Dropout
-from ikki.nn.soft_copy_student import soft_copy_weights
-from ikki.nn.storage import load_model, save_model
 from ikki.nn.transformer import Transformer
+from ikki.students.soft_copy.network import soft_copy_weights
+from ikki.students.storage import load_model, save_model
 from ikki.text.pieces import END, MASK, START, UNKNOWN
 
 SOURCE = torch.tensor([[20, 21, 22, 23, 24], [30, 31, 0, 0, 0]])

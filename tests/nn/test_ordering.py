@@ -3,9 +3,9 @@ import torch
 
 from ikki.corpus.alignment import learn_translation_table
 from ikki.nn.base import append_end
-from ikki.nn.ctc_student import CtcStudent
 from ikki.nn.layers import EncoderOutput, Shape
-from ikki.nn.ordering import Ordering, reordered
+from ikki.students.ctc.network import CtcStudent
+from ikki.students.ctc.ordering import Ordering, reordered
 
 SHAPE = Shape(200, 32, 48, 4, 1, 1, blends_neighbours=True)
 

@@ -5,9 +5,9 @@ import pytest
 from ikki.corpus.batches import Position
 from ikki.corpus.synthetic import generate_pairs
 from ikki.nn.layers import Shape
-from ikki.nn.storage import build_model
 from ikki.pipeline import presets
 from ikki.pipeline.recipe_file import load_recipe
+from ikki.students import STUDENTS
 from ikki.training.gradients import Gradients
 from ikki.training.hardware import choose_hardware
 from ikki.training.optimiser import Optimiser
@@ -50,7 +50,7 @@ def test_steps_at_full_size_lower_the_loss(load, store_pairs, tokenizer, name, k
     size = presets.tokenizer_settings(recipe, 10**6, characters=100).vocabulary_size
     options = {"normalise_kernel": False} if kind == "soft-copy" else {}
     model, hardware = (
-        build_model(kind, Shape(size, **shape, dropout=0.0), options),
+        STUDENTS[kind].network(Shape(size, **shape, dropout=0.0), **options),
         choose_hardware(recipe.hardware),
     )
     assert round(sum(each.numel() for each in model.parameters()) / 1e6) == millions

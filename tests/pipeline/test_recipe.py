@@ -142,7 +142,7 @@ def test_japanese_gets_a_longer_teacher_and_a_student_that_reorders(load, overri
     recipe = load("preset=cpu", *overrides)
     shape = presets.student_shape(recipe, presets.model_shape(recipe, 100_000))
     assert teacher_settings(recipe, 100_000).max_steps == steps
-    assert presets.student_settings(recipe, shape, 256, 10**6, 10**6).reorder == reorder
+    assert getattr(presets.student_settings(recipe, shape, 256, 10**6, 10**6), "reorder", False) == reorder
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,10 @@ def test_japanese_gets_a_longer_teacher_and_a_student_that_reorders(load, overri
 def test_the_languages_choose_positions_and_ngrams(load, overrides, pairs, rotary, ngrams):
     recipe = load("preset=cpu", *overrides)
     shape = presets.student_shape(recipe, presets.model_shape(recipe, pairs))
-    assert (shape.get("rotary", False), presets.searches_ngrams(recipe)) == (rotary, ngrams)
+    assert (shape.get("rotary", False), getattr(presets.decoding_settings(recipe), "ngrams", False)) == (
+        rotary,
+        ngrams,
+    )
 
 
 def test_few_pairs_train_longest_from_random_weights_within_a_limit_of_epochs(load):

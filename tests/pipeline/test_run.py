@@ -5,9 +5,9 @@ import torch
 
 from ikki import IkkiError, Translator
 from ikki.files import read_json
-from ikki.nn.ctc_student import CtcStudent
 from ikki.pipeline.stages import shards
-from ikki.pipeline.stages.student import choose_frames, split_at_gate
+from ikki.students.ctc.network import CtcStudent
+from ikki.students.ctc.sizing import choose_frames, split_vocabulary
 
 
 def folders(run):
@@ -160,8 +160,8 @@ def test_ctc_misfits_are_counted_with_their_repeats(store_pairs):
 def test_the_gate_stands_where_a_frame_scores_the_fewest_pieces():
     counts = Counter({7: 60, 8: 30} | dict.fromkeys(range(10, 20), 1))
     # Of 100 frames, 1 common piece costs 1 + 0.4 · 11; 2 cost 2 + 0.1 · 10; 3 cost 3 + 0.09 · 9.
-    assert split_at_gate(counts, frames=100) == ([7, 8], [*range(10, 20)])
-    assert split_at_gate(Counter({7: 5}), frames=10) == ([], [7])
+    assert split_vocabulary(counts, frames=100) == ([7, 8], [*range(10, 20)])
+    assert split_vocabulary(Counter({7: 5}), frames=10) == ([], [7])
 
 
 @pytest.mark.parametrize(

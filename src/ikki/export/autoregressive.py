@@ -1,5 +1,6 @@
 """An autoregressive Transformer as an ordinary CTranslate2 model."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,13 @@ import torch
 from torch import Tensor, nn
 
 from ikki.export.quantising import MATRIX_LEVELS, quantise_rows
+from ikki.files import files_under
 from ikki.nn.base import append_end
 from ikki.nn.layers import Stack
 from ikki.nn.positions import ROTARY_BASE
 from ikki.nn.transformer import Transformer
 from ikki.runtime.autoregressive import AutoregressiveEngine
+from ikki.runtime.manifest import System
 from ikki.text.subwords import Tokenizer
 
 
@@ -78,6 +81,13 @@ def export_autoregressive(model: Transformer, tokenizer: Tokenizer, folder: Path
     spec.optimize()  # stores the tied matrix once
     folder.mkdir(exist_ok=True)
     spec.save(str(folder))
+
+
+def ctranslate2_system(trained: System, folder: Path) -> System:
+    """`trained`, as the model that `export_autoregressive` wrote in `folder`."""
+    files = [f"{folder.name}/{name}" for name in files_under(folder)]
+    engine = replace(trained, kind="autoregressive", engine="ctranslate2", path=folder.name, files=files)
+    return replace(engine, abilities=[*trained.abilities, "beam", "score"])
 
 
 @torch.no_grad()

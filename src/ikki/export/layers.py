@@ -1,4 +1,4 @@
-"""A one-pass student's Transformer layers as ONNX operators, in int8 or, with no ranges, in float32.
+"""A non-autoregressive student's layers as ONNX operators, in int8 or, with no ranges, in float32.
 
 Shapes: B sentences, S positions, C length candidates, T the longest candidate, D width.
 """
@@ -13,10 +13,9 @@ from torch import Tensor, nn
 
 from ikki.export.graph import Graph, Value
 from ikki.export.quantising import EMBEDDING_LEVELS, MATRIX_LEVELS, Ranges, quantise_rows
-from ikki.nn.ctc_student import CtcStudent
+from ikki.nn.base import TranslationModel
 from ikki.nn.layers import CrossAttention, DepthwiseConvolution, FeedForward, SelfAttention, Stack
 from ikki.nn.positions import rotary_embeddings
-from ikki.nn.soft_copy_student import SoftCopyStudent
 from ikki.text.pieces import MAX_POSITIONS
 
 
@@ -25,13 +24,18 @@ def ints(*values: int) -> np.ndarray:
 
 
 class LayerWriter:
-    def __init__(self, model: CtcStudent | SoftCopyStudent, ranges: Ranges | None) -> None:
+    def __init__(self, model: TranslationModel, ranges: Ranges | None, frames_per_piece: int = 1) -> None:
         self.graph = Graph()
-        self._model = model
+        self.logits: list[str] = []
+        self._model, self._frames_per_piece = model, frames_per_piece
         self._ranges = ranges
         self._already_int8: set[str] = set()
         self._width = model.shape.width
         self._position_table = self.graph.constant(model.positions)
+
+    def _best_rows(self, states: str, projection: Tensor, bias: Tensor | None = None) -> str:
+        self.logits.append(self._product(states, projection, bias, self._model.decoder))
+        return self.graph("ArgMax", self.logits[-1], axis=-1, keepdims=0)
 
     def _positions(self, sequences: str) -> str:
         length = self.graph("Shape", sequences, start=1, end=2)
@@ -111,7 +115,7 @@ class LayerWriter:
     @cached_property
     def _rotary(self) -> list[str]:
         """Cosines and sines for every position of every frame."""
-        frames = self._model.frames_per_piece if isinstance(self._model, CtcStudent) else 1
+        frames = self._frames_per_piece
         rotary = rotary_embeddings(
             torch.arange(frames * MAX_POSITIONS), self._width // self._model.shape.heads
         )

@@ -7,14 +7,15 @@ which would make a sentence's translation depend on its neighbours.
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ikki.nn.ctc_student import CtcStudent
+from ikki.corpus.batches import Pairs, Position
+from ikki.nn.base import TranslationModel
 from ikki.nn.layers import DepthwiseConvolution
-from ikki.nn.soft_copy_student import SoftCopyStudent
 
 # Without VNNI, x86 adds two unsigned × signed products in 16 bits: 2 · 255 · 64 fits, 2 · 255 · 127 not.
 MATRIX_LEVELS = 64
@@ -50,7 +51,7 @@ def quantise_rows(matrix: Tensor, levels: int) -> tuple[Tensor, Tensor]:
 
 
 @torch.no_grad()
-def calibrate(model: CtcStudent | SoftCopyStudent, batches: Iterable[tuple[Tensor, Tensor]]) -> Ranges:
+def calibrate(model: TranslationModel, batches: Iterable[tuple[Tensor, Tensor]]) -> Ranges:
     """The input range of each linear layer and blend. The output projection's is filed under the decoder."""
     ranges: Ranges = {
         module: Range() for module in model.modules() if isinstance(module, nn.Linear | DepthwiseConvolution)
@@ -67,3 +68,8 @@ def calibrate(model: CtcStudent | SoftCopyStudent, batches: Iterable[tuple[Tenso
     for hook in hooks:
         hook.remove()
     return ranges
+
+
+def calibrate_on(model: TranslationModel, pairs: Pairs, seed: int) -> Ranges:
+    sample = (batch for batch, _ in islice(pairs.stream(512, seed, Position()), 32))
+    return calibrate(model, ((torch.tensor(batch.source), torch.tensor(batch.target)) for batch in sample))

@@ -9,14 +9,13 @@ from typing import Any, TypeVar
 from ikki.errors import IkkiError
 from ikki.pipeline.recipe import (
     SHAPE_KEYS,
-    DecodingSettings,
     PretrainSettings,
     Recipe,
-    StudentSettings,
     TeacherSettings,
     TokenizerSettings,
 )
 from ikki.settings import Settings
+from ikki.students.kind import Student
 from ikki.training.settings import TrainingSettings
 
 Section = TypeVar("Section", bound=Settings)
@@ -51,7 +50,8 @@ _BIG_SHAPE = {"width": 1_024, "feed_forward_width": 4_096, "heads": 16}
 
 
 def _filled(written: Section, preset: Values) -> Section:
-    return written.model_copy(update={key: preset[key] for key in preset.keys() - written.model_fields_set})
+    unset = (preset.keys() & type(written).model_fields.keys()) - written.model_fields_set
+    return written.model_copy(update={key: preset[key] for key in unset})
 
 
 def chosen_mix(recipe: Recipe, pairs: int) -> str | None:
@@ -154,7 +154,7 @@ def student_shape(recipe: Recipe, teacher: dict[str, int]) -> dict[str, int]:
 
 def student_settings(
     recipe: Recipe, shape: dict[str, int], teacher_width: int, parallel_pieces: int, distilled_pieces: int
-) -> StudentSettings:
+) -> Student:
     written = _filled(recipe.student, {key: shape[key] for key in SHAPE_KEYS - {"heads", "rotary"}})
     if recipe.preset == "demo":
         return _budgeted(written, _DEMO_TRAINING, 700_000, distilled_pieces)
@@ -167,17 +167,10 @@ def student_settings(
     return _validated_each_epoch(written, _BIG_TRAINING if recipe.preset == "big" else {}, distilled_pieces)
 
 
-def decoding_settings(recipe: Recipe) -> DecodingSettings:
-    if recipe.preset in ("base", "big"):
-        return recipe.decoding
-    # A constant offset suits only languages of similar length.
-    return _filled(recipe.decoding, {"length_rule": "ratio" if "ja" in recipe.languages else "offset"})
-
-
-def searches_ngrams(recipe: Recipe) -> bool:
-    """By default only for Japanese, where the gain is worth the time."""
-    asked = recipe.decoding.ngrams
-    return recipe.student.kind == "ctc" and ("ja" in recipe.languages if asked is None else asked)
+def decoding_settings(recipe: Recipe) -> Settings:
+    japanese = "ja" in recipe.languages
+    rule = "equal" if recipe.preset in ("base", "big") else "ratio" if japanese else "offset"
+    return _filled(recipe.decoding, {"length_rule": rule, "ngrams": japanese})
 
 
 def _cpu_budget(parallel_pieces: int) -> float:

@@ -2,9 +2,9 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -13,6 +13,7 @@ from pydantic import (
     NonNegativeInt,
     PositiveInt,
     ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -20,12 +21,15 @@ from ikki.corpus.locations import ExistingFile, locate
 from ikki.corpus.sources import Encoding, MonolingualEntry, ParallelEntry
 from ikki.objectives.mixes import Mix
 from ikki.settings import Settings
+from ikki.students import STUDENTS
+from ikki.students.kind import Student
 from ikki.text.languages import base_language, canonical_tag
 from ikki.text.pieces import MAX_POSITIONS
 from ikki.training.settings import HardwareSettings, TrainingSettings
 
 PRETRAINED_FILE = "pretrained.safetensors"
 TEACHER_FILE = "teacher.safetensors"
+Kind = TypeVar("Kind", bound=Settings)
 SHAPE_KEYS = {"width", "feed_forward_width", "heads", "encoder_layers", "decoder_layers", "rotary"}
 
 
@@ -45,6 +49,14 @@ def _folder_or_hub_id(written: str, info: ValidationInfo) -> Path | str:
     if not path.is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", written):
         raise ValueError(f"there is no folder {path}")
     return path if path.is_dir() else written
+
+
+def _of_kind(kind_: type[Kind], kinds: Iterable[type[Kind]], written: Any, **known: Any) -> Kind:
+    """Keys that only other kinds take are left out, so that one recipe or grid can serve several."""
+    if isinstance(written, dict):
+        others = {key for other in kinds for key in other.model_fields} - kind_.model_fields.keys()
+        written = {key: value for key, value in written.items() if key not in others} | known
+    return kind_.model_validate(written)
 
 
 def listed(written: Any) -> Any:
@@ -119,34 +131,6 @@ class DistilSettings(Settings):
     beam: int | None = Field(default=None, ge=1, le=64)
 
 
-class StudentSettings(TrainingSettings):
-    kind: Literal["ctc", "soft-copy", "autoregressive"] = "ctc"
-    width: PositiveInt | None = None
-    feed_forward_width: PositiveInt | None = None
-    encoder_layers: PositiveInt | None = None
-    decoder_layers: PositiveInt = 6
-    frames_per_piece: int | None = Field(default=None, ge=1, le=8)
-    reorder: bool = False
-    normalise_kernel: bool = False
-
-    @model_validator(mode="after")
-    def _no_smoothing_with_ctc(self) -> Self:
-        if self.kind == "ctc" and "label_smoothing" in self.model_fields_set and self.label_smoothing:
-            raise ValueError("the CTC loss takes no label_smoothing")
-        return self
-
-
-class DecodingSettings(Settings):
-    """How a one-pass student chooses its pieces and its length. Changing these trains nothing again."""
-
-    ngrams: bool | None = None
-    blank_penalty: float | None = Field(default=None, ge=-10, le=10)
-    length_rule: Literal["equal", "offset", "ratio"] = "equal"
-    half_width: int = Field(default=5, ge=0, le=50)
-    normalise_scores: bool = True
-    dedup: bool = True
-
-
 class ExportSettings(Settings):
     include_teacher: bool | None = None
 
@@ -163,10 +147,25 @@ class Recipe(Settings):
     pretrain: PretrainSettings = PretrainSettings()
     teacher: TeacherSettings = TeacherSettings()
     distil: DistilSettings = DistilSettings()
-    student: StudentSettings = StudentSettings()
-    decoding: DecodingSettings = DecodingSettings()
+    student: Student = Field(default={}, validate_default=True)
+    decoding: Settings = Field(default={}, validate_default=True)
     export: ExportSettings = ExportSettings()
     hardware: HardwareSettings = HardwareSettings()
+
+    @field_validator("student", mode="plain")
+    @classmethod
+    def _student_of_its_kind(cls, written: Any) -> Student:
+        kind = written.get("kind", "ctc") if isinstance(written, dict) else "ctc"
+        if not isinstance(kind, str) or kind not in STUDENTS:
+            *others, last = map(repr, STUDENTS)
+            raise ValueError(f"kind should be {', '.join(others)} or {last}, not {kind!r}")
+        return _of_kind(STUDENTS[kind], STUDENTS.values(), written, kind=kind)
+
+    @field_validator("decoding", mode="plain")
+    @classmethod
+    def _decoding_of_that_kind(cls, written: Any, info: ValidationInfo) -> Settings | None:
+        student = info.data.get("student")
+        return student and _of_kind(student.Decoding, (kind.Decoding for kind in STUDENTS.values()), written)
 
     @property
     def tags(self) -> tuple[str, str]:
@@ -227,10 +226,7 @@ class Recipe(Settings):
 
     @model_validator(mode="after")
     def _reranking_needs_the_teacher(self) -> Self:
-        reranks = self.student.kind == "soft-copy" and self.decoding.half_width
-        if reranks and not (self.trains_teacher and self.ships_teacher):
-            raise ValueError(
-                "a teacher that ikki trained reranks soft-copy candidates: "
-                "include one, or set decoding.half_width = 0"
-            )
+        fault = self.student.needs_teacher(self.decoding)
+        if fault and not (self.trains_teacher and self.ships_teacher):
+            raise ValueError(fault)
         return self

@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 
 from ikki.errors import IkkiError
 from ikki.pipeline.recipe import Recipe
+from ikki.students import STUDENTS
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -77,7 +78,9 @@ def dotted_keys(annotation: Any, prefix: str = "") -> Iterator[str]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         for name, field in annotation.model_fields.items():
             yield prefix + name
-            yield from dotted_keys(field.annotation, f"{prefix}{name}.")
+            kinds = {"student": STUDENTS.values(), "decoding": [kind.Decoding for kind in STUDENTS.values()]}
+            for each in kinds.get(name, [field.annotation]):
+                yield from dotted_keys(each, f"{prefix}{name}.")
     for argument in get_args(annotation):
         yield from dotted_keys(argument, prefix)
 

@@ -66,7 +66,7 @@ class DevSet:
 
 @dataclass(frozen=True)
 class HeldOutText:
-    """Pre-training's dev set. Accuracy is a percentage of unmasked pieces, since predicting a mask is free."""
+    """Pre-training's dev set. Accuracy is over unmasked pieces, since predicting a mask is free."""
 
     tasks: dict[str, list[Batch]]
 

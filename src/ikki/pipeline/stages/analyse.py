@@ -7,8 +7,6 @@ import torch
 from ikki.corpus.batches import Pairs, write_pairs
 from ikki.evaluation.lengths import bleu_by_length
 from ikki.evaluation.scores import bleu
-from ikki.nn.soft_copy_student import SoftCopyStudent
-from ikki.nn.storage import load_model
 from ikki.pipeline.presets import distil_beam
 from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.stages import convert
@@ -17,6 +15,7 @@ from ikki.pipeline.stages.clean import read_split
 from ikki.pipeline.store import WORK, Output, Store, Summary
 from ikki.runtime.autoregressive import AutoregressiveEngine
 from ikki.runtime.engine import translate_ids
+from ikki.students.storage import load_model
 from ikki.text.pieces import output_limit
 from ikki.training.validation import mean_loss, translations
 
@@ -50,7 +49,7 @@ def run(recipe: Recipe, store: Store, earlier: dict[str, Output]) -> Output:
                 name: mean_loss(model, write_pairs(folder / WORK, name, texts[name])) for name in texts
             }
         }
-        if isinstance(model, SoftCopyStudent):
+        if model.needs_target_length:
             gold = write_pairs(folder / WORK, "gold", zip(sources, targets, strict=True))
             written = list(map(tokenizer.decode, translations(model, gold)))
             summary["gold_lengths"] = {

@@ -2,23 +2,25 @@
 
 import logging
 import shutil
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
+from ikki.corpus.batches import Pairs
 from ikki.evaluation.cascade import calibrate_cascade
 from ikki.evaluation.scores import bleu, chrf
-from ikki.pipeline.presets import decoding_settings, searches_ngrams
+from ikki.pipeline.presets import decoding_settings
 from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.stages import convert
 from ikki.pipeline.stages import tokenizer as tokenizer_stage
 from ikki.pipeline.stages.clean import read_split
-from ikki.pipeline.stages.student_files import Decoding, StudentWriter, decodings_to_try
 from ikki.pipeline.store import WORK, Output, Store, Summary
-from ikki.pipeline.systems import teacher_system
-from ikki.runtime.manifest import FORMAT_VERSION, Manifest, read_manifest, write_manifest
+from ikki.runtime.manifest import FORMAT_VERSION, Manifest, System, read_manifest, write_manifest
 from ikki.runtime.translator import Translator
+from ikki.students.kind import ExportJob
+from ikki.students.storage import load_model
 
 FOLDER = "model"
+_MIN_SOURCE_LIMIT = 32  # a corpus of phrases must not have every sentence chopped up
 
 logger = logging.getLogger(__name__)
 
@@ -39,21 +41,17 @@ def run(
         if converted and shipped:
             shutil.copytree(converted.folder / convert.FOLDER, draft / convert.FOLDER, dirs_exist_ok=True)
         sources, references = read_split(cleaned, "dev")
-        writer = StudentWriter(draft, recipe, tokenizer, distilled, student)
-        if searches_ngrams(recipe):
-            writer.write_ngrams(folder / WORK)
 
-        def write_and_score(int8: bool, decoding: Decoding) -> tuple[float, float]:
-            """The merit and the BLEU. By BLEU alone, a search would leave out the words it is unsure of."""
-            systems = {"student": writer.write(int8, decoding)} | shipped
-            write_manifest(draft, Manifest(recipe.source, recipe.target, systems, None, origin))
+        def score(system: System) -> tuple[float, float]:
+            write_manifest(draft, Manifest(*recipe.tags, {"student": system} | shipped, None, origin))
             translations = Translator(draft, threads=recipe.hardware.threads).translate(sources)
-            score = bleu(translations, references, recipe.target)
-            return score + (chrf(translations, references) if decoding.ngram_weight else 0), score
+            return bleu(translations, references, recipe.target), chrf(translations, references)
 
-        tried = {decoding: write_and_score(False, decoding) for decoding in decodings_to_try(recipe)}
-        chosen = max(tried, key=tried.__getitem__)
-        scores = {"float32": tried[chosen][1], "int8": write_and_score(True, chosen)[1]}  # the last ships
+        pieces, pairs = tokenizer_stage.load(tokenizer), Pairs.open(distilled.folder, "train")
+        given = load_model(student.folder), decoding_settings(recipe), draft, folder / WORK, pieces, pairs
+        summary = recipe.student.export(
+            ExportJob(*given, recipe.languages, recipe.seed, _system(student), score)
+        )
         if shipped and recipe.trains_teacher:  # the cascade hands on pieces, which a borrowed one cannot read
             rated = Translator(draft, threads=recipe.hardware.threads).translate_with_confidence(sources)
             taught = Translator(draft, "teacher", recipe.hardware.threads).translate(sources)
@@ -61,22 +59,13 @@ def run(
             write_manifest(draft, replace(read_manifest(draft), cascade=cascade))
         shutil.rmtree(folder / FOLDER, ignore_errors=True)
         draft.rename(folder / FOLDER)
-        summary: Summary = {"dev_bleu": scores, "quantising_cost": scores["float32"] - scores["int8"]}
-        if recipe.student.kind == "ctc":
-            summary |= asdict(chosen)
-            summary["dev_bleu_by_blank_penalty"] = [
-                [decoding.blank_penalty, score]
-                for decoding, (_, score) in tried.items()
-                if decoding.ngram_weight == chosen.ngram_weight
-            ]
-        return summary
+        return summary | {"quantising_cost": summary["dev_bleu"]["float32"] - summary["dev_bleu"]["int8"]}
 
     identity = {
         "format_version": FORMAT_VERSION,
         "languages": recipe.tags,
         "shipped": {mode: asdict(system) for mode, system in shipped.items()},
-        "decoding": decoding_settings(recipe).model_dump() if recipe.student.kind == "soft-copy" else None,
-        "decodings": list(map(astuple, decodings_to_try(recipe))),
+        "decoding": decoding_settings(recipe).model_dump(),
         "seed": recipe.seed,
         "dev": cleaned.fingerprint("dev."),
         "inputs": [output.fingerprint() for output in (tokenizer, converted, distilled, student) if output],
@@ -90,6 +79,22 @@ def run(
         output.summary["dev_bleu"]["int8"],
     )
     return output
+
+
+def _system(trained: Output) -> System:
+    abilities = ["translate", *(["slots"] if trained.summary["taught_slots"] else [])]
+    longest = max(trained.summary["longest_source"], _MIN_SOURCE_LIMIT)
+    return System(
+        "", "", "", [], dict.fromkeys(["source", "target"], tokenizer_stage.FILE), abilities, longest, {}
+    )
+
+
+def teacher_system(teacher: Output | None, converted: Output) -> System:
+    from ikki.export.autoregressive import ctranslate2_system
+
+    if not teacher:
+        return System(**converted.summary["system"])
+    return ctranslate2_system(_system(teacher), converted.folder / convert.FOLDER)
 
 
 def write_teacher_alone(

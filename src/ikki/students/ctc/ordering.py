@@ -4,6 +4,7 @@ Shapes: B sentences, S source positions with the end token, T target positions, 
 """
 
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -28,9 +29,9 @@ class Ordering(nn.Module):
         self.earlier_later = Linear(shape.width, 2 * _KEY_WIDTH, gain=0.3)
         self.learn_from(torch.full((shape.vocabulary_size, 1), PAD), torch.zeros(shape.vocabulary_size, 1))
 
-    def learn_from(self, pieces: Tensor, probabilities: Tensor) -> None:
-        self.register_buffer("table_pieces", pieces, persistent=False)
-        self.register_buffer("table_probabilities", probabilities, persistent=False)
+    def learn_from(self, pieces: ArrayLike, probabilities: ArrayLike) -> None:
+        self.register_buffer("table_pieces", torch.as_tensor(pieces), persistent=False)
+        self.register_buffer("table_probabilities", torch.as_tensor(probabilities), persistent=False)
 
     def forward(self, states: Tensor) -> Tensor:
         """[B, S, D] -> [B, S, S], the log-odds that the row's piece comes before the column's."""

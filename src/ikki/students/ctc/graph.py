@@ -1,48 +1,33 @@
-"""Either one-pass student as an ONNX graph of fused operators, written directly from its weights.
-
-The graphs take sources of one length, end token included, so they spend nothing on padding or its masks.
-Shapes: B sentences, S source positions, C length candidates, T the longest candidate, D width.
-"""
+"""The CTC student as an ONNX graph: B sentences of S positions each, end token included, with no padding."""
 
 import math
 from functools import partial
 
 import numpy as np
 import onnx
-from torch import Tensor
 
 from ikki.export.layers import LayerWriter, ints
 from ikki.export.quantising import Ranges
-from ikki.nn.ctc_student import CtcStudent
-from ikki.nn.losses import TAIL_THRESHOLD
-from ikki.nn.ordering import Ordering
-from ikki.nn.soft_copy_student import SoftCopyStudent
+from ikki.students.ctc.loss import TAIL_THRESHOLD
+from ikki.students.ctc.network import CtcStudent
+from ikki.students.ctc.ordering import Ordering
 
 CANDIDATES = 4  # K, for each frame
 
-_FLOAT = onnx.TensorProto.FLOAT
 
-
-def student_graph(
-    model: CtcStudent | SoftCopyStudent, ranges: Ranges | None, blank_penalty: float = 0
-) -> bytes:
+def student_graph(model: CtcStudent, ranges: Ranges | None, blank_penalty: float = 0) -> bytes:
     """In int8 or, with no `ranges`, in float32."""
-    writer = _Writer(model, ranges)
-    pieces = writer.ctc(model, blank_penalty) if isinstance(model, CtcStudent) else writer.soft_copy(model)
-    return writer.graph.serialise(pieces, *writer.logits)
+    writer = _Writer(model, ranges, model.frames_per_piece)
+    return writer.graph.serialise(writer.ctc(model, blank_penalty), *writer.logits)
 
 
 def candidates_graph(model: CtcStudent, ranges: Ranges | None) -> bytes:
     """The CTC student for a search, which needs more than each frame's best piece."""
-    writer = _Writer(model, ranges)
+    writer = _Writer(model, ranges, model.frames_per_piece)
     return writer.graph.serialise(*writer.candidates(model))
 
 
 class _Writer(LayerWriter):
-    def __init__(self, model: CtcStudent | SoftCopyStudent, ranges: Ranges | None) -> None:
-        super().__init__(model, ranges)
-        self.logits: list[str] = []
-
     def ctc(self, model: CtcStudent, blank_penalty: float) -> str:
         """source [B, S] -> each frame's best piece, [B, frames · S]."""
         add, states = self.graph, self._frames(model)
@@ -112,33 +97,3 @@ class _Writer(LayerWriter):
         return add(
             "ScatterElements", rows, gated, add("Where", add("Equal", winners, gate), rare_rows, winners)
         )
-
-    def soft_copy(self, model: SoftCopyStudent) -> str:
-        """source [1, S] and lengths [C] -> the candidates, [C, T]. Past a candidate's length lies rubbish."""
-        add = self.graph
-        source, lengths = add.input("source", [1, "pieces"]), add.input("lengths", ["candidates"])
-        encoded = self._encode(source, self._positions(source))
-        copied = add("MatMul", self._soft_copy_weights(model, source, lengths), encoded)  # [C, T, D]
-        states = self._stack(copied, model.decoder, lengths, encoded, self._positions(copied))
-        return self._best_rows(states, model.embedding.weight)
-
-    def _soft_copy_weights(self, model: SoftCopyStudent, source: str, lengths: str) -> str:
-        add, one = self.graph, np.float32(1)
-        source_length = add("Cast", add("Size", source), to=_FLOAT)
-        lengths = add("Cast", lengths, to=_FLOAT)
-        sources, targets = (
-            add("Range", one, add("Add", last, one), one)
-            for last in (source_length, add("ReduceMax", lengths, keepdims=0))
-        )
-        strides = add("Reshape", add("Div", source_length, lengths), ints(-1, 1, 1))
-        centres = add("Mul", add("Reshape", targets, ints(-1, 1)), strides)  # [C, T, 1]
-        distances = add("Sub", sources, centres)  # [C, T, S]
-        sigma = model.log_sigma.exp()
-        exponents = add("Mul", add("Mul", distances, distances), -0.5 / sigma**2)
-        if model.normalise_kernel:
-            return add("Softmax", exponents, axis=-1)
-        return add("Div", add("Exp", exponents), sigma * math.sqrt(2 * math.pi))
-
-    def _best_rows(self, states: str, projection: Tensor, bias: Tensor | None = None) -> str:
-        self.logits.append(self._product(states, projection, bias, self._model.decoder))
-        return self.graph("ArgMax", self.logits[-1], axis=-1, keepdims=0)

@@ -9,8 +9,8 @@ from torch.nn import functional as F
 
 from ikki.nn.base import TranslationModel, append_end
 from ikki.nn.layers import EncoderOutput, Linear, Shape, Stack, project
-from ikki.nn.losses import ctc
-from ikki.nn.ordering import Ordering, hinted, ordering_loss, reordered
+from ikki.students.ctc.loss import ctc
+from ikki.students.ctc.ordering import Ordering, hinted, ordering_loss, reordered
 from ikki.text.pieces import BLANK, PAD
 
 # Export fits one from 0 to 2. With none, the checkpoint that happens to write the most would be chosen.
