@@ -5,7 +5,7 @@ import pytest
 
 from ikki.corpus.batches import Position
 from ikki.japanese.analysis import OPENS
-from ikki.objectives.examples import Objectives
+from ikki.objectives.mixes import build_objectives
 from ikki.objectives.mixture import Mixture, Text
 from ikki.text.pieces import MASK
 
@@ -20,7 +20,7 @@ def mixture(store_pairs, tokenizer):
         return Text(language, stored.source, stored.target, objectives)
 
     texts = [text("de", range(400), ["mass", "bmass", "brss.f"]), text("en", range(400, 500), ["mass"])]
-    return Mixture(texts, Objectives(MASK, tokenizer.text_pieces), tokenizer)
+    return Mixture(texts, build_objectives(MASK, tokenizer.text_pieces), tokenizer)
 
 
 def epoch(mixture, number):

@@ -1,1 +1,1 @@
-"""What a model is taught from monolingual text."""
+"""Pre-training objectives, one module each, and their mixes."""

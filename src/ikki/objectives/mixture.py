@@ -9,7 +9,7 @@ import numpy as np
 
 from ikki.corpus.batches import Batch, Position
 from ikki.corpus.sentences import Indices, Sentences
-from ikki.objectives.examples import Objectives
+from ikki.objectives.objective import Objective
 from ikki.text.pieces import MASK, PAD
 from ikki.text.subwords import Tokenizer
 
@@ -38,13 +38,13 @@ def _padded(rows: Sequence[list[int]]) -> Indices:
 
 
 class Mixture:
-    def __init__(self, texts: Sequence[Text], objectives: Objectives[int], tokenizer: Tokenizer) -> None:
+    def __init__(self, texts: Sequence[Text], objectives: dict[str, Objective], tokenizer: Tokenizer) -> None:
         self._texts, self._objectives = texts, objectives
         self._tasks = [(text, name) for text in texts for name in text.objectives]
         self._tags = [
-            tokenizer.look_up([f"<{name}>", f"<lang:{text.language}>"]) for text, name in self._tasks
+            tokenizer.look_up([objectives[name].tag, f"<lang:{text.language}>"]) for text, name in self._tasks
         ]
-        self._shares = np.array([objectives.target_share(name) for _, name in self._tasks])
+        self._shares = np.array([objectives[name].share for _, name in self._tasks])
 
     def stream(self, batch_tokens: int, seed: int, start: Position) -> Iterator[tuple[Batch, Position]]:
         for epoch in count(start.epoch):
@@ -88,8 +88,8 @@ class Mixture:
         sources, targets = [], []
         for task, index, _ in rows.tolist():
             text, name = self._tasks[task]
-            marks = [] if name == "mass" else text.marks[index]
-            source, target = self._objectives.draw(name, text.sentences[index], marks, random)
+            marks = text.marks[index] if self._objectives[name].needs_bunsetsu else []
+            source, target = self._objectives[name].draw(text.sentences[index], marks, random)
             sources.append(self._tags[task] + source)
             targets.append(target)
         pieces = sum(len(target) - target.count(MASK) for target in targets)

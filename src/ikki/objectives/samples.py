@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from random import Random
 
 from ikki.japanese.analysis import Analysis, snap
-from ikki.objectives.examples import OBJECTIVES, Objectives
+from ikki.objectives.mixes import build_objectives
 from ikki.text.subwords import Tokenizer
 
 _MASK = "＿"
@@ -24,7 +24,7 @@ class Sampler:
         if symbols and self._tokenizer:
             ids = self._tokenizer.encode(sentence.text)
             symbols, marks, gap = self._tokenizer.spell(ids), snap(marks, self._tokenizer.starts(ids))[0], " "
-        objectives = Objectives(_MASK, self._vocabulary or symbols)
-        for name in OBJECTIVES if symbols else ():
-            source, target = objectives.draw(name, symbols, marks, self._random)
+        objectives = build_objectives(_MASK, self._vocabulary or symbols)
+        for name in objectives if symbols else ():
+            source, target = objectives[name].draw(symbols, marks, self._random)
             yield name, gap.join(source), gap.join(target)

@@ -19,7 +19,7 @@ from pydantic import (
 
 from ikki.corpus.locations import ExistingFile, locate
 from ikki.corpus.sources import Encoding, MonolingualEntry, ParallelEntry
-from ikki.objectives.mixes import Mix
+from ikki.objectives.mixes import OBJECTIVES, members
 from ikki.settings import Settings
 from ikki.students import STUDENTS
 from ikki.students.kind import Student
@@ -59,6 +59,12 @@ def _of_kind(kind_: type[Kind], kinds: Iterable[type[Kind]], written: Any, **kno
     return kind_.model_validate(written)
 
 
+def _known_mix(mix: str) -> str:
+    if mix not in ("auto", "none"):
+        members(mix)
+    return mix
+
+
 def listed(written: Any) -> Any:
     return written if isinstance(written, list) else [written]
 
@@ -87,7 +93,7 @@ class TokenizerSettings(Settings):
 
 
 class PretrainSettings(TrainingSettings):
-    mix: Literal["auto", "none", Mix] = "auto"
+    mix: Annotated[str, AfterValidator(_known_mix)] = "auto"
     mass_share: float = Field(default=0.5, ge=0.1, le=1)
     bmass_share: float = Field(default=0.5, ge=0.1, le=1)
     brss_direction: Literal["forward", "reverse"] = "forward"
@@ -210,7 +216,8 @@ class Recipe(Settings):
     @model_validator(mode="after")
     def _pretraining_is_possible(self) -> Self:
         mix = self.pretrain.mix
-        if mix not in ("auto", "none", "mass") and "ja" not in self.languages:
+        named = [] if mix in ("auto", "none") else members(mix)
+        if any(OBJECTIVES[name].needs_bunsetsu for name in named) and "ja" not in self.languages:
             raise ValueError(
                 f"pretrain.mix: {mix} works on Japanese bunsetsu, and neither {self.source} nor "
                 f"{self.target} is Japanese; use mass"

@@ -11,8 +11,7 @@ from ikki.files import copy_file, sha256
 from ikki.nn.denoiser import Denoiser
 from ikki.nn.layers import Shape
 from ikki.nn.pretrained import Pretrained, read_pretrained, save_pretrained
-from ikki.objectives.examples import Objectives
-from ikki.objectives.mixes import objectives_of
+from ikki.objectives.mixes import build_objectives, objectives_of
 from ikki.objectives.mixture import Mixture, Text
 from ikki.pipeline.presets import pretrain_settings
 from ikki.pipeline.recipe import PRETRAINED_FILE, SHAPE_KEYS, Recipe
@@ -47,7 +46,7 @@ def run(
             )
             for language in languages
         ]
-        objectives = Objectives(MASK, tokenizer.text_pieces, settings.mass_share, settings.bmass_share)
+        objectives = build_objectives(MASK, tokenizer.text_pieces, recorded)
         mixture = Mixture(texts, objectives, tokenizer)
         torch.manual_seed(recipe.seed)
         size = len(tokenizer.pieces)

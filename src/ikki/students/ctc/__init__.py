@@ -6,7 +6,6 @@ from pydantic import Field, field_validator
 
 from ikki.corpus.alignment import learn_translation_table
 from ikki.corpus.batches import Pairs
-from ikki.settings import Preset as Preset
 from ikki.settings import Settings
 from ikki.students.ctc.sizing import fit_options
 from ikki.students.kind import ExportJob, Student, Summary

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import Field
 
 from ikki.corpus.batches import Pairs
-from ikki.settings import Preset as Preset
 from ikki.settings import Settings
 from ikki.students.kind import ExportJob, Student, Summary
 

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ikki.japanese.analysis import CUTS, OPENS, bunsetsu_spans
-from ikki.objectives.examples import OBJECTIVES, Objectives
-from ikki.objectives.mixes import objectives_of
+from ikki.objectives.mixes import OBJECTIVES, objectives_of
 
 MASK, STRANGER = -1, -2
 MARKS = st.lists(st.sampled_from([0, 0, OPENS, CUTS]), min_size=1, max_size=40)
@@ -17,7 +16,7 @@ SHARES = st.floats(0.1, 1)
 
 def draw(name, marks, seed, share=0.5):
     """The sentence is 0, 1, 2 and so on."""
-    return Objectives(MASK, [STRANGER], share, share).draw(name, list(range(len(marks))), marks, Random(seed))
+    return OBJECTIVES[name](MASK, [STRANGER], share).draw(list(range(len(marks))), marks, Random(seed))
 
 
 @pytest.mark.parametrize("name", ["mass", "bmass"])
@@ -64,7 +63,7 @@ def test_the_two_directions_of_brss_mirror_each_other(marks):
 @pytest.mark.parametrize("name", OBJECTIVES)
 def test_a_draw_depends_on_its_seed_alone_and_leaves_the_sentence_be(name):
     sentence, marks = list(range(20)), [OPENS, 0] * 10
-    assert Objectives(MASK, [STRANGER]).draw(name, sentence, marks, Random(3)) == draw(name, marks, 3)
+    assert OBJECTIVES[name](MASK, [STRANGER], 0.5).draw(sentence, marks, Random(3)) == draw(name, marks, 3)
     assert sentence == list(range(20))
 
 
