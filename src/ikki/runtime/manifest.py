@@ -1,6 +1,6 @@
 """The model folder: `manifest.json`, and the files that it vouches for."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,7 @@ from ikki.errors import IkkiError
 from ikki.files import files_under, read_json, sha256, write_json
 from ikki.text.subwords import Tokenizer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 STARTER = Path(__file__).parents[1] / "starter"  # the model that ships with ikki
 
@@ -17,14 +17,15 @@ STARTER = Path(__file__).parents[1] / "starter"  # the model that ships with ikk
 class System:
     """One translator in the folder. Each names its own engine and tokenizers, so they can differ."""
 
-    kind: str  # ctc, ctc-ngrams, soft-copy or autoregressive
-    engine: str  # onnxruntime or ctranslate2
+    kind: str  # ctc, ctc-ngrams, ctc-candidates, soft-copy or autoregressive
+    engine: str  # native, onnxruntime or ctranslate2
     path: str  # what the engine opens
     files: list[str]
     tokenizers: dict[str, str]  # source and target
     abilities: list[str]
     max_source_pieces: int  # the longest sentence that it was trained on
     options: dict[str, Any]
+    portable: "System | None" = None  # a native model's copy for CUDA and other runtimes
 
     def open_tokenizers(self, folder: Path) -> tuple[Tokenizer, Tokenizer]:
         opened = {name: Tokenizer(folder / name) for name in set(self.tokenizers.values())}
@@ -46,6 +47,7 @@ class Manifest:
     systems: dict[str, System]
     cascade: Calibration | None = None
     teacher_origin: dict[str, str | None] | None = None  # a borrowed one's name, revision and licence
+    unchecked: dict[str, str] = field(default_factory=dict, compare=False)  # hashes left to `check_files`
 
     @property
     def modes(self) -> list[str]:
@@ -54,11 +56,21 @@ class Manifest:
     def first_system(self, mode: str) -> System:
         return self.systems["student" if mode == "cascade" else mode]
 
+    def check_files(self, folder: Path, system: System) -> None:
+        """Call this before opening a system."""
+        for name in system.files:
+            if name in self.unchecked:
+                _check_hash(folder / name, self.unchecked[name])
+
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     """Call this last: it hashes every file in the folder."""
-    hashes = {name: sha256(folder / name) for name in files_under(folder) if name != MANIFEST}
-    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, **asdict(manifest), "files": hashes})
+    names = [name for name in files_under(folder) if name != MANIFEST]
+    written = {"format_version": FORMAT_VERSION, **asdict(manifest)}
+    del written["unchecked"]
+    written["files"] = {name: sha256(folder / name) for name in names}
+    written["sizes"] = {name: (folder / name).stat().st_size for name in names}
+    write_json(folder / MANIFEST, written)
 
 
 def listed_files(folder: Path) -> set[str]:
@@ -83,27 +95,38 @@ def read_manifest(folder: Path) -> Manifest:
                 f"{folder} has model format version {written['format_version']}, newer than the "
                 f"{FORMAT_VERSION} that this ikki reads; upgrade ikki"
             )
-        systems = {name: System(**system) for name, system in written["systems"].items()}
-        for system in systems.values():
-            for name in system.files:
-                _check_file(folder, name, written["files"][name])
-            for name in set(system.tokenizers.values()):
-                _check_file(
-                    folder,
-                    name,
-                    written["files"][name],
-                    "is not the tokenizer that the model was trained with",
-                )
+        systems = {name: _system(**system) for name, system in written["systems"].items()}
         cascade = Calibration(**written["cascade"]) if written.get("cascade") else None
-        return Manifest(written["source"], written["target"], systems, cascade, written.get("teacher_origin"))
+        unchecked = _check_folder(folder, list(systems.values()), written["files"], written.get("sizes", {}))
+        languages = written["source"], written["target"]
+        return Manifest(*languages, systems, cascade, written.get("teacher_origin"), unchecked)
     except IkkiError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise IkkiError(f"{path} is damaged: {error!r}") from None
 
 
-def _check_file(folder: Path, name: str, digest: str, fault: str = "is truncated or altered") -> None:
-    path = folder / name
+def _system(portable: dict[str, Any] | None = None, **fields: Any) -> System:
+    return System(**fields, portable=_system(**portable) if portable else None)
+
+
+def _check_folder(
+    folder: Path, systems: list[System], hashes: dict[str, str], sizes: dict[str, int]
+) -> dict[str, str]:
+    """A file of the right size is hashed only when it is opened, so that a teacher costs nothing at launch."""
+    systems = systems + [system.portable for system in systems if system.portable]
+    unchecked = {}
+    for name in dict.fromkeys(name for system in systems for name in system.files):
+        if (folder / name).is_file() and (folder / name).stat().st_size == sizes.get(name):
+            unchecked[name] = hashes[name]
+        else:
+            _check_hash(folder / name, hashes[name])
+    for name in {name for system in systems for name in system.tokenizers.values()}:
+        _check_hash(folder / name, hashes[name], "is not the tokenizer that the model was trained with")
+    return unchecked
+
+
+def _check_hash(path: Path, digest: str, fault: str = "is truncated or altered") -> None:
     if not path.is_file():
         raise IkkiError(f"{path} is missing; copy the model folder again")
     if sha256(path) != digest:

@@ -3,19 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
-
 from ikki.errors import IkkiError
-from ikki.runtime import ngrams
-from ikki.runtime.autoregressive import open_autoregressive
 from ikki.runtime.engine import Engine, Ids, Rated, rate_ids, translate_ids
-from ikki.runtime.manifest import Manifest, System
-from ikki.runtime.one_pass import CtcEngine, LengthSearch, SoftCopyEngine, open_session
-from ikki.runtime.search import NgramSearch, SearchingCtcEngine
+from ikki.runtime.manifest import Manifest
+from ikki.runtime.opening import open_engine
 
 Result = TypeVar("Result")
 
@@ -65,7 +59,9 @@ def threshold_at(share: float, percentiles: list[float]) -> float:
     """The confidence that `share` of the dev sentences fell below."""
     if share in (0, 1):
         return math.inf if share else 0.0
-    return float(np.interp(share, np.linspace(0, 1, len(percentiles)), percentiles))
+    below, beyond = divmod(share * (len(percentiles) - 1), 1)
+    low, high = percentiles[int(below)], percentiles[min(int(below) + 1, len(percentiles) - 1)]
+    return low + beyond * (high - low)
 
 
 def open_mode(
@@ -80,7 +76,7 @@ def open_mode(
     def alone(name: str, beam: int) -> Alone:
         if beam > 1 and "beam" not in manifest.systems[name].abilities:
             raise IkkiError(f"the {name} translates in one pass and has no beam; use the teacher mode")
-        return Alone(_open_engine(folder, manifest, manifest.systems[name], threads, beam, device), threads)
+        return Alone(open_engine(folder, manifest, manifest.systems[name], threads, beam, device), threads)
 
     if mode != "cascade":
         if teacher_share is not None:
@@ -92,25 +88,3 @@ def open_mode(
         raise IkkiError(f"the teacher's share must be from 0 to 1, not {share}")
     threshold = threshold_at(share, manifest.cascade.confidence_percentiles)
     return Cascade(alone("student", 1), alone("teacher", beam), threshold)
-
-
-def _open_engine(
-    folder: Path, manifest: Manifest, system: System, threads: int, beam: int, device: str
-) -> Engine:
-    autoregressive = partial(open_autoregressive, folder, threads=threads, beam=beam, device=device)
-    match system.engine, system.kind:
-        case "ctranslate2", "autoregressive":
-            return autoregressive(system)
-        case "onnxruntime", "ctc":
-            return CtcEngine(open_session(folder / system.path, device))
-        case "onnxruntime", "ctc-ngrams":
-            with np.load(folder / ngrams.FILE) as arrays:
-                ngram_search = NgramSearch(ngrams.NgramModel(arrays), **system.options)
-            return SearchingCtcEngine(open_session(folder / system.path, device), ngram_search)
-        case "onnxruntime", "soft-copy":
-            search = LengthSearch(**system.options)
-            teacher = autoregressive(manifest.systems["teacher"]) if search.half_width else None
-            return SoftCopyEngine(open_session(folder / system.path, device), search, teacher)
-    raise IkkiError(
-        f"{folder} needs a newer ikki: this one cannot run a {system.kind} model in {system.engine}"
-    )

@@ -1,7 +1,8 @@
-"""Running the two one-pass students in ONNX Runtime."""
+"""Running the two non-autoregressive students in ONNX Runtime."""
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,12 @@ import numpy as np
 from ikki.errors import IkkiError
 from ikki.runtime.autoregressive import AutoregressiveEngine
 from ikki.runtime.engine import Ids, Rated
+from ikki.runtime.library import CANDIDATES, Decoding, collect, library
+from ikki.runtime.search import NgramSearch
 from ikki.text.pieces import BLANK, END, output_limit
 
 _CUDA = "CUDAExecutionProvider"
+_CANDIDATE = np.dtype([("piece", np.int32), ("score", np.float32)])  # ikki_candidate
 
 
 def session_options() -> Any:
@@ -48,6 +52,8 @@ def merge_repeats(pieces: Ids) -> Ids:
 
 
 class CtcEngine:
+    """A CTC graph of format 1, which gives each frame's best piece."""
+
     batch_pieces = 128
 
     def __init__(self, session: Any) -> None:
@@ -67,6 +73,33 @@ class CtcEngine:
             (ids, math.exp(total / len(ids)) if ids else 0.0)
             for ids, total in zip(_collapse(frames), totals, strict=True)
         ]
+
+
+class CandidatesEngine:
+    """A CTC graph that gives each frame's likeliest pieces, for the native search to choose among."""
+
+    batch_pieces = 128
+
+    def __init__(self, session: Any, search: NgramSearch | None) -> None:
+        self._session, self._search = session, search  # `_decoding` points into the search
+        self._decoding = search.decoding() if search else Decoding(beam=1)
+
+    def translate(self, sources: list[Ids]) -> list[Ids]:
+        return [ids for ids, _ in self.rate(sources)]
+
+    def rate(self, sources: list[Ids]) -> list[Rated]:
+        tables = self._session.run(None, {"source": with_end(sources)})
+        pieces, scores = (table.reshape(len(sources), -1, table.shape[-1]) for table in tables)
+        return search_candidates(self._decoding, pieces, scores)
+
+
+def search_candidates(decoding: Decoding, pieces: np.ndarray, scores: np.ndarray) -> list[Rated]:
+    """Both tables are [B, frames, candidates], with the likeliest first."""
+    sentences, frames, given = pieces.shape
+    candidates = np.full((sentences, frames, CANDIDATES), np.array((BLANK, -np.inf), _CANDIDATE))
+    candidates["piece"][..., :given], candidates["score"][..., :given] = pieces, scores
+    call = partial(library().ikki_search, decoding, candidates.ctypes.data, sentences, frames)
+    return collect(call, sentences, sentences * frames, "the search")
 
 
 def _collapse(frames: np.ndarray) -> list[Ids]:

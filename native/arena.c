@@ -1,0 +1,26 @@
+// Allocations that are freed together. Each starts with a pointer to the one before.
+#include <stdlib.h>
+
+#include "internal.h"
+
+enum { CACHE_LINE = 64, OVERHEAD = sizeof(void *) + CACHE_LINE };
+
+void *arena_take(Arena *arena, size_t count, size_t size) {
+    bool fits = !arena->failed && count <= (PTRDIFF_MAX - OVERHEAD) / size;
+    void **block = fits ? malloc(count * size + OVERHEAD) : NULL;
+    if (!block) {
+        arena->failed = true;
+        return NULL;
+    }
+    *block = arena->latest;
+    arena->latest = block;
+    char *start = (char *)(block + 1);
+    return start + -(uintptr_t)start % CACHE_LINE;
+}
+
+void arena_free(Arena *arena) {
+    for (void **block = arena->latest, **earlier; block; block = earlier) {
+        earlier = *block;
+        free(block);
+    }
+}

@@ -1,0 +1,184 @@
+// What the engine's files share.
+//
+// States are rows of floats, one for each piece or frame, with the sentences of a batch end to end, so there
+// is no padding mask. A row is filled with zeros up to a multiple of BLOCK floats, which is its stride.
+#ifndef IKKI_INTERNAL_H
+#define IKKI_INTERNAL_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "ikki.h"
+
+enum { LANES = 16, BLOCK = 64 };
+enum { QUERY_ROWS = 4 };   // queries that attend together
+enum { LOGIT_ROWS = 24 };  // rows whose logits are held at once
+
+#define IMPOSSIBLE (-1e30f)  // a logit that never wins, and is still finite
+#define ANY_MARGIN 1e20f     // lets in every other logit
+
+static inline size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+static inline size_t larger(size_t a, size_t b) { return a > b ? a : b; }
+
+// arena.c: allocations that are freed together. After one fails, all give NULL, so one check serves many.
+
+typedef struct {
+    void *latest;
+    bool failed;
+} Arena;
+
+void *arena_take(Arena *arena, size_t count, size_t size);  // aligned to a cache line, and not cleared
+void arena_free(Arena *arena);
+#define TAKE(arena, type, count) ((type *)arena_take(arena, count, sizeof(type)))
+
+// model.c: the weights.
+
+typedef struct {
+    size_t inputs, outputs;  // both rounded up to BLOCK
+    // [outputs / LANES, inputs / 4, LANES, 4]: a dot-product instruction takes four inputs for each output.
+    int8_t *weights;
+    int32_t *totals;  // [outputs], the sum of each output's weights
+    float *scales, *biases;
+} Linear;
+
+typedef struct {
+    float *gains, *biases;
+} Norm;
+
+typedef struct {
+    Norm self_norm, source_norm, feed_forward_norm;
+    Linear query_key_value, self_output;
+    Linear source_query, source_key_value, source_output;  // only in an autoregressive decoder
+    float *before, *after;                                 // the neighbours' shares, if the model blends
+    Linear widen, narrow;
+} Layer;
+
+typedef struct {
+    Layer *layers;
+    size_t depth;
+    Norm norm;
+} Stack;
+
+typedef struct Kernel Kernel;
+
+struct ikki_model {
+    ikki_shape shape;
+    size_t width, stride, head_width;
+    const Kernel *kernel;
+    int8_t *embeddings;  // [vocabulary, width]
+    float *embedding_scales;
+    float *sinusoids;  // [positions, width]
+    float *rotations;  // [positions, head width / 2, 2], a cosine and a sine
+    Stack encoder, decoder;
+    Linear ordering, expand;
+    Linear common, rare;     // with rare pieces, the last common output stands for their cluster
+    int32_t *output_pieces;  // the common ones, then the rare
+    Arena arena;
+};
+
+// Fills `weights` and `totals`, which start as zeros, from [outputs, inputs]. False if a group is too large.
+bool pack(Linear *linear, const int8_t *matrix, size_t outputs, size_t inputs);
+
+// kernel.h: the arithmetic, compiled once for each instruction set.
+
+// A value is its row's `low` plus `step` times its byte. No scale is shared, so no row affects another.
+typedef struct {
+    uint8_t *bytes;  // [rows, stride]
+    float *lows, *steps;
+} Quantised;
+
+// What one sentence's queries attend to.
+typedef struct {
+    float *keys;  // [length / LANES, width, LANES], so that a vector holds one channel of many keys
+    float *values;
+    size_t value_stride, length;
+} KeysValues;
+
+struct Kernel {
+    // Values below `least` count as `least`, so 0 makes this a ReLU too.
+    void (*quantise)(const float *values, size_t rows, size_t stride, float least, Quantised out);
+    void (*multiply)(const Linear *linear, Quantised in, size_t rows, bool add, float *out);
+    void (*normalise)(const ikki_model *model, const Norm *norm, const float *in, size_t rows, float *out);
+    void (*blend)(const Layer *layer, const float *in, size_t rows, size_t stride, float *out);
+    void (*rotate)(const ikki_model *model, size_t position, float *query_and_key);
+    // `scratch` has room for QUERY_ROWS rows of scores.
+    void (*attend)(const ikki_model *model, const float *queries, size_t rows, size_t query_stride,
+                   const KeysValues *seen, float *scratch, float *out);
+    // From a sentence's ordering keys, [rows, stride]: how many pieces are expected before each.
+    void (*rank)(const float *keys, size_t rows, size_t stride, size_t key_width, float *ranks);
+    // Writes the likeliest outputs, `most` at most, whose logits are within `margin` of the best, in falling
+    // order. Returns how many: none, if the logits have overflowed. `log_total` is the softmax's divisor.
+    size_t (*top)(const float *logits, size_t outputs, size_t most, float margin, ikki_candidate *out,
+                  float *log_total);
+};
+
+extern const Kernel kernel_portable, kernel_avx2, kernel_avx_vnni, kernel_avx512_vnni, kernel_neon;
+const Kernel *kernel_at(int32_t kernel);  // dispatch.c
+
+// Keeps `list` in falling order of score, with the lower piece first in a tie, and `most` long at most.
+static inline size_t insert_candidate(ikki_candidate *list, size_t count, size_t most, ikki_candidate new) {
+    size_t at = count;
+    for (; at > 0; at--) {
+        ikki_candidate ahead = list[at - 1];
+        if (ahead.score > new.score || (ahead.score == new.score && ahead.piece < new.piece)) break;
+        if (at < most) list[at] = ahead;
+    }
+    if (at < most) list[at] = new;
+    return smaller(count + 1, most);
+}
+
+// transformer.c: the layers, over a few sentences at a time.
+
+typedef struct {
+    const ikki_model *model;
+    ikki_sources sources;
+    Arena arena;
+    float *states, *normed;  // [rows, stride]
+    float *wide;             // the output of a product
+    Quantised quantised;     // the input of a product
+    float *keys, *scores, *logits;
+} Work;
+
+// Takes buffers for `rows` rows, of which `span` at most attend to each other. The caller frees the arena.
+Work begin_work(const ikki_model *model, ikki_sources sources, size_t rows, size_t span);
+void embed(const ikki_model *model, int32_t piece, size_t position, float *state);
+void remember_key(const ikki_model *model, const float *key, size_t position, float *keys);
+void quantise(Work *work, const float *values, size_t rows);
+void quantise_normed(Work *work, const Norm *norm, size_t rows);
+void project(Work *work, const Linear *linear, size_t rows);  // `quantised` to `wide`
+void add_attention(Work *work, const Linear *output, size_t rows);
+void add_feed_forward(Work *work, const Layer *layer, size_t rows, size_t rows_per_piece);
+void run_unmasked(Work *work, const Stack *stack, size_t rows_per_piece);
+void encode(Work *work);  // leaves the encoder's output in `normed` and `quantised`
+// The logits of one row of `quantised`. Ask for the rows in order: they are worked out some at a time.
+float *logits_of(Work *work, const Linear *projection, size_t row, size_t rows);
+
+// The translations so far.
+typedef struct {
+    ikki_targets targets;
+    size_t count, piece_count;
+} Written;
+
+ikki_status write_target(Written *written, const int32_t *pieces, size_t length, double confidence);
+
+// ctc.c and autoregressive.c
+ikki_status translate_ctc(const ikki_model *model, const ikki_decoding *decoding, ikki_sources sources,
+                          Written *written);
+ikki_status translate_autoregressive(const ikki_model *model, const ikki_decoding *decoding,
+                                     ikki_sources sources, Written *written);
+
+// search.c: from one sentence's candidates, [frames, IKKI_CANDIDATES], to its translation.
+
+#define SEARCH_MARGIN 4.0f  // in log-probability: a candidate further behind its frame's best is not tried
+ikki_status search(const ikki_decoding *decoding, const ikki_candidate *candidates, size_t frames,
+                   Written *written);
+
+// ngrams.c
+
+size_t ngrams_vocabulary_size(const ikki_ngrams *ngrams);
+// The piece's log-probability. Moves `state` on; 0 is the empty context.
+double ngrams_step(const ikki_ngrams *ngrams, int32_t *state, int32_t piece);
+
+#endif

@@ -1,0 +1,123 @@
+// The pre-norm Transformer layers that both students are made of.
+#include "internal.h"
+
+Work begin_work(const ikki_model *model, ikki_sources sources, size_t rows, size_t span) {
+    size_t inputs = larger(model->stride, round_up(model->shape.feed_forward_width, BLOCK));
+    size_t outputs = larger(larger(inputs, 3 * model->stride), model->ordering.outputs);
+    size_t logits = larger(model->common.outputs, model->rare.outputs);
+    Work work = {.model = model, .sources = sources};
+    Arena *arena = &work.arena;
+    work.states = TAKE(arena, float, rows * model->stride);
+    work.normed = TAKE(arena, float, rows * model->stride);
+    work.wide = TAKE(arena, float, rows * outputs + LANES);  // attention may read past the last value
+    work.quantised.bytes = TAKE(arena, uint8_t, rows * inputs);
+    work.quantised.lows = TAKE(arena, float, rows);
+    work.quantised.steps = TAKE(arena, float, rows);
+    work.keys = TAKE(arena, float, round_up(span, LANES) * model->width);
+    work.scores = TAKE(arena, float, round_up(span, LANES) * QUERY_ROWS);
+    work.logits = TAKE(arena, float, smaller(rows, LOGIT_ROWS) * logits);
+    return work;
+}
+
+void embed(const ikki_model *model, int32_t piece, size_t position, float *restrict state) {
+    size_t width = model->width;
+    const int8_t *levels = model->embeddings + piece * width;
+    float scale = model->embedding_scales[piece];
+    for (size_t i = 0; i < width; i++) state[i] = levels[i] * scale;
+    if (!model->shape.rotary)
+        for (size_t i = 0; i < width; i++) state[i] += model->sinusoids[position * width + i];
+    memset(state + width, 0, (model->stride - width) * sizeof(float));
+}
+
+void remember_key(const ikki_model *model, const float *key, size_t position, float *keys) {
+    size_t width = model->width, lane = position % LANES;
+    float *block = keys + (position - lane) * width;
+    if (!lane) memset(block, 0, LANES * width * sizeof(float));
+    for (size_t i = 0; i < width; i++) block[i * LANES + lane] = key[i];
+}
+
+void quantise(Work *work, const float *values, size_t rows) {
+    work->model->kernel->quantise(values, rows, work->model->stride, -INFINITY, work->quantised);
+}
+
+void quantise_normed(Work *work, const Norm *norm, size_t rows) {
+    work->model->kernel->normalise(work->model, norm, work->states, rows, work->normed);
+    quantise(work, work->normed, rows);
+}
+
+void project(Work *work, const Linear *linear, size_t rows) {
+    work->model->kernel->multiply(linear, work->quantised, rows, false, work->wide);
+}
+
+// The heads write into `normed`, whose rows already end in zeros.
+void add_attention(Work *work, const Linear *output, size_t rows) {
+    quantise(work, work->normed, rows);
+    work->model->kernel->multiply(output, work->quantised, rows, true, work->states);
+}
+
+static size_t rows_of(const Work *work, size_t sentence, size_t rows_per_piece) {
+    return (work->sources.lengths[sentence] + 1) * rows_per_piece;  // with the end token
+}
+
+void add_feed_forward(Work *work, const Layer *layer, size_t rows, size_t rows_per_piece) {
+    const ikki_model *model = work->model;
+    const Kernel *kernel = model->kernel;
+    kernel->normalise(model, &layer->feed_forward_norm, work->states, rows, work->normed);
+    if (model->shape.blends)
+        for (size_t sentence = 0, at = 0; sentence < work->sources.count; sentence++) {
+            size_t length = rows_of(work, sentence, rows_per_piece);
+            kernel->blend(layer, work->normed + at, length, model->stride, work->wide + at);
+            at += length * model->stride;
+        }
+    quantise(work, model->shape.blends ? work->wide : work->normed, rows);
+    project(work, &layer->widen, rows);
+    kernel->quantise(work->wide, rows, layer->widen.outputs, 0, work->quantised);
+    kernel->multiply(&layer->narrow, work->quantised, rows, true, work->states);
+}
+
+static void add_self_attention(Work *work, const Layer *layer, size_t rows, size_t rows_per_piece) {
+    const ikki_model *model = work->model;
+    size_t stride = layer->query_key_value.outputs;
+    quantise_normed(work, &layer->self_norm, rows);
+    project(work, &layer->query_key_value, rows);
+    for (size_t sentence = 0, row = 0; sentence < work->sources.count; sentence++) {
+        float *queries = work->wide + row * stride, *mixed = work->normed + row * model->stride;
+        KeysValues seen = {work->keys, queries + 2 * model->width, stride, rows_of(work, sentence, rows_per_piece)};
+        for (size_t position = 0; position < seen.length; position++) {
+            if (model->shape.rotary) model->kernel->rotate(model, position, queries + position * stride);
+            remember_key(model, queries + position * stride + model->width, position, seen.keys);
+        }
+        model->kernel->attend(model, queries, seen.length, stride, &seen, work->scores, mixed);
+        row += seen.length;
+    }
+    add_attention(work, &layer->self_output, rows);
+}
+
+void run_unmasked(Work *work, const Stack *stack, size_t rows_per_piece) {
+    size_t rows = (work->sources.piece_count + work->sources.count) * rows_per_piece;
+    for (size_t i = 0; i < stack->depth; i++) {
+        add_self_attention(work, stack->layers + i, rows, rows_per_piece);
+        add_feed_forward(work, stack->layers + i, rows, rows_per_piece);
+    }
+    quantise_normed(work, &stack->norm, rows);
+}
+
+void encode(Work *work) {
+    const int32_t *piece = work->sources.pieces;
+    float *state = work->states;
+    for (size_t sentence = 0; sentence < work->sources.count; sentence++) {
+        size_t length = work->sources.lengths[sentence];
+        for (size_t position = 0; position <= length; position++, state += work->model->stride)
+            embed(work->model, position < length ? *piece++ : IKKI_END, position, state);
+    }
+    run_unmasked(work, &work->model->encoder, 1);
+}
+
+float *logits_of(Work *work, const Linear *projection, size_t row, size_t rows) {
+    if (row % LOGIT_ROWS == 0) {
+        Quantised all = work->quantised;
+        Quantised some = {all.bytes + row * projection->inputs, all.lows + row, all.steps + row};
+        work->model->kernel->multiply(projection, some, smaller(rows - row, LOGIT_ROWS), false, work->logits);
+    }
+    return work->logits + row % LOGIT_ROWS * projection->outputs;
+}

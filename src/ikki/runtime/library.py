@@ -1,0 +1,118 @@
+"""The C interface of `native/ikki.h`. ctypes releases Python's lock for each call."""
+
+import logging
+import os
+import sys
+from array import array
+from collections.abc import Callable, Sequence
+from ctypes import CDLL, POINTER, Array, Structure, addressof, c_char, c_char_p, c_double, c_int32, c_size_t, c_void_p
+from functools import cache
+from itertools import accumulate, count, takewhile
+from pathlib import Path
+
+from ikki.errors import IkkiError
+from ikki.runtime.engine import Rated
+
+CANDIDATES = 4  # for each frame of the CTC search
+RUN, GROUP_LIMIT = 16, 128  # the bound on weights that `ikki.h` explains
+
+_FILE = {"darwin": "libikki.dylib", "win32": "ikki.dll"}.get(sys.platform, "libikki.so")
+_NO_MEMORY, _KERNEL_WRONG = 1, 10
+
+logger = logging.getLogger(__name__)
+
+
+class Tensor(Structure):
+    _fields_ = ("data", c_void_p), ("bytes", c_size_t)
+
+
+class Decoding(Structure):
+    _fields_ = (
+        ("beam", c_int32),
+        ("blank_penalty", c_double),
+        ("ngrams", c_void_p),
+        ("ngram_weight", c_double),
+        ("piece_bonus", c_double),
+    )
+
+
+class Sources(Structure):
+    _fields_ = ("pieces", c_void_p), ("lengths", c_void_p), ("piece_count", c_size_t), ("count", c_size_t)
+
+
+class Targets(Structure):
+    _fields_ = ("pieces", c_void_p), ("lengths", c_void_p), ("confidences", c_void_p), ("room", c_size_t)
+
+
+@cache
+def library() -> CDLL:
+    path = Path(__file__).with_name(_FILE)
+    try:
+        loaded = CDLL(str(path))
+    except OSError as error:
+        raise IkkiError(
+            f"ikki's engine cannot be loaded: {error}. Install ikki again or, in a checkout, "
+            "run `python native/build.py`"
+        ) from None
+    handle, tensors = c_void_p, POINTER(Tensor)
+    for name, result, arguments in (
+        ("explain", c_char_p, [c_int32]),
+        ("kernel_name", c_char_p, [c_int32]),
+        ("kernel_check", c_int32, [c_int32]),
+        ("model_open", c_int32, [POINTER(c_int32), tensors, c_size_t, c_int32, POINTER(handle)]),
+        ("model_close", None, [handle]),
+        ("ngrams_open", c_int32, [tensors, c_size_t, POINTER(handle)]),
+        ("ngrams_close", None, [handle]),
+        ("translate", c_int32, [handle, POINTER(Decoding), POINTER(Sources), POINTER(Targets)]),
+        ("search", c_int32, [POINTER(Decoding), c_void_p, c_size_t, c_size_t, POINTER(Targets)]),
+    ):
+        function = getattr(loaded, f"ikki_{name}")
+        function.restype, function.argtypes = result, arguments
+    return loaded
+
+
+def check(status: int, subject: object) -> None:
+    if status == _NO_MEMORY:
+        raise MemoryError
+    if status:
+        raise IkkiError(f"{subject}: {library().ikki_explain(status).decode()}")
+
+
+@cache
+def kernels() -> dict[str, int]:
+    """The numbers of those that this processor runs rightly, by name, with the fastest first."""
+    usable = {}
+    for number, name in enumerate(takewhile(bool, map(library().ikki_kernel_name, count()))):
+        status = library().ikki_kernel_check(number)
+        if not status:
+            usable[name.decode()] = number
+        elif status == _KERNEL_WRONG:
+            logger.warning("the %s kernel gives wrong results here, and is not used", name.decode())
+    return usable
+
+
+def chosen_kernel() -> str:
+    name = os.environ.get("IKKI_KERNEL") or next(iter(kernels()))
+    if name not in kernels():
+        raise IkkiError(f"IKKI_KERNEL is {name!r}, but this processor's kernels are {', '.join(kernels())}")
+    return name
+
+
+def as_tensors(buffers: Sequence[bytearray]) -> Array[Tensor]:
+    """Good for as long as the buffers live."""
+    views = [(c_char * len(buffer)).from_buffer(buffer) for buffer in buffers]
+    return (Tensor * len(views))(*((addressof(view), len(view)) for view in views))
+
+
+def address(values: "array[int] | array[float]") -> int:
+    return values.buffer_info()[0]
+
+
+def collect(call: Callable[[Targets], int], sentences: int, room: int, subject: object) -> list[Rated]:
+    """Give `call` buffers for that many sentences and pieces, and read the translations out of them."""
+    pieces, lengths, confidences = array("i", [0]) * room, array("i", [0]) * sentences, array("d", [0]) * sentences
+    check(call(Targets(address(pieces), address(lengths), address(confidences), room)), subject)
+    return [
+        (pieces[end - length : end].tolist(), confidence)
+        for end, length, confidence in zip(accumulate(lengths), lengths, confidences, strict=True)
+    ]

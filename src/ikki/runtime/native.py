@@ -1,0 +1,48 @@
+"""Running the CTC and the autoregressive student in ikki's own int8 engine."""
+
+import weakref
+from array import array
+from collections.abc import Sequence
+from ctypes import c_int32, c_void_p
+from functools import partial
+from pathlib import Path
+
+from ikki.runtime.engine import Ids, Rated
+from ikki.runtime.library import Decoding, Sources, address, as_tensors, check, chosen_kernel, collect, kernels, library
+from ikki.runtime.search import NgramSearch
+from ikki.runtime.weights import NativeShape, model_layout, read_tensors
+from ikki.text.pieces import output_limit
+
+
+class NativeEngine:
+    batch_pieces = 1_024
+
+    def __init__(
+        self,
+        path: Path,
+        shape: NativeShape,
+        beam: int = 1,
+        blank_penalty: float = 0.0,
+        search: NgramSearch | None = None,
+    ) -> None:
+        """`beam` is for an autoregressive model, and the other two for a CTC one."""
+        self._path, self._search = path, search  # `_decoding` points into the search
+        self._decoding = search.decoding(blank_penalty) if search else Decoding(beam, blank_penalty)
+        self._frames, self._model = shape.frames_per_piece, c_void_p()
+        buffers, kernel = read_tensors(path, model_layout(shape)), kernels()[chosen_kernel()]
+        sizes = (c_int32 * len(shape))(*shape)
+        check(library().ikki_model_open(sizes, as_tensors(buffers), len(buffers), kernel, self._model), path)
+        # Not at exit, when a daemon thread may still be translating.
+        weakref.finalize(self, library().ikki_model_close, self._model).atexit = False
+
+    def translate(self, sources: Sequence[Ids]) -> list[Ids]:
+        return [ids for ids, _ in self.rate(sources)]
+
+    def rate(self, sources: Sequence[Ids]) -> list[Rated]:
+        pieces, lengths = array("i"), array("i", map(len, sources))
+        for source in sources:
+            pieces.fromlist(source)
+        room = self._frames * (len(pieces) + len(lengths)) or sum(map(output_limit, lengths))
+        given = Sources(address(pieces), address(lengths), len(pieces), len(lengths))
+        call = partial(library().ikki_translate, self._model, self._decoding, given)
+        return collect(call, len(lengths), room, self._path)
