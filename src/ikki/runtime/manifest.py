@@ -65,8 +65,10 @@ class Manifest:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     """Call this last: it hashes every file in the folder."""
+    from ikki.installation import versions  # here, since it is slow to import
+
     names = [name for name in files_under(folder) if name != MANIFEST]
-    written = {"format_version": FORMAT_VERSION, **asdict(manifest)}
+    written = {"format_version": FORMAT_VERSION, "written_by": versions(), **asdict(manifest)}
     del written["unchecked"]
     written["files"] = {name: sha256(folder / name) for name in names}
     written["sizes"] = {name: (folder / name).stat().st_size for name in names}
