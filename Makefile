@@ -6,7 +6,7 @@ BIN := .venv/bin
 install: .venv/installed
 
 # torch is pinned to the version that the results were measured with.
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml $(wildcard native/*.[ch] native/*.py)
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable ".[train,ja,hub,serve,dev]"
 	touch $@

@@ -26,7 +26,7 @@ from ikki.export.graph import Graph
 from ikki.runtime.engine import translate_ids
 from ikki.runtime.manifest import read_manifest
 from ikki.runtime.modes import open_mode
-from ikki.runtime.one_pass import CtcEngine, session_options
+from ikki.runtime.onnx_engines import CtcEngine, session_options
 from ikki.text.lines import read_lines
 from ikki.text.subwords import normalise_source
 

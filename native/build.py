@@ -1,4 +1,4 @@
-"""Compiles the engine with Zig's Clang, which pip installs, so that building needs no compiler on the machine.
+"""Compiles the engine with Zig's Clang, which pip installs, so that the machine needs no compiler.
 
 As a hook of hatchling, it puts the library into the wheel; `IKKI_PLATFORM` then names another platform to
 build for. As a script, `python native/build.py`, it builds the library in the checkout.

@@ -58,7 +58,7 @@ def test_a_reader_that_leaves_early_causes_no_noise(ikki, model, corpus):
 
 @pytest.mark.parametrize("mode", ["student", "teacher"])
 def test_translating_needs_none_of_the_training_extra(soft_copy_run, mode):
-    absent = ["torch", "onnx", "safetensors", "tensorboard", "filelock", "pydantic"]
+    absent = ["torch", "onnx", "tensorboard", "filelock", "pydantic"]
     program = (
         f"import sys; sys.modules.update(dict.fromkeys({absent})); from ikki.cli.main import main; main()"
     )

@@ -34,7 +34,9 @@ def need(present, packages):
 def test_every_x86_kernel_under_the_sanitisers_with_vnni_emulated(tmp_path):
     need(shutil.which("gcc") and Path("/usr/include/simde").is_dir(), "gcc and libsimde-dev")
     options = ["-Og", "-g1", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
-    output("gcc", *BUILD["FLAGS"], *options, "-DIKKI_EMULATED", "-I", HERE, *PROGRAM, "-o", tmp_path / "check")
+    output(
+        "gcc", *BUILD["FLAGS"], *options, "-DIKKI_EMULATED", "-I", HERE, *PROGRAM, "-o", tmp_path / "check"
+    )
     assert output(tmp_path / "check").split() == ["avx512-vnni", "avx-vnni", "avx2", "portable", DIGEST]
 
 
@@ -59,7 +61,9 @@ def test_a_wheel_builds_with_no_compiler_and_translates_outside_the_checkout(tmp
     assert not wheel.name.endswith("-any.whl")
 
     site = tmp_path / "site"
-    output(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel, env=bare)
+    output(
+        sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel, env=bare
+    )
     # With -S, the dependencies are found, and the editable install of the checkout is not.
     bare["PYTHONPATH"] = os.pathsep.join([str(site), sysconfig.get_path("purelib")])
     command = sys.executable, "-S", "-m", "ikki", "translate"

@@ -66,6 +66,7 @@ def test_the_teacher_can_be_left_out(train_fully, model, sources):
     assert sorted(path.name for path in alone.iterdir()) == [
         "manifest.json",
         "student.onnx",
+        "student.safetensors",
         "tokenizer.model",
     ]
     assert Translator(alone).translate(sources) == Translator(model).translate(sources)

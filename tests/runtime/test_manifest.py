@@ -5,7 +5,7 @@ from ikki.corpus.synthetic import generate_pairs
 from ikki.files import read_json, write_json
 from ikki.text.subwords import train_tokenizer
 
-FILES = ["student.onnx", "teacher/model.bin", "tokenizer.model", "manifest.json"]
+FILES = ["student.safetensors", "student.onnx", "teacher/model.bin", "tokenizer.model", "manifest.json"]
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -19,6 +19,25 @@ def test_a_truncated_file_is_refused_by_name(model_copy, name):
 def test_a_missing_file_is_refused_by_name(model_copy, name):
     (model_copy / name).unlink()
     with pytest.raises(IkkiError, match=name.split("/")[-1]):
+        Translator(model_copy)
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"), [("student.safetensors", "student"), ("teacher/model.bin", "teacher")]
+)
+def test_a_file_altered_in_place_is_refused_by_the_modes_that_open_it(model_copy, name, mode):
+    (model_copy / name).write_bytes((model_copy / name).read_bytes()[:-4] + b"oops")
+    for each in mode, "cascade":
+        with pytest.raises(IkkiError, match=rf"{name.split('/')[-1]} is truncated or altered"):
+            Translator(model_copy, each)
+
+
+@pytest.mark.parametrize("change", [{"width": "wide"}, {"heads": 0}, {"heads": 2**32 + 4}, {"colour": 1}])
+def test_a_damaged_shape_is_refused(model_copy, change):
+    manifest = read_json(model_copy / "manifest.json")
+    manifest["systems"]["student"]["options"]["shape"] |= change
+    write_json(model_copy / "manifest.json", manifest)
+    with pytest.raises(IkkiError, match=r"manifest\.json is damaged|shape is not one"):
         Translator(model_copy)
 
 

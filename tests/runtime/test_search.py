@@ -8,7 +8,7 @@ import pytest
 from ikki import IkkiError
 from ikki.corpus.ngrams import ngram_automaton
 from ikki.runtime.library import Decoding
-from ikki.runtime.one_pass import search_candidates
+from ikki.runtime.onnx_engines import search_candidates
 from ikki.runtime.search import NgramModel, NgramSearch
 from ikki.text.pieces import BLANK, END, START
 
@@ -31,7 +31,9 @@ class Automaton:
         return float(self.arrays["back_off_scores"][state]) + score, after
 
     def search(self, pieces, scores, weight, bonus, beam=4):
-        search = NgramSearch(NgramModel([*map(bytearray, self.arrays.values())], "arrays"), weight, bonus, beam)
+        search = NgramSearch(
+            NgramModel([*map(bytearray, self.arrays.values())], "arrays"), weight, bonus, beam
+        )
         return search_candidates(search.decoding(), np.array([pieces]), np.array([scores]))[0]
 
 
@@ -49,7 +51,7 @@ def walk(model, pieces):
 
 
 @pytest.mark.parametrize("count", [1, 5, 300])
-def test_after_any_history_the_chances_sum_to_one(count):
+def test_after_any_history_the_probabilities_sum_to_one(count):
     model = Automaton(random_sentences(0, count))
     for history in [[], [19], *random_sentences(1, 40)]:
         _, state = walk(model, history)
@@ -91,7 +93,9 @@ def test_without_ngrams_repeats_merge_unless_a_blank_parts_them():
     assert rated == [([10, 10, 11], pytest.approx(math.exp(-0.5))), ([], 0)]
 
 
-@pytest.mark.parametrize(("name", "value"), [("leads_to", 10**6), ("backs_off_to", 10**6), ("arc_counts", -1)])
+@pytest.mark.parametrize(
+    ("name", "value"), [("leads_to", 10**6), ("backs_off_to", 10**6), ("arc_counts", -1)]
+)
 def test_an_automaton_that_leads_outside_itself_is_refused(name, value):
     model = Automaton(random_sentences(0, 100))
     model.arrays[name][-1] = value

@@ -75,7 +75,7 @@ def print_bench(result: dict[str, Any]) -> None:
         _print_by_length(result["systems"])
     print(
         f"\n{result['sentences']} sentences, text in to text out, "
-        f"{result['threads']} thread(s) of {result['processor']}."
+        f"{result['threads']} thread(s) of {result['processor']}, with the {result['kernel']} kernel."
     )
     if compared:
         print("Speed-ups are over ctranslate2-greedy: the teacher in bare CTranslate2 int8.")

@@ -73,14 +73,14 @@ def _smoothed(
 
 
 def ngram_automaton(sentences: Iterable[list[int]], vocabulary_size: int) -> dict[str, np.ndarray]:
-    """The arrays that `runtime.ngrams.NgramModel` reads."""
+    """The arrays that `native/ngrams.c` walks."""
     orders = _counted(_flattened(sentences), vocabulary_size)
     parts: dict[str, list[np.ndarray]] = {name: [] for name in _TYPES}
     # For each n-gram of the order below: its probability, whether it is an arc, and its suffix's state.
-    chances, kept, suffix_states = np.array([1 / vocabulary_size]), np.array([False]), np.array([0])
+    probabilities, kept, suffix_states = np.array([1 / vocabulary_size]), np.array([False]), np.array([0])
     for grams, longer, least in zip(orders, [*orders[1:], None], _LEAST_COUNTS, strict=True):
         kept_below, kept = kept, grams.counts >= least
-        chances, left_over = _smoothed(grams, longer, kept, chances)
+        probabilities, left_over = _smoothed(grams, longer, kept, probabilities)
         contexts, arc_counts = np.unique(grams.contexts[kept], return_counts=True)
         states = suffix_states.copy()  # what nothing continues leads where its suffix does
         states[contexts] = sum(map(len, parts["arc_counts"])) + np.arange(len(contexts))
@@ -89,7 +89,7 @@ def ngram_automaton(sentences: Iterable[list[int]], vocabulary_size: int) -> dic
         parts["back_off_scores"].append(np.log(left_over[contexts]))
         parts["backs_off_to"].append(suffix_states[contexts])
         parts["pieces"].append(grams.pieces[kept])
-        parts["scores"].append(np.log(chances[kept]))
+        parts["scores"].append(np.log(probabilities[kept]))
         suffix_states = states[grams.suffixes]
     parts["leads_to"].append(suffix_states[kept])
     return {name: np.concatenate(parts[name]).astype(dtype) for name, dtype in _TYPES.items()}

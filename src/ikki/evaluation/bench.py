@@ -15,6 +15,7 @@ from ikki.evaluation.contestants import Contestant
 from ikki.evaluation.lengths import length_groups
 from ikki.evaluation.race import Record, at_best_batch_size, race, run_once
 from ikki.evaluation.scores import bleu_metric
+from ikki.runtime.library import chosen_kernel
 from ikki.runtime.manifest import Manifest, read_manifest
 from ikki.text.pieces import MAX_POSITIONS
 from ikki.text.subwords import normalise_source
@@ -35,7 +36,7 @@ def _read_manifests(models: list[Path]) -> Manifests:
 
 
 def _contestants(manifests: Manifests, threads: int) -> list[Contestant]:
-    """Every mode of the first model, and the others' students. Those in CTranslate2 run bare too."""
+    """Every mode of the first model, and the others' students. Autoregressive ones run bare too."""
     (first, manifest), *others = manifests.items()
     wrapped = [Contestant(mode, first, mode, threads) for mode in manifest.modes]
     wrapped += [Contestant(str(model), model, "student", threads) for model, _ in others]
@@ -48,7 +49,7 @@ def _contestants(manifests: Manifests, threads: int) -> list[Contestant]:
                 replace(each, name=BASELINE, bare_beam=1),
                 replace(each, name="ctranslate2-beam4", bare_beam=4),
             ]
-        elif each.mode == "student" and manifests[each.model].systems["student"].engine == "ctranslate2":
+        elif each.mode == "student" and manifests[each.model].systems["student"].kind == "autoregressive":
             bare.append(replace(each, name=f"ctranslate2-{each.name}", bare_beam=1))
     return wrapped + bare
 
@@ -66,6 +67,8 @@ def _source_lengths(contestant: Contestant, manifests: Manifests, lines: list[st
 
 def _disk_bytes(contestant: Contestant, manifest: Manifest) -> int:
     system = manifest.first_system(contestant.mode)
+    if contestant.bare_beam:
+        system = system.portable or system
     with_teacher = contestant.mode == "cascade" or system.options.get("half_width")
     names = {
         *system.files,
@@ -136,6 +139,7 @@ def bench(models: list[Path], sources: list[str], references: list[str], threads
         "sentences": len(sentences),
         "threads": threads,
         "processor": cpuinfo.get_cpu_info().get("brand_raw", platform.machine()),
+        "kernel": chosen_kernel(),
         "versions": {package: version(package) for package in ("ikki", "onnxruntime", "ctranslate2")},
         "bleu_signature": str(metric.get_signature()),
     }

@@ -32,7 +32,9 @@ class Contestant:
         import ctranslate2
         import sentencepiece
 
-        system = read_manifest(self.model).systems[self.mode]
+        manifest = read_manifest(self.model)
+        system = manifest.systems[self.mode].portable or manifest.systems[self.mode]
+        manifest.check_files(self.model, system)
         source, target = (
             sentencepiece.SentencePieceProcessor(str(self.model / system.tokenizers[side]))
             for side in ("source", "target")

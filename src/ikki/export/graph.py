@@ -9,15 +9,6 @@ from torch import Tensor
 
 Value = str | np.ndarray | np.generic | Tensor  # a name, or a constant
 
-_CONTRIB = "com.microsoft"  # ONNX Runtime's fused operators
-_CONTRIB_OPERATORS = {
-    "Attention",
-    "QAttention",
-    "MultiHeadAttention",
-    "MatMulIntegerToFloat",
-    "RotaryEmbedding",
-}
-
 
 class Graph:
     def __init__(self) -> None:
@@ -37,12 +28,11 @@ class Graph:
         return self._constants[-1].name
 
     def __call__(self, operator: str, *inputs: Value, output: int = 0, **attributes: Any) -> str:
-        """Add a node, and return the name of that output. An empty name skips an optional input."""
+        """Add a node, and return the name of that output."""
         name = f"{operator}{len(self._nodes)}"
         outputs = [*(f"{name}.{unused}" for unused in range(output)), name]
-        domain = _CONTRIB if operator in _CONTRIB_OPERATORS else None
         names = [self.constant(value) for value in inputs]
-        self._nodes.append(helper.make_node(operator, names, outputs, name, domain=domain, **attributes))
+        self._nodes.append(helper.make_node(operator, names, outputs, name, **attributes))
         return name
 
     def top(self, scores: str, count: int) -> tuple[str, str]:
@@ -50,14 +40,16 @@ class Graph:
         columns = self("TopK", scores, np.array([count], np.int64), output=1)
         return f"{columns}.0", columns
 
-    def serialise(self, pieces: str, *logits: str) -> bytes:
-        """The finished model. Its outputs are `pieces`, a table of ids, and the logits that chose them."""
-        self._nodes.append(helper.make_node("Identity", [pieces], ["pieces"]))
-        outputs = [helper.make_tensor_value_info("pieces", onnx.TensorProto.INT64, ["rows", "positions"])]
-        outputs += [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in logits]
+    def serialise(self, pieces: str, shape: list[str], **floats: tuple[str, list[str]]) -> bytes:
+        """The finished model. Its outputs are `pieces`, a table of ids, and then the named values."""
+        outputs = []
+        for name, (value, sizes) in ({"pieces": (pieces, shape)} | floats).items():
+            self._nodes.append(helper.make_node("Identity", [value], [name]))
+            kind = onnx.TensorProto.FLOAT if name in floats else onnx.TensorProto.INT64
+            outputs.append(helper.make_tensor_value_info(name, kind, sizes))
         graph = helper.make_graph(self._nodes, "student", self._inputs, outputs, self._constants)
         # Versions are pinned, so that a newer `onnx` package does not write what an older runtime refuses.
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
+        opsets = [helper.make_opsetid("", 17)]
         return helper.make_model(
             graph, opset_imports=opsets, ir_version=8, producer_name="ikki"
         ).SerializeToString()

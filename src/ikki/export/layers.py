@@ -1,10 +1,9 @@
-"""A non-autoregressive student's layers as ONNX operators, in int8 or, with no ranges, in float32.
+"""A non-autoregressive student's Transformer layers as standard ONNX operators, which compute in float32.
 
-Shapes: B sentences, S positions, C length candidates, T the longest candidate, D width.
+Shapes: B sentences, S positions, D width, H heads.
 """
 
 import math
-from functools import cached_property, partial
 
 import numpy as np
 import onnx
@@ -12,11 +11,13 @@ import torch
 from torch import Tensor, nn
 
 from ikki.export.graph import Graph, Value
-from ikki.export.quantising import EMBEDDING_LEVELS, MATRIX_LEVELS, Ranges, quantise_rows
+from ikki.export.quantising import FULL_LEVELS, quantise_rows
 from ikki.nn.base import TranslationModel
-from ikki.nn.layers import CrossAttention, DepthwiseConvolution, FeedForward, SelfAttention, Stack
+from ikki.nn.layers import CrossAttention, FeedForward, SelfAttention, Stack
 from ikki.nn.positions import rotary_embeddings
-from ikki.text.pieces import MAX_POSITIONS
+
+FILE = "student.onnx"
+FLOAT = onnx.TensorProto.FLOAT
 
 
 def ints(*values: int) -> np.ndarray:
@@ -24,138 +25,103 @@ def ints(*values: int) -> np.ndarray:
 
 
 class LayerWriter:
-    def __init__(self, model: TranslationModel, ranges: Ranges | None, frames_per_piece: int = 1) -> None:
-        self.graph = Graph()
-        self.logits: list[str] = []
-        self._model, self._frames_per_piece = model, frames_per_piece
-        self._ranges = ranges
-        self._already_int8: set[str] = set()
-        self._width = model.shape.width
+    def __init__(self, model: TranslationModel, int8: bool) -> None:
+        """With `int8`, matrices are stored in a quarter of the space, and widened as they are loaded."""
+        self.graph, self._model, self._int8 = Graph(), model, int8
+        self._head_width = model.shape.width // model.shape.heads
         self._position_table = self.graph.constant(model.positions)
 
-    def _best_rows(self, states: str, projection: Tensor, bias: Tensor | None = None) -> str:
-        self.logits.append(self._product(states, projection, bias, self._model.decoder))
-        return self.graph("ArgMax", self.logits[-1], axis=-1, keepdims=0)
-
-    def _positions(self, sequences: str) -> str:
+    def positions(self, sequences: str) -> str:
+        """[B, S, ...] -> the sinusoids, [S, D]."""
         length = self.graph("Shape", sequences, start=1, end=2)
         return self.graph("Slice", self._position_table, ints(0), length)
 
-    def _encode(self, source: str, positions: str) -> str:
-        add = self.graph
-        table = self._model.embedding.weight * math.sqrt(self._width)
-        if self._ranges is None:
-            embedded = add("Gather", table, source)
-        else:
-            values, scales = quantise_rows(table, EMBEDDING_LEVELS)
-            rows = add("Cast", add("Gather", values, source), to=onnx.TensorProto.FLOAT)
-            embedded = add("Mul", rows, add("Gather", scales[:, None], source))
-        placed = embedded if self._model.shape.rotary else add("Add", embedded, positions)
-        return self._stack(placed, self._model.encoder)
+    def counted(self, sequences: str) -> str:
+        """[B, S, ...] -> the numbers from 0 to S − 1, as floats."""
+        length = self.graph("Gather", self.graph("Shape", sequences), np.int64(1))
+        return self.graph("Cast", self.graph("Range", np.int64(0), length, np.int64(1)), to=FLOAT)
 
-    def _stack(
-        self, states: str, stack: Stack, lengths: str = "", encoded: str = "", positions: str = ""
-    ) -> str:
-        add = self.graph
+    def encode(self, source: str) -> str:
+        add, model = self.graph, self._model
+        states = add("Gather", self._matrix(model.embedding.weight * math.sqrt(model.shape.width)), source)
+        placed = states if model.shape.rotary else add("Add", states, self.positions(source))
+        return self.stack(placed, model.encoder)
+
+    def stack(self, states: str, stack: Stack, mask: str = "", encoded: str = "", positions: str = "") -> str:
+        """`mask`, [B, 1, 1, S], is added to self-attention's scores. `positions` are added at every layer."""
+        add, rotary = self.graph, self._rotary(states) if self._model.shape.rotary else None
         for layer in stack:
             if positions:
                 states = add("Add", states, positions)
-            states = add("Add", states, self._self_attention(states, layer.self_attention, lengths))
+            states = add("Add", states, self._self_attention(states, layer.self_attention, mask, rotary))
             if layer.source_attention is not None:
-                states = add("Add", states, self._source_attention(states, layer.source_attention, encoded))
+                states = add("Add", states, self._cross_attention(states, layer.source_attention, encoded))
             states = add("Add", states, self._feed_forward(states, layer.feed_forward))
         return self._norm(states, stack.norm)
 
-    def _feed_forward(self, states: str, block: FeedForward) -> str:
-        states = self._norm(states, block.norm)
-        if block.blend is not None:
-            states = self._blend(states, block.blend, block.widen)
-        wide = self._linear(states, block.widen)
-        if self._ranges is None:  # in int8, quantising to a range that starts at zero is the ReLU
-            wide = self.graph("Relu", wide)
-        return self._linear(wide, block.output)
+    def linear(self, states: str, layer: nn.Linear) -> str:
+        return self.graph("Add", self.product(states, layer.weight), layer.bias)
 
-    def _blend(self, states: str, blend: DepthwiseConvolution, reader: nn.Linear) -> str:
-        """A depthwise convolution. In int8, ONNX Runtime has one that needs no transposes, and drops them."""
-        add, taps = self.graph, torch.stack([blend.before, torch.ones(self._width), blend.after], 1)  # [D, 3]
-        convolve = partial(add, group=self._width, pads=[1, 1])
-        swap = partial(add, "Transpose", perm=[0, 2, 1])
-        if self._ranges is None:
-            return swap(convolve("Conv", swap(states), taps[:, None]))
-        states, weights, scale, weight_scales, zero_point = self._quantise(states, taps, blend)
-        kernel = weights.T[:, None], weight_scales, np.zeros(self._width, np.int8)
-        result = self._ranges[reader].scale, self._ranges[reader].zero_point
-        blended = swap(convolve("QLinearConv", swap(states), scale, zero_point, *kernel, *result))
-        self._already_int8.add(blended)
-        return blended
+    def product(self, states: str, weight: Tensor) -> str:
+        return self.graph("MatMul", states, self.graph("Transpose", self._matrix(weight)))
 
-    def _self_attention(self, states: str, attention: SelfAttention, lengths: str) -> str:
-        states, layer = self._norm(states, attention.norm), attention.query_key_value
-        if self._model.shape.rotary:
-            mixed = self._rotary_attention(self._linear(states, layer), attention.heads, lengths)
-        elif self._ranges is None:
-            mixed = self.graph(
-                "Attention", states, layer.weight.T, layer.bias, lengths, num_heads=attention.heads
-            )
-        else:
-            states, weights, scale, weight_scales, zero_point = self._quantise(states, layer.weight, layer)
-            inputs = states, weights, layer.bias, scale, weight_scales, lengths, zero_point
-            mixed = self.graph("QAttention", *inputs, num_heads=attention.heads)
-        return self._linear(mixed, attention.output)
-
-    def _rotary_attention(self, projected: str, heads: int, lengths: str) -> str:
-        """On a CPU, the fused operators cannot rotate queries and keys."""
-        query, keys, values = self._parts(projected, self._width, 3)
-        query, keys = (
-            self.graph("RotaryEmbedding", part, ints(0), *self._rotary, interleaved=1)
-            for part in (query, keys)
-        )
-        return self.graph("MultiHeadAttention", query, keys, values, "", lengths, num_heads=heads)
-
-    @cached_property
-    def _rotary(self) -> list[str]:
-        """Cosines and sines for every position of every frame."""
-        frames = self._frames_per_piece
-        rotary = rotary_embeddings(
-            torch.arange(frames * MAX_POSITIONS), self._width // self._model.shape.heads
-        )
-        return [self.graph.constant(rotary.real), self.graph.constant(rotary.imag)]
-
-    def _source_attention(self, states: str, attention: CrossAttention, encoded: str) -> str:
-        add, width = self.graph, self._width
-        # All candidates read one source, so their positions form one list of queries, [1, C · T, D].
-        query = add(
-            "Reshape", self._linear(self._norm(states, attention.norm), attention.query), ints(1, -1, width)
-        )
-        keys, values = self._parts(self._linear(encoded, attention.key_value), width)
-        mixed = add("MultiHeadAttention", query, keys, values, num_heads=attention.heads)
-        return self._linear(add("Reshape", mixed, add("Shape", states)), attention.output)
-
-    def _parts(self, joined: str, width: int, count: int = 2) -> list[str]:
+    def parts(self, joined: str, width: int, count: int) -> list[str]:
         """[B, S, count · width] -> count × [B, S, width]."""
         starts = range(0, count * width, width)
         return [self.graph("Slice", joined, ints(at), ints(at + width), ints(2)) for at in starts]
 
+    def _matrix(self, weight: Tensor) -> Value:
+        if not self._int8:
+            return weight
+        values, scales = quantise_rows(weight, FULL_LEVELS)
+        return self.graph("Mul", self.graph("Cast", values, to=FLOAT), scales[:, None])
+
     def _norm(self, states: str, norm: nn.LayerNorm) -> str:
         return self.graph("LayerNormalization", states, norm.weight, norm.bias, epsilon=norm.eps)
 
-    def _linear(self, states: str, layer: nn.Linear) -> str:
-        return self._product(states, layer.weight, layer.bias, layer)
+    def _feed_forward(self, states: str, block: FeedForward) -> str:
+        add, states, width = self.graph, self._norm(states, block.norm), self._model.shape.width
+        if block.blend is not None:
+            taps = torch.stack([block.blend.before, torch.ones(width), block.blend.after], 1)[:, None]
+            blended = add("Conv", add("Transpose", states, perm=[0, 2, 1]), taps, group=width, pads=[1, 1])
+            states = add("Transpose", blended, perm=[0, 2, 1])
+        return self.linear(add("Relu", self.linear(states, block.widen)), block.output)
 
-    def _product(self, states: str, weight: Tensor, bias: Tensor | None, owner: nn.Module) -> str:
-        if self._ranges is None:
-            product = self.graph("MatMul", states, weight.T)
-            return product if bias is None else self.graph("Add", product, bias)
-        biases = () if bias is None else ("", bias)
-        return self.graph("MatMulIntegerToFloat", *self._quantise(states, weight, owner), *biases)
+    def _heads(self, states: str, layer: nn.Linear) -> list[str]:
+        """[B, S, D] -> each of the layer's parts, as [B, H, S, D / H]."""
+        add, width = self.graph, self._model.shape.width
+        parts = self.parts(self.linear(states, layer), width, layer.out_features // width)
+        split = (add("Reshape", part, ints(0, 0, -1, self._head_width)) for part in parts)
+        return [add("Transpose", part, perm=[0, 2, 1, 3]) for part in split]
 
-    def _quantise(
-        self, states: str, weight: Tensor, owner: nn.Module
-    ) -> tuple[str, Tensor, Value, Value, Value]:
-        """The int8 states and weights, their scales, and the states' zero point."""
-        assert self._ranges is not None
-        seen = self._ranges[owner]
-        weights, weight_scales = quantise_rows(weight, MATRIX_LEVELS)
-        if states not in self._already_int8:
-            states = self.graph("QuantizeLinear", states, seen.scale, seen.zero_point)
-        return states, weights.T, seen.scale, weight_scales, seen.zero_point
+    def _rotary(self, states: str) -> tuple[str, str]:
+        """Cosines and sines, [S, D / H]. The first of each pair of channels has its angle negated."""
+        rates = rotary_embeddings(torch.tensor(1), self._head_width).angle()
+        column = self.graph("Unsqueeze", self.counted(states), ints(1))
+        angles = self.graph("Mul", column, torch.stack([-rates, rates], 1).flatten())
+        return self.graph("Cos", angles), self.graph("Sin", angles)
+
+    def _rotated(self, heads: str, cosines: str, sines: str) -> str:
+        add = self.graph
+        partners = add("Gather", heads, np.arange(self._head_width) ^ 1, axis=3)
+        return add("Add", add("Mul", heads, cosines), add("Mul", partners, sines))
+
+    def _attend(self, query: str, keys: str, values: str, mask: str = "") -> str:
+        add = self.graph
+        scores = add("MatMul", query, add("Transpose", keys, perm=[0, 1, 3, 2]))
+        scores = add("Mul", scores, np.float32(self._head_width**-0.5))
+        mixed = add("MatMul", add("Softmax", add("Add", scores, mask) if mask else scores), values)
+        return add("Reshape", add("Transpose", mixed, perm=[0, 2, 1, 3]), ints(0, 0, -1))
+
+    def _self_attention(
+        self, states: str, attention: SelfAttention, mask: str, rotary: tuple[str, str] | None
+    ) -> str:
+        query, keys, values = self._heads(self._norm(states, attention.norm), attention.query_key_value)
+        if rotary:
+            query, keys = self._rotated(query, *rotary), self._rotated(keys, *rotary)
+        return self.linear(self._attend(query, keys, values, mask), attention.output)
+
+    def _cross_attention(self, states: str, attention: CrossAttention, encoded: str) -> str:
+        (query,) = self._heads(self._norm(states, attention.norm), attention.query)
+        keys, values = self._heads(encoded, attention.key_value)
+        return self.linear(self._attend(query, keys, values), attention.output)

@@ -1,47 +1,16 @@
-"""Choosing int8 scales.
+"""Rounding weights to int8, with a scale for each row. No activation is calibrated."""
 
-Activation scales are fixed here, from sample text. ONNX Runtime's dynamic ones are shared by a whole batch,
-which would make a sentence's translation depend on its neighbours.
-"""
-
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import partial
-from itertools import islice
-
-import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.nn import functional as F
 
-from ikki.corpus.batches import Pairs, Position
-from ikki.nn.base import TranslationModel
-from ikki.nn.layers import DepthwiseConvolution
+from ikki.runtime.library import GROUP_LIMIT, RUN
 
-# Without VNNI, x86 adds two unsigned × signed products in 16 bits: 2 · 255 · 64 fits, 2 · 255 · 127 not.
+# Without VNNI, CTranslate2 adds two unsigned × signed products in 16 bits: 2 · 255 · 64 fits.
 MATRIX_LEVELS = 64
-EMBEDDING_LEVELS = 127  # only looked up, never multiplied
+FULL_LEVELS = 127  # for weights that are never multiplied as integers
 
-
-@dataclass
-class Range:
-    """The values that reach one matrix product. It always holds zero."""
-
-    low: float = 0.0
-    high: float = 0.0
-
-    def widen(self, values: Tensor) -> None:
-        self.low, self.high = min(self.low, values.min().item()), max(self.high, values.max().item())
-
-    @property
-    def scale(self) -> np.float32:
-        return np.float32(max(self.high - self.low, 1e-6) / 255)
-
-    @property
-    def zero_point(self) -> np.uint8:
-        return np.uint8(round(-self.low / self.scale))
-
-
-Ranges = dict[nn.Module, Range]
+_SCALE_SHARES = [1 - step / 50 for step in range(12)]
 
 
 def quantise_rows(matrix: Tensor, levels: int) -> tuple[Tensor, Tensor]:
@@ -51,25 +20,21 @@ def quantise_rows(matrix: Tensor, levels: int) -> tuple[Tensor, Tensor]:
 
 
 @torch.no_grad()
-def calibrate(model: TranslationModel, batches: Iterable[tuple[Tensor, Tensor]]) -> Ranges:
-    """The input range of each linear layer and blend. The output projection's is filed under the decoder."""
-    ranges: Ranges = {
-        module: Range() for module in model.modules() if isinstance(module, nn.Linear | DepthwiseConvolution)
-    }
+def quantise_groups(matrix: Tensor) -> tuple[Tensor, Tensor]:
+    """The same, within the native engine's bound on the sums of each group of weights.
 
-    def record(seen: Range, _module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        seen.widen(inputs[0])
+    A finer scale rounds every weight better, but must shrink the largest groups. Each row takes its best.
+    """
+    columns, limit = matrix.shape[1], GROUP_LIMIT - RUN // 4  # rounding adds up to a half to each weight
+    groups = F.pad(matrix, (0, -columns % RUN)).unflatten(1, (-1, RUN // 4, 2, 2))
+    positive, negative = (side.relu().sum((2, 4), keepdim=True) for side in (groups, -groups))
+    sums = torch.where(groups > 0, positive, negative).flatten(1)[:, :columns]  # of each one's group and sign
+    coarsest = sums.amax(1, keepdim=True).clamp(min=1e-8) / limit
 
-    hooks = [module.register_forward_pre_hook(partial(record, seen)) for module, seen in ranges.items()]
-    final = ranges[model.decoder] = Range()
-    hooks.append(model.decoder.register_forward_hook(lambda _module, _inputs, states: final.widen(states)))
-    for source, target in batches:
-        model.loss(source, target, label_smoothing=0.0)
-    for hook in hooks:
-        hook.remove()
-    return ranges
+    def rounded(scales: Tensor) -> Tensor:
+        return (matrix / torch.maximum(scales, sums / limit)).round()
 
-
-def calibrate_on(model: TranslationModel, pairs: Pairs, seed: int) -> Ranges:
-    sample = (batch for batch, _ in islice(pairs.stream(512, seed, Position()), 32))
-    return calibrate(model, ((torch.tensor(batch.source), torch.tensor(batch.target)) for batch in sample))
+    tried = torch.stack([coarsest * share for share in _SCALE_SHARES])
+    errors = torch.stack([(rounded(scales) * scales - matrix).square().sum(1) for scales in tried])
+    scales = tried[errors.argmin(0), torch.arange(len(matrix))]
+    return rounded(scales).to(torch.int8), scales[:, 0]

@@ -5,7 +5,19 @@ import os
 import sys
 from array import array
 from collections.abc import Callable, Sequence
-from ctypes import CDLL, POINTER, Array, Structure, addressof, c_char, c_char_p, c_double, c_int32, c_size_t, c_void_p
+from ctypes import (
+    CDLL,
+    POINTER,
+    Array,
+    Structure,
+    addressof,
+    c_char,
+    c_char_p,
+    c_double,
+    c_int32,
+    c_size_t,
+    c_void_p,
+)
 from functools import cache
 from itertools import accumulate, count, takewhile
 from pathlib import Path
@@ -101,7 +113,7 @@ def chosen_kernel() -> str:
 def as_tensors(buffers: Sequence[bytearray]) -> Array[Tensor]:
     """Good for as long as the buffers live."""
     views = [(c_char * len(buffer)).from_buffer(buffer) for buffer in buffers]
-    return (Tensor * len(views))(*((addressof(view), len(view)) for view in views))
+    return (Tensor * len(views))(*(Tensor(addressof(view), len(view)) for view in views))
 
 
 def address(values: "array[int] | array[float]") -> int:
@@ -110,7 +122,11 @@ def address(values: "array[int] | array[float]") -> int:
 
 def collect(call: Callable[[Targets], int], sentences: int, room: int, subject: object) -> list[Rated]:
     """Give `call` buffers for that many sentences and pieces, and read the translations out of them."""
-    pieces, lengths, confidences = array("i", [0]) * room, array("i", [0]) * sentences, array("d", [0]) * sentences
+    pieces, lengths, confidences = (
+        array("i", [0]) * room,
+        array("i", [0]) * sentences,
+        array("d", [0]) * sentences,
+    )
     check(call(Targets(address(pieces), address(lengths), address(confidences), room)), subject)
     return [
         (pieces[end - length : end].tolist(), confidence)

@@ -115,7 +115,7 @@ def _system(portable: dict[str, Any] | None = None, **fields: Any) -> System:
 def _check_folder(
     folder: Path, systems: list[System], hashes: dict[str, str], sizes: dict[str, int]
 ) -> dict[str, str]:
-    """A file of the right size is hashed only when it is opened, so that a teacher costs nothing at launch."""
+    """A file of the right size is hashed only when it is opened, so an unused teacher costs nothing."""
     systems = systems + [system.portable for system in systems if system.portable]
     unchecked = {}
     for name in dict.fromkeys(name for system in systems for name in system.files):

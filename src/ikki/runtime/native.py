@@ -8,7 +8,17 @@ from functools import partial
 from pathlib import Path
 
 from ikki.runtime.engine import Ids, Rated
-from ikki.runtime.library import Decoding, Sources, address, as_tensors, check, chosen_kernel, collect, kernels, library
+from ikki.runtime.library import (
+    Decoding,
+    Sources,
+    address,
+    as_tensors,
+    check,
+    chosen_kernel,
+    collect,
+    kernels,
+    library,
+)
 from ikki.runtime.search import NgramSearch
 from ikki.runtime.weights import NativeShape, model_layout, read_tensors
 from ikki.text.pieces import output_limit
@@ -29,8 +39,8 @@ class NativeEngine:
         self._path, self._search = path, search  # `_decoding` points into the search
         self._decoding = search.decoding(blank_penalty) if search else Decoding(beam, blank_penalty)
         self._frames, self._model = shape.frames_per_piece, c_void_p()
+        sizes = (c_int32 * len(shape)).from_buffer(array("i", shape))  # ctypes alone would wrap a large one
         buffers, kernel = read_tensors(path, model_layout(shape)), kernels()[chosen_kernel()]
-        sizes = (c_int32 * len(shape))(*shape)
         check(library().ikki_model_open(sizes, as_tensors(buffers), len(buffers), kernel, self._model), path)
         # Not at exit, when a daemon thread may still be translating.
         weakref.finalize(self, library().ikki_model_close, self._model).atexit = False

@@ -24,15 +24,15 @@ def open_engine(
         case "ctranslate2", "autoregressive":
             return open_autoregressive(folder, system, threads, beam, device)
         case "onnxruntime", "ctc":
-            from ikki.runtime.one_pass import CtcEngine, open_session
+            from ikki.runtime.onnx_engines import CtcEngine, open_session
 
             return CtcEngine(open_session(path, device))
         case "onnxruntime", "ctc-candidates" | "ctc-ngrams":
-            from ikki.runtime.one_pass import CandidatesEngine, open_session
+            from ikki.runtime.onnx_engines import CandidatesEngine, open_session
 
             return CandidatesEngine(open_session(path, device), _open_search(folder, system))
         case "onnxruntime", "soft-copy":
-            from ikki.runtime.one_pass import LengthSearch, SoftCopyEngine, open_session
+            from ikki.runtime.onnx_engines import LengthSearch, SoftCopyEngine, open_session
 
             search, teacher = LengthSearch(**system.options), None
             if search.half_width:
@@ -48,7 +48,7 @@ def _open_native(folder: Path, system: System, beam: int) -> NativeEngine:
     try:
         shape, penalty = NativeShape(**system.options["shape"]), system.options.get("blank_penalty", 0.0)
         return NativeEngine(folder / system.path, shape, beam, penalty, _open_search(folder, system))
-    except (KeyError, TypeError) as error:
+    except (KeyError, TypeError, OverflowError) as error:
         raise IkkiError(f"{folder / MANIFEST} is damaged: {error!r}") from None
 
 

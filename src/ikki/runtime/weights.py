@@ -8,7 +8,9 @@ import safetensors
 
 from ikki.errors import IkkiError
 
-Entry = tuple[str, str, list[int] | None]  # a tensor's name, type and shape; None is one dimension of any size
+Entry = tuple[
+    str, str, list[int] | None
+]  # a tensor's name, type and shape; None is one dimension of any size
 
 
 class NativeShape(NamedTuple):
@@ -48,7 +50,9 @@ def model_layout(shape: NativeShape) -> Iterator[Entry]:
     if frames:
         yield from _linear("expand", frames * width, width)
     yield from _stack("decoder", shape, shape.decoder_layers, attends_to_source=not frames)
-    yield from _linear("common", shape.common_pieces + bool(shape.rare_pieces), width)  # then the rare cluster
+    yield from _linear(
+        "common", shape.common_pieces + bool(shape.rare_pieces), width
+    )  # then the rare cluster
     if shape.rare_pieces:
         yield from _linear("rare", shape.rare_pieces, width)
     yield "output_pieces", "I32", [shape.common_pieces + shape.rare_pieces]
@@ -86,7 +90,7 @@ def _norm(name: str, width: int) -> list[Entry]:
 
 
 def read_tensors(path: Path, layout: Iterable[Entry]) -> list[bytearray]:
-    """Each tensor's bytes, in the layout's order. The file must hold just those, of those types and shapes."""
+    """Each tensor's bytes, in the layout's order. The file must hold just what the layout says."""
     try:
         stored = dict(safetensors.deserialize(path.read_bytes()))
     except safetensors.SafetensorError as error:
@@ -96,7 +100,9 @@ def read_tensors(path: Path, layout: Iterable[Entry]) -> list[bytearray]:
         if (tensor := stored.pop(name, None)) is None:
             raise IkkiError(f"{path} has no tensor {name}")
         if tensor["dtype"] != dtype or list(tensor["shape"]) != (shape or [*tensor["shape"], 0][:1]):
-            raise IkkiError(f"{path}: {name} is {tensor['dtype']} {tensor['shape']}, not {dtype} {shape or '[N]'}")
+            raise IkkiError(
+                f"{path}: {name} is {tensor['dtype']} {tensor['shape']}, not {dtype} {shape or '[N]'}"
+            )
         buffers.append(tensor["data"])
     if stored:
         raise IkkiError(f"{path} has a tensor that its model does not: {min(stored)}")

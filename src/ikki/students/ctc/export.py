@@ -2,18 +2,22 @@
 
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
+from safetensors.numpy import save
 
 from ikki.corpus.batches import write_pairs
 from ikki.corpus.ngrams import ngram_automaton
 from ikki.corpus.slot_pairs import slot_pairs
-from ikki.export.quantising import Ranges, calibrate_on
-from ikki.runtime import ngrams
-from ikki.students.ctc.graph import candidates_graph, student_graph
+from ikki.export import layers, native
+from ikki.runtime.manifest import System
+from ikki.runtime.weights import NativeShape
+from ikki.students.ctc.graph import student_graph
+from ikki.students.ctc.network import CtcStudent
 from ikki.students.kind import ExportJob, Summary
 
-_GRAPH = "student.onnx"
+_NGRAMS = "ngrams.safetensors"
 # An unsure frame spreads its probability over many pieces, so with no penalty the blank wins too often.
 _BLANK_PENALTIES = [quarters / 4 for quarters in range(9)]
 _NGRAM_WEIGHTS = [0.15, 0.3, 0.45, 0.6]
@@ -27,31 +31,43 @@ def export(job: ExportJob) -> Summary:
     if job.decoding.ngrams:
         _write_ngrams(job)
         decodings = [(penalty, weight) for weight in _NGRAM_WEIGHTS for penalty in penalties[::2]]
-    tried = {decoding: _write_and_score(job, None, *decoding) for decoding in decodings}
-    penalty, weight = max(tried, key=tried.__getitem__)
-    _, int8 = _write_and_score(job, calibrate_on(job.model, job.distilled, job.seed), penalty, weight)
+    system = native.native_system(job.system, "ctc", write_native(job.model, job.folder / native.FILE))
+    tried = {decoding: job.score(_decoded(system, *decoding)) for decoding in decodings}
+    # By BLEU alone, a search would leave out the words that it is unsure of, so there chrF counts too.
+    penalty, weight = max(tried, key=lambda each: sum(tried[each]) if job.decoding.ngrams else tried[each][0])
+    graph = replace(
+        job.system, kind="ctc-candidates", engine="onnxruntime", path=layers.FILE, files=[layers.FILE]
+    )
+    if weight is not None:
+        graph = _decoded(graph, penalty, weight)
+    in_graph = penalty if weight is None else 0
+    (job.folder / layers.FILE).write_bytes(student_graph(job.model, int8=False, blank_penalty=in_graph))
+    float32, _ = job.score(graph)
+    (job.folder / layers.FILE).write_bytes(student_graph(job.model, int8=True, blank_penalty=in_graph))
+    int8, _ = job.score(replace(_decoded(system, penalty, weight), portable=graph))
     return {
-        "dev_bleu": {"float32": tried[penalty, weight][1], "int8": int8},
+        "dev_bleu": {"float32": float32, "int8": int8},
         "blank_penalty": penalty,
         "ngram_weight": weight,
-        "dev_bleu_by_blank_penalty": [[each, tried[each, at][1]] for each, at in tried if at == weight],
+        "dev_bleu_by_blank_penalty": [[each, tried[each, at][0]] for each, at in tried if at == weight],
     }
 
 
-def _write_and_score(
-    job: ExportJob, ranges: Ranges | None, penalty: float, ngram_weight: float | None
-) -> tuple[float, float]:
-    """The merit and the BLEU. By BLEU alone, a search would leave out the words that it is unsure of."""
-    system = replace(job.system, kind="ctc", engine="onnxruntime", path=_GRAPH, files=[_GRAPH])
+def write_native(model: CtcStudent, path: Path) -> NativeShape:
+    output, ordering = (model.projections(), model.output_pieces), model.ordering
+    return native.write_native(
+        path, model, model.decoder, *output, model.expand, ordering.earlier_later if ordering else None
+    )
+
+
+def _decoded(system: System, penalty: float, ngram_weight: float | None) -> System:
     if ngram_weight is None:
-        (job.folder / _GRAPH).write_bytes(student_graph(job.model, ranges, penalty))
-    else:
-        (job.folder / _GRAPH).write_bytes(candidates_graph(job.model, ranges))
-        # The insertion bonus repays what the n-grams take from a usual piece, so the penalty keeps its range.
-        options = {"ngram_weight": ngram_weight, "piece_bonus": ngram_weight * _USUAL_SURPRISE + penalty}
-        system = replace(system, kind="ctc-ngrams", files=[_GRAPH, ngrams.FILE], options=options)
-    bleu, chrf = job.score(system)
-    return bleu + (chrf if ngram_weight else 0), bleu
+        return replace(system, options=system.options | {"blank_penalty": penalty})
+    # The insertion bonus repays what the n-grams take from a usual piece, so the penalty keeps its range.
+    options = {"ngram_weight": ngram_weight, "piece_bonus": ngram_weight * _USUAL_SURPRISE + penalty}
+    return replace(
+        system, kind="ctc-ngrams", files=[*system.files, _NGRAMS], options=system.options | options
+    )
 
 
 def _write_ngrams(job: ExportJob) -> None:
@@ -62,4 +78,4 @@ def _write_ngrams(job: ExportJob) -> None:
     slotted = slot_pairs(sample, job.tokenizer, job.languages, job.seed)
     targets = (target for _, target in chain(sample, slotted if "slots" in job.system.abilities else ()))
     arrays = ngram_automaton(targets, len(job.tokenizer.pieces))
-    np.savez_compressed(job.folder / ngrams.FILE, allow_pickle=False, **arrays)
+    (job.folder / _NGRAMS).write_bytes(save(arrays))

@@ -2,11 +2,9 @@
 
 from dataclasses import replace
 
-from ikki.export.quantising import calibrate_on
+from ikki.export.layers import FILE
 from ikki.students.kind import ExportJob, Summary
 from ikki.students.soft_copy.graph import student_graph
-
-_GRAPH = "student.onnx"
 
 
 def export(job: ExportJob) -> Summary:
@@ -18,10 +16,10 @@ def export(job: ExportJob) -> Summary:
         **job.decoding.model_dump(exclude={"length_rule"}),
     }
     system = replace(
-        job.system, kind="soft-copy", engine="onnxruntime", path=_GRAPH, files=[_GRAPH], options=options
+        job.system, kind="soft-copy", engine="onnxruntime", path=FILE, files=[FILE], options=options
     )
     scores = {}
-    for precision, ranges in ("float32", None), ("int8", calibrate_on(job.model, job.distilled, job.seed)):
-        (job.folder / _GRAPH).write_bytes(student_graph(job.model, ranges))
+    for precision in "float32", "int8":
+        (job.folder / FILE).write_bytes(student_graph(job.model, int8=precision == "int8"))
         scores[precision], _ = job.score(system)
     return {"dev_bleu": scores}

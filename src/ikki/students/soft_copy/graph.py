@@ -3,44 +3,39 @@
 import math
 
 import numpy as np
-import onnx
 
-from ikki.export.layers import LayerWriter, ints
-from ikki.export.quantising import Ranges
+from ikki.export.graph import Graph
+from ikki.export.layers import FLOAT, LayerWriter, ints
 from ikki.students.soft_copy.network import SoftCopyStudent
 
-_FLOAT = onnx.TensorProto.FLOAT
+
+def student_graph(model: SoftCopyStudent, int8: bool) -> bytes:
+    """source [1, S] and lengths [C] -> the candidates, [C, T], and their logits. Padding holds rubbish."""
+    writer = LayerWriter(model, int8)
+    add = writer.graph
+    source = add.input("source", [1, "pieces"])
+    lengths = add("Cast", add.input("lengths", ["candidates"]), to=FLOAT)
+    encoded = writer.encode(source)
+    copied = add("MatMul", _soft_copy_weights(add, model, source, lengths), encoded)  # [C, T, D]
+    is_real = add("Less", writer.counted(copied), add("Reshape", lengths, ints(-1, 1, 1, 1)))
+    mask = add("Where", is_real, np.float32(0), np.float32("-inf"))
+    states = writer.stack(copied, model.decoder, mask, encoded, writer.positions(copied))
+    logits, shape = writer.product(states, model.embedding.weight), ["candidates", "positions"]
+    pieces = add("ArgMax", logits, axis=2, keepdims=0)
+    return add.serialise(pieces, shape, logits=(logits, [*shape, "vocabulary"]))
 
 
-def student_graph(model: SoftCopyStudent, ranges: Ranges | None) -> bytes:
-    """In int8 or, with no `ranges`, in float32."""
-    writer = _Writer(model, ranges)
-    return writer.graph.serialise(writer.soft_copy(model), *writer.logits)
-
-
-class _Writer(LayerWriter):
-    def soft_copy(self, model: SoftCopyStudent) -> str:
-        """source [1, S] and lengths [C] -> the candidates, [C, T]. Past a candidate's length lies rubbish."""
-        add = self.graph
-        source, lengths = add.input("source", [1, "pieces"]), add.input("lengths", ["candidates"])
-        encoded = self._encode(source, self._positions(source))
-        copied = add("MatMul", self._soft_copy_weights(model, source, lengths), encoded)  # [C, T, D]
-        states = self._stack(copied, model.decoder, lengths, encoded, self._positions(copied))
-        return self._best_rows(states, model.embedding.weight)
-
-    def _soft_copy_weights(self, model: SoftCopyStudent, source: str, lengths: str) -> str:
-        add, one = self.graph, np.float32(1)
-        source_length = add("Cast", add("Size", source), to=_FLOAT)
-        lengths = add("Cast", lengths, to=_FLOAT)
-        sources, targets = (
-            add("Range", one, add("Add", last, one), one)
-            for last in (source_length, add("ReduceMax", lengths, keepdims=0))
-        )
-        strides = add("Reshape", add("Div", source_length, lengths), ints(-1, 1, 1))
-        centres = add("Mul", add("Reshape", targets, ints(-1, 1)), strides)  # [C, T, 1]
-        distances = add("Sub", sources, centres)  # [C, T, S]
-        sigma = model.log_sigma.exp()
-        exponents = add("Mul", add("Mul", distances, distances), -0.5 / sigma**2)
-        if model.normalise_kernel:
-            return add("Softmax", exponents, axis=-1)
-        return add("Div", add("Exp", exponents), sigma * math.sqrt(2 * math.pi))
+def _soft_copy_weights(add: Graph, model: SoftCopyStudent, source: str, lengths: str) -> str:
+    one, source_length = np.float32(1), add("Cast", add("Size", source), to=FLOAT)
+    sources, targets = (
+        add("Range", one, add("Add", last, one), one)
+        for last in (source_length, add("ReduceMax", lengths, keepdims=0))
+    )
+    strides = add("Reshape", add("Div", source_length, lengths), ints(-1, 1, 1))
+    centres = add("Mul", add("Reshape", targets, ints(-1, 1)), strides)  # [C, T, 1]
+    distances = add("Sub", sources, centres)  # [C, T, S]
+    sigma = model.log_sigma.exp()
+    exponents = add("Mul", add("Mul", distances, distances), -0.5 / sigma**2)
+    if model.normalise_kernel:
+        return add("Softmax", exponents, axis=-1)
+    return add("Div", add("Exp", exponents), sigma * math.sqrt(2 * math.pi))

@@ -20,24 +20,18 @@ _CUDA = "CUDAExecutionProvider"
 _CANDIDATE = np.dtype([("piece", np.int32), ("score", np.float32)])  # ikki_candidate
 
 
-def session_options() -> Any:
-    import onnxruntime  # here, so that the teacher and training run without it
+def open_session(path: Path, device: str = "cpu") -> Any:
+    import onnxruntime  # here, so that the other engines and training run without it
 
     options = onnxruntime.SessionOptions()
     # Threads take whole batches: these products are too small to share out.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return options
-
-
-def open_session(path: Path, device: str = "cpu") -> Any:
-    import onnxruntime
-
     if device == "cpu":
-        return onnxruntime.InferenceSession(str(path), session_options(), ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
     if _CUDA not in onnxruntime.get_available_providers():
         raise IkkiError(f"the device is {device}, for which the student needs the package onnxruntime-gpu")
     providers = [(_CUDA, {"device_id": int(device.partition(":")[2] or 0)}), "CPUExecutionProvider"]
-    session = onnxruntime.InferenceSession(str(path), session_options(), providers)
+    session = onnxruntime.InferenceSession(str(path), options, providers)
     if _CUDA not in session.get_providers():  # it falls back to the CPU with no more than a warning
         raise IkkiError(f"the device is {device}, but ONNX Runtime finds no such CUDA device")
     return session
@@ -63,11 +57,11 @@ class CtcEngine:
         return _collapse(*self._session.run(["pieces"], {"source": with_end(sources)}))
 
     def rate(self, sources: list[Ids]) -> list[Rated]:
-        frames, common, rare = self._session.run(None, {"source": with_end(sources)})
-        gated = common.argmax(-1) == common.shape[-1] - 1
-        rivals = common[gated]
-        scores = _best_log_probabilities(common)  # [B · frames]
-        scores[gated] += np.maximum(_best_log_probabilities(rare), rivals[:, :-1].max(-1) - rivals[:, -1])
+        frames, head, tail = self._session.run(None, {"source": with_end(sources)})
+        in_tail = head.argmax(-1) == head.shape[-1] - 1
+        rivals = head[in_tail]
+        scores = _best_log_probabilities(head)  # [B · frames]
+        scores[in_tail] += np.maximum(_best_log_probabilities(tail), rivals[:, :-1].max(-1) - rivals[:, -1])
         totals = scores.reshape(frames.shape).sum(-1).tolist()
         return [
             (ids, math.exp(total / len(ids)) if ids else 0.0)
@@ -88,7 +82,9 @@ class CandidatesEngine:
         return [ids for ids, _ in self.rate(sources)]
 
     def rate(self, sources: list[Ids]) -> list[Rated]:
-        tables = self._session.run(None, {"source": with_end(sources)})
+        tables = self._session.run(
+            None, {"source": with_end(sources)}
+        )  # format 1 joins all frames in one list
         pieces, scores = (table.reshape(len(sources), -1, table.shape[-1]) for table in tables)
         return search_candidates(self._decoding, pieces, scores)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ikki.runtime.one_pass import LengthSearch, merge_repeats
+from ikki.runtime.onnx_engines import LengthSearch, merge_repeats
 
 
 @pytest.mark.parametrize(
