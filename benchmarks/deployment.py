@@ -1,43 +1,45 @@
-"""What `ikki bench` leaves out: start-up, text handling, the gain from a second core, and the use of one.
+"""What `ikki bench` leaves out: start-up, a second core, and each kernel's share of the peak. Linux only.
 
 python benchmarks/deployment.py runs/multi30k/model $IKKI_DATA/multi30k/test.en.gz
 """
 
-import json
-import math
+import os
 import subprocess
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from timeit import repeat, timeit
-from typing import Any
 
 import cpuinfo
 import numpy as np
 import onnxruntime
+from safetensors.numpy import load_file
 
 from ikki import Translator
 from ikki.export.graph import Graph
-from ikki.runtime.engine import translate_ids
+from ikki.runtime.engine import Ids
+from ikki.runtime.library import chosen_kernel, kernels
 from ikki.runtime.manifest import read_manifest
 from ikki.runtime.modes import open_mode
-from ikki.runtime.onnx_engines import CtcEngine, session_options
 from ikki.text.lines import read_lines
-from ikki.text.subwords import normalise_source
 
 _ROUNDS = 9
+_BULK_LINES = 40_000  # enough that launching, which one core does, is a small part
+
+
+def translate_command(model: Path, *options: object) -> list[str]:
+    return [sys.executable, "-m", "ikki", "translate", "--model", str(model), *map(str, options)]
 
 
 def start(model: Path, sentence: str) -> tuple[float, float]:
-    """Seconds from launching `ikki translate` to its first line, and its peak megabytes. Linux only."""
-    command = [sys.executable, "-m", "ikki", "translate", "--model", str(model)]
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+    """Seconds from launching `ikki translate` to its first line, and its peak megabytes."""
+    started, pipe = time.perf_counter(), subprocess.PIPE
+    with subprocess.Popen(translate_command(model), stdin=pipe, stdout=pipe, bufsize=0) as process:
         process.stdin.write(f"{sentence}\n".encode())
         if not process.stdout.readline():
             sys.exit("ikki translate failed")
@@ -60,88 +62,85 @@ def text_handling_share(model: Path, sentences: list[str]) -> float:
     return 1 - raw / whole
 
 
-def second_core_gains(model: Path, sentences: list[str]) -> tuple[float, float]:
-    """Text in to text out, and for the engine alone, which shows how much this machine allows."""
-    manifest = read_manifest(model)
-    tokenizer, _ = manifest.systems["student"].open_tokenizers(model)
-    sources = [tokenizer.encode(normalise_source(sentence)) for sentence in sentences]
-    jobs = [partial(Translator(model, threads=n).translate, sentences) for n in (1, 2)]
-    jobs += [
-        partial(open_mode(model, manifest, "student", n, 1, None, "cpu").translate, sources) for n in (1, 2)
-    ]
-    whole_one, whole_two, engine_one, engine_two = by_turns(*jobs, rounds=5 * _ROUNDS)
-    return whole_one / whole_two, engine_one / engine_two
+def command_seconds(model: Path, sentences: list[str]) -> list[float]:
+    """`ikki translate` from launch to exit, on one thread and on two."""
+    with TemporaryDirectory() as folder:
+        given = Path(folder, "in.txt")
+        given.write_text("".join(f"{line}\n" for line in islice(cycle(sentences), _BULK_LINES)), "utf-8")
+        run = partial(subprocess.run, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+        return by_turns(
+            *(partial(run, translate_command(model, given, "--threads", n)) for n in (1, 2)), rounds=3
+        )
 
 
 def peak_operations_a_second() -> float:
     """The best rate of ONNX Runtime's int8 product on one thread, over sizes from cache-bound to large."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    # Both inputs are constants, which the optimiser would multiply once and for all.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     rates = []
     for rows, width in (256, 256), (256, 512), (512, 1_024), (1_024, 2_048):
         graph = Graph()
-        states = np.ones((rows, width), np.uint8)
-        product = graph("MatMulInteger", states, np.ones((width, width), np.int8))
-        options = session_options()
-        # Both inputs are constants, which the optimiser would multiply once and for all.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        corner = graph("Slice", product, np.array([0, 0]), np.array([1, 1]))
-        session = onnxruntime.InferenceSession(graph.serialise(graph("ArgMax", corner)), options)
+        product = graph("MatMulInteger", np.ones((rows, width), np.uint8), np.ones((width, width), np.int8))
+        corner = graph("ArgMax", graph("Slice", product, np.array([0, 0]), np.array([1, 1])))
+        session = onnxruntime.InferenceSession(graph.serialise(corner, ["rows", "columns"]), options)
         rates.append(2 * rows * width**2 / min(repeat(partial(session.run, None, {}), number=1, repeat=30)))
     return max(rates)
 
 
-def kernel_calls(graph: Path, sources: list[list[int]]) -> list[dict[str, Any]]:
-    """ONNX Runtime's own record of every operator that translating `sources` in bulk runs."""
-    with TemporaryDirectory() as folder:
-        options = session_options()
-        options.enable_profiling, options.profile_file_prefix = True, f"{folder}/profile"
-        session = onnxruntime.InferenceSession(str(graph), options)
-        translate_ids(CtcEngine(session), sources, threads=1)
-        events = json.loads(Path(session.end_profiling()).read_bytes())
-    return [event for event in events if event["name"].endswith("_kernel_time")]
+def int8_operations(path: Path, shape: dict[str, int], sources: list[Ids], targets: list[Ids]) -> int:
+    """Multiplications and additions in the matrix products, with no padding.
+
+    The tail of an adaptive softmax counts once for each rare piece that is written, which is a lower bound.
+    """
+    tensors = load_file(path)
+    rare = set(tensors["output_pieces"][shape["common_pieces"] :].tolist())
+    source_rows = sum(len(ids) + 1 for ids in sources)
+    decoder_rows = source_rows * shape["frames_per_piece"] or sum(len(ids) + 1 for ids in targets)
+
+    def rows(name: str) -> int:
+        if name.startswith(("encoder", "ordering", "expand")) or "source_key_value" in name:
+            return source_rows
+        return sum(piece in rare for ids in targets for piece in ids) if "rare" in name else decoder_rows
+
+    matrices = (name for name in tensors if name.endswith(".weight") and name != "embedding.weight")
+    return sum(2 * rows(name) * tensors[name].size for name in matrices)
 
 
-def operations(call: dict[str, Any]) -> Counter[str]:
-    """Multiplications and additions in a call's matrix products, by number type."""
-    details = call["args"]
-    if details["op_name"] not in ("MatMulIntegerToFloat", "QAttention"):
-        return Counter()
-    (states,), (result,) = (details[f"{side}_type_shape"][0].values() for side in ("input", "output"))
-    if details["op_name"] == "MatMulIntegerToFloat":
-        return Counter(int8=2 * math.prod(states) * result[-1])
-    _, positions, width = states
-    return Counter(int8=2 * math.prod(states) * 3 * width, float32=2 * math.prod(states) * 2 * positions)
-
-
-def report_arithmetic(model: Path, sentences: list[str]) -> None:
-    system = read_manifest(model).systems["student"]
-    if system.kind != "ctc":
+def report_engine(model: Path, sentences: list[str]) -> None:
+    manifest, best = read_manifest(model), chosen_kernel()
+    system = manifest.systems["student"]
+    if system.engine != "native":
         return
-    tokenizer, _ = system.open_tokenizers(model)
-    calls = kernel_calls(model / system.path, [tokenizer.encode(normalise_source(s)) for s in sentences])
-    counted, times = sum(map(operations, calls), Counter()), Counter()
-    for call in calls:
-        times[call["args"]["op_name"]] += call["dur"]
-    (seconds,) = by_turns(partial(Translator(model, threads=1).translate, sentences))
-    rate, peak = counted["int8"] / seconds, peak_operations_a_second()
-    each = ", ".join(
-        f"{count / len(sentences) / 1e6:.1f} million in {kind}" for kind, count in counted.items()
-    )
-    print(f"operations a sentence: {each}")
-    print(
-        f"int8 in bulk: {rate / 1e9:.0f} billion a second, {rate / peak:.0%} of the peak of {peak / 1e9:.0f}"
-    )
-    print("time:", ", ".join(f"{name} {spent / times.total():.0%}" for name, spent in times.most_common(6)))
+    sources = list(map(system.open_tokenizers(model)[0].encode, sentences))
+    jobs = {}
+    for name, threads in (*((name, 1) for name in kernels()), (best, 2)):
+        os.environ["IKKI_KERNEL"] = name
+        jobs[name, threads] = partial(
+            open_mode(model, manifest, "student", threads, 1, None, "cpu").translate, sources
+        )
+    seconds, targets = dict(zip(jobs, by_turns(*jobs.values()), strict=True)), jobs[best, 1]()
+    print(f"the engine alone on two cores: {seconds[best, 1] / seconds[best, 2]:.2f} times one")
+    operations = int8_operations(model / system.path, system.options["shape"], sources, targets)
+    peak = peak_operations_a_second()
+    print(f"int8 operations: {operations / len(sources) / 1e6:.1f} million a sentence")
+    print(f"the peak: {peak / 1e9:.0f} billion a second")
+    for name in kernels():
+        differing = sum(ours != theirs for ours, theirs in zip(jobs[name, 1](), targets, strict=True))
+        each, share = seconds[name, 1] / len(sources), operations / seconds[name, 1] / peak
+        print(f"{name}: {1e6 * each:.0f} µs a sentence, {share:.0%} of the peak; {differing} lines differ")
 
 
 def main(model: Path, source: Path) -> None:
     sentences = list(filter(str.strip, read_lines(source)))
     print(cpuinfo.get_cpu_info()["brand_raw"])
     seconds, megabytes = zip(*(start(model, sentences[0]) for _ in range(_ROUNDS)), strict=True)
-    print(f"first translation: {median(seconds):.2f} s, {max(megabytes):.0f} MB")
+    print(f"first translation: {median(seconds):.3f} s, {max(megabytes):.0f} MB")
     print(f"text handling: {text_handling_share(model, sentences):.1%} of one sentence's time")
-    whole, engine = second_core_gains(model, sentences)
-    print(f"two cores: {whole:.2f} times one; the engine alone, {engine:.2f}")
-    report_arithmetic(model, sentences)
+    one, two = command_seconds(model, sentences)
+    print(f"ikki translate, {_BULK_LINES:,} lines: {one:.1f} s; on two cores, {one / two:.2f} times as fast")
+    report_engine(model, sentences)
 
 
 if __name__ == "__main__":

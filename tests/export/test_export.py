@@ -16,7 +16,7 @@ from ikki.students.soft_copy import graph as soft_copy
 SOURCES = torch.randint(50, 300, (8, 9), generator=torch.Generator().manual_seed(0))
 PRECISIONS = pytest.mark.parametrize(("int8", "agreement"), [(False, 1.0), (True, 0.85)])
 ROTARY = pytest.mark.parametrize("rotary", [False, True])
-# Each is in the CUDA table of ONNX Runtime's docs/OperatorKernels.md, for opset 17.
+# Before adding one, find it in the CUDA table of ONNX Runtime's docs/OperatorKernels.md.
 WITH_CUDA_KERNELS = {
     *("Add", "ArgMax", "Cast", "Concat", "Conv", "Cos", "Div", "Exp", "Gather", "GatherND", "Identity"),
     *("LayerNormalization", "Less", "LogSoftmax", "MatMul", "Mul", "Range", "ReduceMax", "ReduceSum", "Relu"),
