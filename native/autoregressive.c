@@ -91,8 +91,8 @@ static void decode(Work *work, const Row *caches, size_t rows, size_t position) 
         quantise_normed(work, &layer->source_norm, rows);
         project(work, &layer->source_query, rows);
         for (size_t row = 0; row < rows; row++)
-            kernel->attend(model, work->wide + row * model->stride, 1, 0, caches[row].source + i, work->scores,
-                           work->normed + row * model->stride);
+            kernel->attend(model, work->wide + row * model->stride, 1, 0, caches[row].source + i,
+                           work->scores, work->normed + row * model->stride);
         add_attention(work, &layer->source_output, rows);
         add_feed_forward(work, layer, rows, 1);
     }
@@ -103,7 +103,8 @@ static void copy_hypothesis(const ikki_model *model, const Hypothesis *from, siz
     memcpy(to->pieces, from->pieces, length * sizeof(int32_t));
     for (size_t i = 0; i < model->decoder.depth; i++) {
         size_t positions = to->past[i].length = from->past[i].length;
-        memcpy(to->past[i].keys, from->past[i].keys, round_up(positions, LANES) * model->width * sizeof(float));
+        memcpy(to->past[i].keys, from->past[i].keys,
+               round_up(positions, LANES) * model->width * sizeof(float));
         memcpy(to->past[i].values, from->past[i].values, positions * model->width * sizeof(float));
     }
 }
@@ -201,7 +202,8 @@ ikki_status translate_autoregressive(const ikki_model *model, const ikki_decodin
     Work work = begin_work(model, sources, rows, IKKI_MAX_POSITIONS);
     Row *caches = TAKE(&work.arena, Row, hypotheses);
     Beam *beams = TAKE(&work.arena, Beam, sources.count);
-    for (size_t i = 0; beams && i < sources.count; i++) beams[i] = begin_beam(&work, sources.lengths[i], size);
+    for (size_t i = 0; beams && i < sources.count; i++)
+        beams[i] = begin_beam(&work, sources.lengths[i], size);
     ikki_status status = work.arena.failed ? IKKI_NO_MEMORY : search_beams(&work, beams, size, caches);
     for (size_t i = 0; !status && i < sources.count; i++)
         status = write_target(written, beams[i].best, beams[i].best_length, exp(beams[i].best_score));

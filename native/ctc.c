@@ -12,7 +12,8 @@ static void find_order(Work *work, float *ranks, size_t *order) {
     project(work, &model->ordering, rows);
     for (size_t sentence = 0, first = 0; sentence < work->sources.count; sentence++) {
         size_t length = work->sources.lengths[sentence] + 1;
-        model->kernel->rank(work->wide + first * stride, length, stride, model->shape.ordering_width, ranks + first);
+        model->kernel->rank(work->wide + first * stride, length, stride, model->shape.ordering_width,
+                            ranks + first);
         for (size_t row = first; row < first + length; row++) {  // a stable insertion sort
             size_t at = row;
             for (; at > first && ranks[order[at - 1]] > ranks[row]; at--) order[at] = order[at - 1];
@@ -61,7 +62,8 @@ static ikki_status find_candidates(Work *work, const ikki_decoding *decoding, si
         ikki_candidate found[IKKI_CANDIDATES + 1], *kept = candidates + frame * IKKI_CANDIDATES;
         size_t count = model->kernel->top(logits, model->common.outputs, most + 1, margin, found, &log_total);
         if (count && found[0].piece == cluster)
-            count = model->kernel->top(logits, model->common.outputs, most + 1, ANY_MARGIN, found, &log_total);
+            count =
+                model->kernel->top(logits, model->common.outputs, most + 1, ANY_MARGIN, found, &log_total);
         if (!count) return IKKI_OVERFLOW;
         size_t kept_count = 0;
         for (size_t i = 0; i < count && kept_count < most; i++)

@@ -65,7 +65,8 @@ static bool multiplies_exactly(const Kernel *kernel) {
     uint8_t bytes[ROWS * SIZE];
     float scales[SIZE], biases[SIZE] = {0}, lows[ROWS], steps[ROWS], in[ROWS * SIZE], out[ROWS * SIZE];
     for (int i = 0; i < SIZE; i++) scales[i] = 1;
-    for (int i = 0; i < SIZE * SIZE; i++) matrix[i] = (int8_t)(i < SIZE ? 16 : i < 2 * SIZE ? -16 : i * 37 % 33 - 16);
+    for (int i = 0; i < SIZE * SIZE; i++)
+        matrix[i] = (int8_t)(i < SIZE ? 16 : i < 2 * SIZE ? -16 : i * 37 % 33 - 16);
     for (int i = 0; i < ROWS * SIZE; i++)
         in[i] = (float)(i % SIZE == 0 ? 0 : i < SIZE || i % SIZE == 1 ? 255 : i * 101 % 256);
     Linear linear = {SIZE, SIZE, packed, totals, scales, biases};
@@ -75,7 +76,8 @@ static bool multiplies_exactly(const Kernel *kernel) {
     kernel->multiply(&linear, quantised, ROWS, false, out);
     for (int at = 0; at < ROWS * SIZE; at++) {
         int32_t sum = 0;
-        for (int i = 0; i < SIZE; i++) sum += (int32_t)in[at / SIZE * SIZE + i] * matrix[at % SIZE * SIZE + i];
+        for (int i = 0; i < SIZE; i++)
+            sum += (int32_t)in[at / SIZE * SIZE + i] * matrix[at % SIZE * SIZE + i];
         if (out[at] != (float)sum) return false;
     }
     return true;

@@ -122,7 +122,7 @@ static inline size_t insert_candidate(ikki_candidate *list, size_t count, size_t
     size_t at = count;
     for (; at > 0; at--) {
         ikki_candidate ahead = list[at - 1];
-        if (ahead.score > new.score || (ahead.score == new.score && ahead.piece < new.piece)) break;
+        if (ahead.score > new.score || (ahead.score == new.score &&ahead.piece < new.piece)) break;
         if (at < most) list[at] = ahead;
     }
     if (at < most) list[at] = new;

@@ -13,6 +13,8 @@
 
 #define INLINE static inline __attribute__((always_inline)) TARGET
 #define UNROLLED _Pragma("GCC unroll 16")
+#define EACH_ROW(r) UNROLLED for (size_t r = 0; r < rows; r++)
+#define NOT_UNROLLED _Pragma("GCC unroll 1")
 
 typedef float Floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t Mask __attribute__((vector_size(4 * LANES)));
@@ -91,7 +93,8 @@ static TARGET void quantise_rows(const float *values, size_t rows, size_t stride
 
 enum { SUM_LANES = sizeof(Sums) / 4, TILE_REGISTERS = 4 };
 typedef float Results __attribute__((vector_size(sizeof(Sums)), aligned(4), may_alias));
-#define EACH_SUM UNROLLED for (size_t r = 0; r < rows; r++) UNROLLED for (size_t c = 0; c < TILE_REGISTERS; c++)
+#define EACH_SUM \
+    EACH_ROW (r) UNROLLED for (size_t c = 0; c < TILE_REGISTERS; c++)
 
 // `rows` is a constant wherever this is inlined, so the sums never leave their registers.
 INLINE void multiply_tile(size_t rows, const Linear *linear, Quantised in, size_t row, size_t column,
@@ -100,9 +103,12 @@ INLINE void multiply_tile(size_t rows, const Linear *linear, Quantised in, size_
     const int8_t *weights = linear->weights + column * inputs;
     const uint8_t *bytes = in.bytes + row * inputs;
     Sums sums[TILE_ROWS][TILE_REGISTERS], partial[TILE_ROWS][TILE_REGISTERS], totals[TILE_REGISTERS];
+    // Meanwhile, each row fetches a slice of the next tile's weights, which lie in a distant cache.
+    uintptr_t ahead = (uintptr_t)weights + (TILE_REGISTERS * SUM_LANES + row / TILE_ROWS % 8 * 4) * inputs;
     memcpy(totals, linear->totals + column, sizeof totals);
     EACH_SUM sums[r][c] = totals[c] * INPUT_OFFSET;
-    _Pragma("GCC unroll 1") for (size_t run = 0; run < inputs; run += IKKI_RUN) {
+    NOT_UNROLLED for (size_t run = 0; run < inputs; run += IKKI_RUN) {
+        __builtin_prefetch((const void *)(ahead + 4 * run), 0, 2);
         EACH_SUM partial[r][c] = BEGIN_RUN(sums[r][c]);
         UNROLLED for (size_t i = 0; i < IKKI_RUN; i += 4) EACH_SUM {
             size_t panel = c * SUM_LANES / LANES, lane = c * SUM_LANES % LANES;
@@ -185,21 +191,19 @@ INLINE void attend_head(size_t rows, const ikki_model *model, const float *queri
         const float *keys = seen.keys + key * model->width;
         Floats sums[QUERY_ROWS] = {0};
         for (size_t i = channel; i < end; i++)
-            UNROLLED for (size_t r = 0; r < rows; r++)
-                sums[r] += queries[r * query_stride + i] * load(keys + i * LANES);
+            EACH_ROW (r) sums[r] += queries[r * query_stride + i] * load(keys + i * LANES);
         Mask present = lanes < all((float)(int32_t)(seen.length - key));
-        UNROLLED for (size_t r = 0; r < rows; r++)
-            store(scores + r * padded + key, choose(present, sums[r], all(IMPOSSIBLE)));
+        EACH_ROW (r) store(scores + r * padded + key, choose(present, sums[r], all(IMPOSSIBLE)));
     }
 
     float scale = LOG2_E / sqrtf((float)model->head_width), tops[QUERY_ROWS], inverses[QUERY_ROWS];
-    UNROLLED for (size_t r = 0; r < rows; r++) {
+    EACH_ROW (r) {
         Floats highs = load(scores + r * padded);
         for (size_t key = LANES; key < padded; key += LANES)
             highs = highest(highs, load(scores + r * padded + key));
         tops[r] = highest_of(highs);
     }
-    UNROLLED for (size_t r = 0; r < rows; r++) {
+    EACH_ROW (r) {
         Floats total = {0};
         for (float *score = scores + r * padded; score < scores + (r + 1) * padded; score += LANES) {
             Floats weights = power_of_two((load(score) - tops[r]) * scale);
@@ -213,9 +217,9 @@ INLINE void attend_head(size_t rows, const ikki_model *model, const float *queri
     for (size_t i = channel; i < end; i += LANES) {
         Floats sums[QUERY_ROWS] = {0};
         for (size_t key = 0; key < seen.length; key++)
-            UNROLLED for (size_t r = 0; r < rows; r++)
+            EACH_ROW (r)
                 sums[r] += scores[r * padded + key] * load(seen.values + key * seen.value_stride + i);
-        UNROLLED for (size_t r = 0; r < rows; r++) {
+        EACH_ROW (r) {
             float *to = out + r * model->stride + i, part[LANES];
             store(i + LANES <= end ? to : part, sums[r] * inverses[r]);
             if (i + LANES > end) memcpy(to, part, (end - i) * sizeof(float));

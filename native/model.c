@@ -170,7 +170,8 @@ static bool is_possible(ikki_shape s) {
                  within(s.frames_per_piece, 0, 64) && within(s.ordering_width, 0, 1 << 14) &&
                  within(s.common_pieces, 1, s.vocabulary_size) && within(s.rare_pieces, 0, s.vocabulary_size);
     if (!sizes || s.width % (2 * s.heads) || s.ordering_width % LANES) return false;
-    return s.frames_per_piece || (!s.blends && !s.ordering_width && !s.rare_pieces && s.common_pieces > IKKI_END);
+    return s.frames_per_piece ||
+           (!s.blends && !s.ordering_width && !s.rare_pieces && s.common_pieces > IKKI_END);
 }
 
 ikki_status ikki_model_open(const ikki_shape *shape, const ikki_tensor *tensors, size_t count, int32_t kernel,

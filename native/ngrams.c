@@ -64,7 +64,8 @@ ikki_status ikki_ngrams_open(const ikki_tensor *tensors, size_t count, ikki_ngra
     for (size_t i = 0; i < ARRAYS; i++)
         if ((copies[i] = arena_take(&arena, sizes[i], 1))) memcpy(copies[i], tensors[i].data, sizes[i]);
     ikki_ngrams *ngrams = TAKE(&arena, ikki_ngrams, 1);
-    if (ngrams) *ngrams = (ikki_ngrams){copies[0], copies[1], copies[2], copies[3], copies[4], copies[5], arena};
+    if (ngrams)
+        *ngrams = (ikki_ngrams){copies[0], copies[1], copies[2], copies[3], copies[4], copies[5], arena};
     if (ngrams && link_states(ngrams, copies[3], arcs, states)) {
         *opened = ngrams;
         return IKKI_OK;

@@ -43,7 +43,8 @@ static size_t extend(const ikki_decoding *decoding, const ikki_candidate *candid
             if (is_written(each->piece, path.context.latest)) write_piece(decoding, &path, each->piece);
             path.context.latest = each->piece;
             size_t rival = 0;
-            while (rival < grown_count && memcmp(&grown[rival].context, &path.context, sizeof(Context))) rival++;
+            while (rival < grown_count && memcmp(&grown[rival].context, &path.context, sizeof(Context)))
+                rival++;
             if (rival == grown_count)
                 grown[grown_count++] = path;
             else if (path.score > grown[rival].score)
@@ -104,7 +105,8 @@ ikki_status search(const ikki_decoding *decoding, const ikki_candidate *candidat
         double total = best.score;
         // Frames and n-grams count alike: a clumsy phrase is the best sign that the teacher would gain.
         if (decoding->ngrams)
-            total = (total - decoding->piece_bonus * length + (1 - decoding->ngram_weight) * best.fluency) / 2;
+            total =
+                (total - decoding->piece_bonus * length + (1 - decoding->ngram_weight) * best.fluency) / 2;
         status = write_target(written, pieces, length, length ? exp(total / length) : 0);
     }
     arena_free(&arena);

@@ -9,8 +9,8 @@ Work begin_work(const ikki_model *model, ikki_sources sources, size_t rows, size
     Arena *arena = &work.arena;
     work.states = TAKE(arena, float, rows * model->stride);
     work.normed = TAKE(arena, float, rows * model->stride);
-    work.wide = TAKE(arena, float, rows * outputs + LANES);  // attention may read past the last value
-    work.quantised.bytes = TAKE(arena, uint8_t, rows * inputs);
+    work.wide = TAKE(arena, float, rows *outputs + LANES);  // attention may read past the last value
+    work.quantised.bytes = TAKE(arena, uint8_t, rows *inputs);
     work.quantised.lows = TAKE(arena, float, rows);
     work.quantised.steps = TAKE(arena, float, rows);
     work.keys = TAKE(arena, float, round_up(span, LANES) * model->width);
@@ -82,7 +82,8 @@ static void add_self_attention(Work *work, const Layer *layer, size_t rows, size
     project(work, &layer->query_key_value, rows);
     for (size_t sentence = 0, row = 0; sentence < work->sources.count; sentence++) {
         float *queries = work->wide + row * stride, *mixed = work->normed + row * model->stride;
-        KeysValues seen = {work->keys, queries + 2 * model->width, stride, rows_of(work, sentence, rows_per_piece)};
+        KeysValues seen = {work->keys, queries + 2 * model->width, stride,
+                           rows_of(work, sentence, rows_per_piece)};
         for (size_t position = 0; position < seen.length; position++) {
             if (model->shape.rotary) model->kernel->rotate(model, position, queries + position * stride);
             remember_key(model, queries + position * stride + model->width, position, seen.keys);

@@ -2,7 +2,7 @@
 #include "internal.h"
 
 // Source rows in a group. An autoregressive step has only a row for each hypothesis, so it needs more.
-enum { CTC_ROWS = 64, AUTOREGRESSIVE_ROWS = 256 };
+enum { CTC_ROWS = 48, AUTOREGRESSIVE_ROWS = 256 };
 
 const char *ikki_explain(ikki_status status) {
     switch (status) {
@@ -42,12 +42,13 @@ static ikki_status check_sources(const ikki_model *model, const ikki_sources *so
     }
     if (total != sources->piece_count) return IKKI_BAD_LENGTH;
     for (size_t i = 0; i < total; i++)
-        if (sources->pieces[i] < 0 || sources->pieces[i] >= model->shape.vocabulary_size) return IKKI_BAD_PIECE;
+        if (sources->pieces[i] < 0 || sources->pieces[i] >= model->shape.vocabulary_size)
+            return IKKI_BAD_PIECE;
     return IKKI_OK;
 }
 
-ikki_status ikki_translate(const ikki_model *model, const ikki_decoding *decoding, const ikki_sources *sources,
-                           const ikki_targets *targets) {
+ikki_status ikki_translate(const ikki_model *model, const ikki_decoding *decoding,
+                           const ikki_sources *sources, const ikki_targets *targets) {
     bool is_ctc = model->shape.frames_per_piece;
     if (!is_possible(decoding)) return IKKI_BAD_DECODING;
     if (decoding->ngrams &&

@@ -71,7 +71,8 @@ static void add_model(ikki_shape s) {
     biases[!s.frames_per_piece ? IKKI_END : s.rare_pieces ? s.common_pieces : 0] += 2;
     if (s.rare_pieces) add_linear(s.rare_pieces, s.width);
     int32_t *pieces = add((s.common_pieces + s.rare_pieces) * sizeof(int32_t));
-    for (int i = 0; i < s.common_pieces + s.rare_pieces; i++) pieces[i] = i + (s.frames_per_piece ? IKKI_BLANK : 0);
+    for (int i = 0; i < s.common_pieces + s.rare_pieces; i++)
+        pieces[i] = i + (s.frames_per_piece ? IKKI_BLANK : 0);
 }
 
 enum { VOCABULARY = 150, STATES = 20, STATE_ARCS = 5, ARCS = VOCABULARY + (STATES - 1) * STATE_ARCS };
@@ -127,7 +128,8 @@ static void check_translations(ikki_shape shape, ikki_decoding decoding, int32_t
         ikki_model *model = open_model(shape, kernel);
         REQUIRE(run(model, decoding, sources, ROOM, ran ? &again : &first) == IKKI_OK);
         if (ran++) REQUIRE(!memcmp(&first, &again, sizeof first));
-        for (int i = 0, read = 0, written = 0; ran == 1 && i < SENTENCES; read += lengths[i], written += first.lengths[i++]) {
+        for (int i = 0, read = 0, written = 0; ran == 1 && i < SENTENCES;
+             read += lengths[i], written += first.lengths[i++]) {
             ikki_sources alone = {pieces + read, lengths + i, lengths[i], 1};
             REQUIRE(run(model, decoding, alone, first.lengths[i], &again) == IKKI_OK);
             REQUIRE(again.lengths[0] == first.lengths[i] && again.confidences[0] == first.confidences[i]);
@@ -143,25 +145,35 @@ static void check_translations(ikki_shape shape, ikki_decoding decoding, int32_t
 // The integer sums, against plain loops. Whole groups lie at their limit, where 16 bits only just hold them.
 static void check_product(const Kernel *kernel, size_t rows, size_t inputs, size_t outputs) {
     Arena arena = {0};
-    Linear linear = {inputs, outputs, TAKE(&arena, int8_t, inputs * outputs), TAKE(&arena, int32_t, outputs),
-                     TAKE(&arena, float, outputs), TAKE(&arena, float, outputs)};
-    Quantised quantised = {TAKE(&arena, uint8_t, rows * inputs), TAKE(&arena, float, rows), TAKE(&arena, float, rows)};
-    int8_t *matrix = TAKE(&arena, int8_t, inputs * outputs);
-    float *in = TAKE(&arena, float, rows * inputs), *out = TAKE(&arena, float, rows * outputs);
+    Linear linear = {inputs,
+                     outputs,
+                     TAKE(&arena, int8_t, inputs *outputs),
+                     TAKE(&arena, int32_t, outputs),
+                     TAKE(&arena, float, outputs),
+                     TAKE(&arena, float, outputs)};
+    Quantised quantised = {TAKE(&arena, uint8_t, rows *inputs), TAKE(&arena, float, rows),
+                           TAKE(&arena, float, rows)};
+    int8_t *matrix = TAKE(&arena, int8_t, inputs *outputs);
+    float *in = TAKE(&arena, float, rows *inputs), *out = TAKE(&arena, float, rows *outputs);
     for (size_t o = 0; o < outputs; o++) {
         linear.totals[o] = 0, linear.scales[o] = 1, linear.biases[o] = 0;
         for (size_t i = 0; i < inputs; i++) {
             int spiked = i % IKKI_RUN == o % IKKI_RUN ? (o % 8 < 4 ? 127 : -128) : 0;
-            matrix[o * inputs + i] = (int8_t)(o % 4 == 0 ? 16 : o % 4 == 1 ? -16 : o % 4 == 2 ? spiked : draw(33) - 16);
+            matrix[o * inputs + i] = (int8_t)(o % 4 == 0   ? 16
+                                              : o % 4 == 1 ? -16
+                                              : o % 4 == 2 ? spiked
+                                                           : draw(33) - 16);
         }
     }
-    for (size_t i = 0; i < rows * inputs; i++) in[i] = (float)(i % inputs == 0 ? 0 : i % inputs < 40 ? 255 : draw(256));
+    for (size_t i = 0; i < rows * inputs; i++)
+        in[i] = (float)(i % inputs == 0 ? 0 : i % inputs < 40 ? 255 : draw(256));
     REQUIRE(pack(&linear, matrix, outputs, inputs));
     kernel->quantise(in, rows, inputs, -INFINITY, quantised);
     kernel->multiply(&linear, quantised, rows, false, out);
     for (size_t at = 0; at < rows * outputs; at++) {
         int32_t sum = 0;
-        for (size_t i = 0; i < inputs; i++) sum += (int32_t)in[at / outputs * inputs + i] * matrix[at % outputs * inputs + i];
+        for (size_t i = 0; i < inputs; i++)
+            sum += (int32_t)in[at / outputs * inputs + i] * matrix[at % outputs * inputs + i];
         REQUIRE(out[at] == (float)sum);
     }
     arena_free(&arena);
@@ -193,7 +205,8 @@ static void check_refusals(ikki_shape shape, ikki_decoding decoding, int kernel)
     REQUIRE(run(model, decoding, sources, 0, &result) == IKKI_NO_ROOM);
     REQUIRE(run(model, (ikki_decoding){.beam = 0}, sources, ROOM, &result) == IKKI_BAD_DECODING);
     REQUIRE(run(model, (ikki_decoding){.beam = 65}, sources, ROOM, &result) == IKKI_BAD_DECODING);
-    REQUIRE(run(model, (ikki_decoding){.beam = 1, .blank_penalty = NAN}, sources, ROOM, &result) == IKKI_BAD_DECODING);
+    REQUIRE(run(model, (ikki_decoding){.beam = 1, .blank_penalty = NAN}, sources, ROOM, &result) ==
+            IKKI_BAD_DECODING);
     for (int n = 0; n < 2; n++) {
         pieces[8] = n ? VOCABULARY : -1;
         REQUIRE(run(model, decoding, sources, ROOM, &result) == IKKI_BAD_PIECE);
@@ -211,7 +224,8 @@ static void check_refusals(ikki_shape shape, ikki_decoding decoding, int kernel)
     for (int round = 0; round < 200; round++) {
         ikki_tensor tensor = tensors[draw((int)tensor_count)];
         uint32_t *word = (uint32_t *)tensor.data + draw((int)tensor.bytes / 4), was = *word;
-        const uint32_t harmful[] = {0x7f7fffff, 0xff7fffff, 0x7fc00000, 0x7f800000, 0x7f7f7f7f, 0x80808080, 0x60000000};
+        const uint32_t harmful[] = {0x7f7fffff, 0xff7fffff, 0x7fc00000, 0x7f800000,
+                                    0x7f7f7f7f, 0x80808080, 0x60000000};
         *word = harmful[draw(sizeof harmful / sizeof *harmful)];
         if (!ikki_model_open(&shape, tensors, tensor_count, kernel, &model)) {
             ikki_status status = run(model, decoding, sources, ROOM, &result);
@@ -262,7 +276,8 @@ int main(void) {
     check_translations(light, greedy, 70);
     check_translations(light, searching, 40);
     check_translations(odd, searching, 20);
-    check_translations((ikki_shape){VOCABULARY, 6, 9, 1, 0, 1, 1, 1, 1, 0, 9, 9}, searching, IKKI_MAX_POSITIONS - 1);
+    check_translations((ikki_shape){VOCABULARY, 6, 9, 1, 0, 1, 1, 1, 1, 0, 9, 9}, searching,
+                       IKKI_MAX_POSITIONS - 1);
     check_translations((ikki_shape){VOCABULARY, 96, 50, 4, 0, 0, 1, 0, 1, 64, 30, 0}, greedy, 20);
     check_translations(looped, greedy, 20);
     check_translations(looped, (ikki_decoding){.beam = 3}, 5);
@@ -279,7 +294,8 @@ int main(void) {
     for (int kernel = 0; ikki_kernel_name(kernel); kernel++) {
         REQUIRE(ikki_kernel_check(kernel) != IKKI_KERNEL_WRONG);
         if (ikki_kernel_check(kernel)) continue;
-        for (size_t rows = 1; rows <= 9; rows++) check_product(kernel_at(kernel), rows, BLOCK * (1 + rows % 3), 2 * BLOCK);
+        for (size_t rows = 1; rows <= 9; rows++)
+            check_product(kernel_at(kernel), rows, BLOCK * (1 + rows % 3), 2 * BLOCK);
         printf("%s ", ikki_kernel_name(kernel));
     }
     printf("%08x\n", digest);
