@@ -1,10 +1,13 @@
 """Running an autoregressive model in CTranslate2."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from ikki.errors import IkkiError
 from ikki.runtime.engine import Ids, Rated
@@ -50,14 +53,35 @@ class AutoregressiveEngine:
             raise IkkiError(f"the device is {device}, but CTranslate2 finds no such CUDA device")
         self.batch_pieces = (16_384 if kind == "cuda" else 1_024) // beam
         try:
-            self._model = ctranslate2.Translator(
-                str(folder), kind, device_index=int(index or 0), inter_threads=threads, intra_threads=1
+            self._open = partial(
+                ctranslate2.Translator,
+                str(folder.absolute()),
+                kind,
+                device_index=int(index or 0),
+                inter_threads=threads,
+                intra_threads=1,
             )
+            self._opened: Any = self._open()
+            _ENGINES.add(self)
             if kind == "cuda":  # cuBLAS is loaded at the first product, and may be missing
                 self._model.translate_batch([source.pieces[-1:]], beam_size=1, max_decoding_length=1)
         except (RuntimeError, ValueError) as error:
             raise IkkiError(f"CTranslate2 cannot open {folder} on {device}: {error}") from None
         self._source, self._target, self._beam, self._framing = source, target, beam, framing or Framing()
+
+    @property
+    def _model(self) -> Any:
+        if self._opened is None:
+            self._opened = self._open()
+        return self._opened
+
+    def abandon_threads(self) -> None:
+        """A forked child has none of CTranslate2's threads. It opens the model anew when it needs it."""
+        import ctypes
+
+        # Freeing the old model would wait for those threads for ever.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._opened))
+        self._opened = None
 
     def translate(self, sources: list[Ids]) -> list[Ids]:
         """A result as long as `output_limit` never reached its end token."""
@@ -88,6 +112,16 @@ class AutoregressiveEngine:
             max_input_length=0,
         )
         return [result.log_probs for result in results]
+
+
+def _after_fork() -> None:
+    for engine in _ENGINES:
+        engine.abandon_threads()
+
+
+_ENGINES: WeakSet[AutoregressiveEngine] = WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def open_autoregressive(
