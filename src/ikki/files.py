@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +14,45 @@ PARTIAL_SUFFIX = ".partial"
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path, which takes the place of `path` only if the block succeeds."""
-    temporary = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+    """Yield a temporary path, which takes the place of `path` only if the block succeeds.
+
+    A file that is there keeps its permissions, its owner, and the links that lead to it.
+    """
+    path = path.resolve() if path.is_symlink() else path
+    temporary = path.with_name(f".{path.name[:60]}.{os.getpid()}{PARTIAL_SUFFIX}")
     try:
+        if path.is_file():
+            temporary.touch(0o600)  # so that a private file's text is never open to others
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
-        temporary.replace(path)
+        if not path.is_file():
+            temporary.replace(path)
+        elif path.stat().st_nlink > 1:
+            _write_in_place(temporary, path)
+        else:
+            _inherit(temporary, path)
+            temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _inherit(new: Path, old: Path) -> None:
+    status = old.stat()
+    for owner in (-1, status.st_uid) if hasattr(os, "chown") else ():
+        with suppress(OSError):  # only root may give a file away
+            os.chown(new, owner, status.st_gid)
+    shutil.copystat(old, new)  # with its access control list
+    os.utime(new)
+
+
+def _write_in_place(new: Path, old: Path) -> None:
+    """Renaming would leave the other hard links with the old text. A signal must not stop this half way."""
+    try:
+        shutil.copyfile(new, old)
+    except (KeyboardInterrupt, SystemExit):
+        shutil.copyfile(new, old)
+        raise
 
 
 def copy_file(source: Path, target: Path) -> None:
