@@ -1,41 +1,59 @@
 """Fixtures that put a stand-in model behind ikki's text handling."""
 
+import random
+
 import pytest
 
 from ikki.formats.documents import translate_document
 from ikki.formats.job import Job
-from ikki.runtime.preparing import WholeText
+from ikki.runtime.whole_text import WholeText
 from ikki.text.glossary import Glossary
-from ikki.text.segments import sentence_gap
-from ikki.text.slots import SlotTokenizer
+from ikki.text.segments import as_text
+from ikki.text.slots import MARK_SLOTS, SLOT, WORD_SLOTS, SlotTokenizer
+
+
+def hostile(seed):
+    """The worst of models: it swaps, drops, doubles and invents."""
+    draw = random.Random(seed)
+    invented = [*WORD_SLOTS, *MARK_SLOTS, "\ufffd", "<b>", "%s", "{x}", "(", "&", '"', "<", "]]>", "-->", "%"]
+
+    def model(text):
+        words = [*SLOT.sub(r" \g<0> ", text).split(), *draw.sample(invented, 3)]
+        return " ".join(draw.choices(words, k=draw.randrange(len(words))) + ["und"] * draw.choice([0, 6]))
+
+    return model
 
 
 @pytest.fixture(scope="session")
 def whole_text(tokenizer):
-    """ikki's text handling around a stand-in model, which maps text with slots to text with slots."""
+    """Builds a translator of segments. Its model maps text with slots to text with slots."""
+    slotted = SlotTokenizer(tokenizer)
 
-    def build(model=str.swapcase, source="en", target="de", terms=None, max_pieces=200):
+    def build(model=str.swapcase, source="en", target="de", terms=None, max_pieces=400):
         handling = WholeText(tokenizer, source, target, max_pieces, terms and Glossary(terms.items()))
-        slotted, gap = SlotTokenizer(tokenizer), sentence_gap(target)
 
-        def translate(passage):
-            sentences = handling.split(passage)
-            written = (handling.write(each, slotted.encode(model(each.text))) for each in sentences)
-            return [part for sentence in written for part in (gap, *sentence)][1:]
+        def run(sources):
+            return [(slotted.encode(model(slotted.decode(ids))), 1.0) for ids in sources]
 
-        return translate
+        return lambda segments: handling.translate(segments, run)
 
     return build
+
+
+@pytest.fixture(scope="session")
+def translate_line(whole_text):
+    return lambda line, *arguments, **options: as_text(whole_text(*arguments, **options)([[line]])[0].segment)
 
 
 @pytest.fixture(scope="session")
 def translate_file(whole_text):
     """A document's translation by a stand-in model, as text."""
 
-    def run(form, content, encoding="utf-8", source="en", target="de", **options):
-        translate = whole_text(source=source, target=target, **options)
+    def run(form, content, encoding=None, source="en", target="de", earlier=None, **options):
+        job = Job("document", source, target, whole_text(source=source, target=target, **options))
         content = content if isinstance(content, bytes) else content.encode()
-        job = Job("document", content, source, target, lambda many: list(map(translate, many)), encoding)
-        return translate_document(form, job).decode()
+        return translate_document(
+            form, content, job, encoding, earlier and ("out", earlier.encode())
+        ).decode()
 
     return run

@@ -17,7 +17,7 @@ def test_one_line_out_for_each_line_in(ikki, model, sources, mode, beam):
     lines = [*sources[:5], "", "A dog\u2028sees a cat.", *sources[5:]]
     saved = "\r\n".join(lines).encode("utf-8-sig")
     out = ikki("translate", "--model", model, "--mode", mode, "--beam", beam, stdin=saved)
-    assert out == as_text(Translator(model, mode, beam=beam).translate(lines))
+    assert out == "\r\n".join(Translator(model, mode, beam=beam).translate(lines)) + "\n"
 
 
 def test_a_line_in_an_open_pipe_is_answered_at_once(ikki, model, sources):
@@ -33,13 +33,13 @@ def test_a_line_in_an_open_pipe_is_answered_at_once(ikki, model, sources):
 
 def test_files_in_other_encodings_and_compressed_output(ikki, model, sources, tmp_path):
     source, out = tmp_path / "source.txt", tmp_path / "out.gz"
-    source.write_text(as_text(sources), encoding="utf-16")
+    source.write_text(as_text(sources), encoding="utf-16-le")
     out.write_bytes(b"earlier work")
     message = ikki.error("translate", source, "--model", model, "-o", out)
     assert "source.txt" in message
     assert "--encoding" in message
     assert out.read_bytes() == b"earlier work"
-    ikki("translate", source, "--model", model, "-o", out, "--encoding", "utf-16")
+    ikki("translate", source, "--model", model, "-o", out, "--encoding", "utf-16-le")
     assert gzip.decompress(out.read_bytes()).decode() == as_text(Translator(model).translate(sources))
 
 

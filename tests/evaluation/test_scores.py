@@ -4,7 +4,7 @@ import pytest
 
 from ikki import IkkiError
 from ikki.corpus.synthetic import generate_pairs
-from ikki.evaluation.scores import bleu, compare
+from ikki.evaluation.scores import bleu, bleu_metric, compare
 
 REFERENCES = [german for _, german in generate_pairs(60, seed=1)]
 
@@ -37,3 +37,11 @@ def test_a_worse_system_is_significant_and_an_identical_one_is_not():
     assert (same["bleu_p_value"], same["chrf_p_value"]) == (1, 1)
     assert max(worse["bleu_p_value"], worse["chrf_p_value"]) < 0.01
     assert "bs:1000" in result["signatures"]["bleu"]
+
+
+@pytest.mark.parametrize(
+    ("language", "splitter"),
+    [("th", "char"), ("km", "char"), ("yue", "zh"), ("zh-Hant", "zh"), ("ja", "ja-mecab"), ("pt-BR", "13a")],
+)
+def test_a_language_without_spaces_is_not_scored_by_them(language, splitter):
+    assert bleu_metric(language).tokenizer_signature.startswith(splitter)

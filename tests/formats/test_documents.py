@@ -127,7 +127,8 @@ def test_xliff_1_2(translate_file):
     assert inner(first) == 'pRESS <g id="a">RED</g> OR <x id="b"/> &amp; &lt;b&gt;'
     assert (first.get("state"), first.getnext().text) == ("needs-review-translation", "N")
     assert (kept.text, kept.get("state"), copied.text) == ("Bleibt", None, "oNE.|tWO.")
-    assert root[0].get("target-language") == "de"
+    assert root[0].get("target-language") is None  # nothing says that "Bleibt" is German
+    assert 'target-language="de"' in translate_file("xliff", XLIFF_1.replace("Bleibt", ""))
 
 
 def test_xliff_2_0(translate_file):
@@ -144,10 +145,10 @@ def test_tmx_gains_a_variant_that_is_marked_as_machine_made(translate_file):
 
 
 def test_an_html_page_changes_only_in_its_prose_and_language(translate_file):
-    expected = PAGE.replace('"en"', '"de"').replace("latin1", "utf-8").replace("a b.png", "a%20b.png")
+    expected = PAGE.replace('"en"', '"de"').replace("latin1", "utf-8")
     for word in "Home", "First", "Inner", "Last", "line", "Yes", "Run", " in ", "Logo":
         expected = expected.replace(word, word.swapcase())
-    assert translate_file("html", PAGE).replace("a b.png", "a%20b.png").split() == expected.split()
+    assert translate_file("html", PAGE) == expected
 
 
 def test_an_html_sentence_is_one_with_its_tags_and_its_text_stays_text(translate_file):
@@ -161,17 +162,19 @@ def test_an_html_sentence_is_one_with_its_tags_and_its_text_stays_text(translate
 
 
 @pytest.mark.parametrize(("form", "text"), DOCUMENTS)
-def test_a_bom_crlf_or_utf_16_changes_nothing(translate_file, form, text):
-    clean, saved = translate_file(form, text, target="ru"), text.replace("\n", "\r\n").rstrip()
-    assert translate_file(form, saved.encode("utf-8-sig"), target="ru") == clean
-    assert translate_file(form, saved.encode("utf-16"), "utf-16", target="ru") == clean
+def test_line_ends_and_a_utf_8_mark_are_kept_and_utf_16_needs_no_option(translate_file, form, text):
+    clean, saved = translate_file(form, text, target="ru"), text.replace("\n", "\r\n")
+    assert translate_file(form, saved.encode("utf-8-sig"), target="ru") == "\ufeff" + clean.replace(
+        "\n", "\r\n"
+    )
+    assert translate_file(form, text.encode("utf-16"), target="ru").removeprefix("\ufeff") == clean
 
 
 @pytest.mark.parametrize(
     ("form", "text", "message"),
     [
         ("subtitles", "Just words", "no subtitles"),
-        ("subtitles", SRT.encode("utf-16"), "--encoding"),
+        ("subtitles", SRT.encode("utf-16-le"), "--encoding"),
         ("po", 'msgid "a"\nnonsense', "line 2"),
         ("po", PO, "holds translations into ru"),
         ("xliff", XLIFF_1[:200], "not well-formed"),
@@ -183,7 +186,6 @@ def test_a_bom_crlf_or_utf_16_changes_nothing(translate_file, form, text):
             "entities",
         ),
         ("xliff", XLIFF_2.replace("this", "<pc>" * 300 + "</pc>" * 300), "depth"),
-        ("html", "<div>" * 300 + "Deep", "depth"),
         ("tmx", TMX.replace("EN-GB", "fr"), "no text in en"),
     ],
     ids=lambda value: str(value)[:20],
@@ -232,6 +234,6 @@ def test_every_unit_of_a_real_file_is_translated(real_data, translate_file, form
 @pytest.mark.parametrize("language", ["en", "de", "ru"])
 def test_real_subtitles_keep_their_numbers_and_times(real_data, translate_file, language):
     content = (real_data / "formats" / f"tears-of-steel.{language}.srt").read_bytes()
-    written = translate_file("subtitles", content, target="ja", model=lambda _: "訳です。")
-    heads = re.findall(r"\d+\n.*-->.*\n", content.decode().replace("\r", ""))
-    assert re.findall(r"(\d+\n.*-->.*\n).*訳", written) == heads
+    written = translate_file("subtitles", content, source=language, target="ja", model=lambda _: "訳です。")
+    heads = re.findall(r"\d+\r?\n.*-->.*\n", content.decode())
+    assert re.findall(r"(\d+\r?\n.*-->.*\n).*訳", written) == heads

@@ -4,6 +4,7 @@ import pytest
 
 from ikki import IkkiError
 from ikki.corpus.sources import ParallelEntry
+from ikki.formats.documents import document_lines
 
 TMX = """<?xml version="1.0" encoding="UTF-16"?><tmx version="1.4"><header/><body>
 <tu><tuv xml:lang="ja-JP"><seg>赤い<ph>{1}</ph>本</seg></tuv>
@@ -49,3 +50,95 @@ def test_a_real_memory(real_data):
     pairs = read(real_data / "formats" / "omegat-website.en-ja.tmx", "en", "ja")
     assert len(pairs) == 1_856
     assert sum(map(all, pairs)) > 1_800
+
+
+def finished(tmp_path, name, text, *languages):
+    (path := tmp_path / name).write_text(text, "utf-8")
+    return list(filter(all, read(path, *(languages or ("en", "de")))))
+
+
+@pytest.mark.parametrize(
+    ("unit", "target", "counts"),
+    [
+        ("", "", True),
+        ("", 'state="translated"', True),
+        ("", 'state="final" state-qualifier="mt-suggestion"', True),
+        ('approved="yes"', 'state-qualifier="fuzzy-match"', True),
+        ("", 'state="needs-translation"', False),
+        ("", 'state="new"', False),
+        ('approved="yes"', 'state="needs-review-translation"', False),
+        ("", 'state="translated" state-qualifier="fuzzy-match"', False),
+        ("", 'state-qualifier="leveraged-tm"', False),
+        ('translate="no"', "", False),
+        ('mq:status="PreTranslated"', "", False),
+        ('mq:status="ManuallyConfirmed"', "", True),
+    ],
+)
+def test_only_finished_xliff_1_units_count(tmp_path, unit, target, counts):
+    text = f"""<xliff><file source-language="en" target-language="de"><body><trans-unit id="1" {unit}>
+    <source>A<x ctype="lb"/>dog</source><target {target}>Ein\n  Hund</target>
+    </trans-unit></body></file></xliff>"""
+    assert finished(tmp_path, "a.mqxliff", text) == [("A dog", "Ein Hund")] * counts
+
+
+@pytest.mark.parametrize(
+    ("state", "counts"),
+    [
+        ("", True),
+        ('state="initial"', False),
+        ('state="translated" subState="ikki:machine-translated"', False),
+        ('state="final" subState="ikki:machine-translated"', True),
+    ],
+)
+def test_only_finished_xliff_2_segments_count(tmp_path, state, counts):
+    text = f"""<xliff srcLang="en" trgLang="de"><file><unit><segment {state}>
+    <source>Dog</source><target>Hund</target></segment></unit></file></xliff>"""
+    assert finished(tmp_path, "a.xlf", text) == [("Dog", "Hund")] * counts
+
+
+@pytest.mark.parametrize(
+    ("unit", "variant", "counts"),
+    [
+        ('creationid="MT!"', "", False),
+        ("", 'creationid="MT!"', False),
+        ('changeid="ann"', 'creationid="MT!"', False),
+        ('creationid="MT!" changeid="ann"', "", True),
+    ],
+)
+def test_a_memorys_machine_text_does_not_count_until_a_person_changes_it(tmp_path, unit, variant, counts):
+    text = f"""<tmx><body><tu {unit}><tuv lang="en"><seg>A<ph>&lt;br/></ph>dog</seg></tuv>
+    <tuv lang="de" {variant}><seg>Hund</seg></tuv></tu></body></tmx>"""
+    assert finished(tmp_path, "a.tmx", text) == [("A dog", "Hund")] * counts
+
+
+def test_a_memory_with_two_scripts_gives_the_one_named_or_asks(tmp_path):
+    variants = (
+        f'<tuv lang="{code}"><seg>{text}</seg></tuv>'
+        for code, text in [("en", "Book"), ("zh-CN", "书"), ("zh-TW", "書")]
+    )
+    text = f"<tmx><body><tu>{''.join(variants)}</tu></body></tmx>"
+    assert finished(tmp_path, "a.tmx", text, "en", "zh-Hant") == [("Book", "書")]
+    with pytest.raises(IkkiError, match="zh-CN and zh-TW"):
+        finished(tmp_path, "a.tmx", text, "en", "zh")
+
+
+def test_arabic_plural_forms_are_paired_by_their_meaning(tmp_path):
+    forms = "".join(
+        f'msgstr[{n}] "{form}"\n' for n, form in enumerate(["zero", "one", "two", "few", "many", "other"])
+    )
+    text = f'msgid ""\nmsgstr "Language: ar\\n"\n\nmsgid "A\\nday"\nmsgid_plural "%d days"\n{forms}'
+    assert finished(tmp_path, "a.po", text, "en", "ar") == [("A day", "one"), ("%d days", "few")]
+
+
+@pytest.mark.parametrize(("name", "content"), FILES, ids=[name for name, _ in FILES])
+def test_a_bilingual_file_gives_its_messages_as_monolingual_text(tmp_path, name, content):
+    (path := tmp_path / name).write_bytes(content)
+    assert next(document_lines(path, "en", "utf-8", is_source=True)) == "A red book"
+    assert next(document_lines(path, "ja", "utf-8", is_source=False)) == "赤い本"
+
+
+def test_a_page_gives_its_prose_and_json_is_refused(tmp_path):
+    (tmp_path / "a.html").write_text("<script>go()</script><p>A <b>red</b><br>book</p>")
+    assert list(document_lines(tmp_path / "a.html", "en", "utf-8", is_source=True)) == ["A red book"]
+    with pytest.raises(IkkiError, match=r"a\.json is JSON"):
+        document_lines(tmp_path / "a.json", "en", "utf-8", is_source=True)

@@ -43,10 +43,10 @@ def test_every_reason_for_dropping_a_line_is_counted(small_corpus, train_briefly
 def test_a_compressed_utf_16_table_prepares_like_two_clean_files(small_corpus, train_briefly):
     pairs = zip(lines_of(small_corpus / "train.en"), lines_of(small_corpus / "train.de"), strict=True)
     table = "\r\n".join(["id\tEnglish\tGerman", "", *(f"7\t{source}\t{target}" for source, target in pairs)])
-    (small_corpus / "pairs.tsv.gz").write_bytes(gzip.compress(table.encode("utf-16")))
+    (small_corpus / "pairs.tsv.gz").write_bytes(gzip.compress(table.encode("utf-16-le")))
     with pytest.raises(IkkiError, match=r"pairs\.tsv\.gz.*`encoding`"):
         train_briefly('data.train={ file = "pairs.tsv.gz" }')
-    run = train_briefly('data.train={ file = "pairs.tsv.gz", encoding = "utf-16" }', until="prepare")
+    run = train_briefly('data.train={ file = "pairs.tsv.gz", encoding = "utf-16-le" }', until="prepare")
     assert prepared_ids(run) == prepared_ids(train_briefly(until="prepare", out="clean"))
 
 

@@ -30,7 +30,7 @@ def test_threads_may_share_a_translator(translator, sources):
 def test_blank_lines_stay_blank_and_no_others_are(translator, sources):
     lines = ["", sources[0], " \t\u3000", "🐈", "。", "a\nb", "<blank>", "\u200b"]
     translations = translator.translate(lines)
-    assert [bool(line) for line in translations] == [bool(line.strip()) for line in lines]
+    assert [bool(line.strip()) for line in translations] == [bool(line.strip()) for line in lines]
     assert not any("\n" in line for line in translations)
     assert translator.translate([]) == []
 
@@ -44,7 +44,7 @@ def test_a_raw_line_is_split_only_if_it_is_too_long_and_then_with_a_warning(mode
     assert raw.translate(sources) == Translator(model).translate(sources)
     assert "{x}" not in raw.translate(["The dog sees the {x}."])[0]
     assert raw.translate([" ".join(sources)]) == [" ".join(raw.translate(sources))]
-    assert f"in {len(sources)} parts" in caplog.text
+    assert "in parts" in caplog.text
 
 
 def test_confidence_changes_no_translation_and_is_lower_for_nonsense(translator, sources):

@@ -8,7 +8,6 @@ import pytest
 
 from ikki import IkkiError, Translator
 from ikki.files import read_json, write_json
-from ikki.runtime.passages import PassageTranslator
 from ikki.server import downloads, limits
 from ikki.server.app import create_app
 from ikki.server.batching import Batcher
@@ -39,7 +38,7 @@ def test_lists_lines_html_and_detection(client, expected):
     assert answer["translatedText"] == [f"{expected}\n\n{expected}", ""]
     assert (answer["detectedLanguage"][0]["language"], answer["alternatives"]) == ("en", [[], []])
     answer = client.post("/translate", json=FIELDS | {"q": f"<p id='a'>{TEXT}</p>", "format": "html"}).json()
-    assert answer == {"translatedText": f'<p id="a">{expected}</p>'}
+    assert answer == {"translatedText": f"<p id='a'>{expected}</p>"}
 
 
 def test_libretranslatepy(address, expected):
@@ -118,7 +117,7 @@ def test_a_port_in_use_is_explained(ikki, model, address):
 def test_a_full_queue_answers_429_and_downloads_expire(model, monkeypatch):
     monkeypatch.setattr(limits, "MAX_REQUESTS", 2)
     monkeypatch.setattr(downloads, "LIFETIME_SECONDS", 0)
-    app = create_app([PassageTranslator(model)])
+    app = create_app([Translator(model)])
 
     async def run():
         transport = httpx.ASGITransport(app)
@@ -141,17 +140,17 @@ def test_waiting_requests_share_a_batch_and_a_faulty_one_fails_alone():
     batches = []
 
     class Echo:
-        def sentences(self, passages, rate):
-            batches.append(passages)
-            if ["bad"] in passages:
+        def translate_segments(self, segments, rate):
+            batches.append(segments)
+            if ["bad"] in segments:
                 raise IkkiError("bad")
-            return passages
+            return segments
 
     async def run():
         batcher = Batcher(Echo())
         worker = asyncio.create_task(batcher.work())
         answers = await asyncio.gather(
-            *(batcher.sentences([[text]]) for text in ("a", "bad", "c")), return_exceptions=True
+            *(batcher.translate([[text]]) for text in ("a", "bad", "c")), return_exceptions=True
         )
         worker.cancel()
         return answers

@@ -49,4 +49,4 @@ def test_a_dropped_file_becomes_a_download_and_a_bad_one_a_message(page, model):
     with page.expect_download() as started:
         page.keyboard.press("Enter")
     assert started.value.suggested_filename == "notes.de.txt"
-    assert started.value.path().read_text("utf-8") == Translator(model).translate([TEXT])[0] + "\n"
+    assert started.value.path().read_text("utf-8") == Translator(model).translate([TEXT])[0]

@@ -60,10 +60,8 @@ def test_only_another_script_is_refused(written, tag, served):
     assert is_language(written, tag) == served
 
 
-def test_a_file_with_several_variants_gives_the_right_ones_or_asks():
+def test_a_file_with_several_variants_gives_the_closest_first():
     codes = ["EN-GB", "EN-US", "zh-CN", "zh-TW", "pt-BR", "pt-PT"]
-    assert variants_for(codes, "zh-Hant", "a.tmx") == ["zh-TW"]
-    assert variants_for(codes, "pt-PT", "a.tmx") == ["pt-PT"]
-    assert variants_for(codes, "en", "a.tmx") == ["EN-US", "EN-GB"]
-    with pytest.raises(IkkiError, match="zh-CN and zh-TW"):
-        variants_for(codes, "zh", "a.tmx")
+    assert variants_for(codes, "zh-Hant") == ["zh-TW"]
+    assert variants_for(codes, "pt-PT") == ["pt-PT"]
+    assert variants_for(codes, "en") == ["EN-US", "EN-GB"]

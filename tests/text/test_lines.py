@@ -36,13 +36,19 @@ def test_only_a_line_feed_ends_a_line(tmp_path, mark):
     assert list(read_lines(tmp_path / "text")) == [f"a{mark}b", "c"]
 
 
-@pytest.mark.parametrize("encoding", ["shift_jis", "cp932", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["shift_jis", "cp932", "utf-16-le"])
 def test_other_encodings_are_read_when_named_and_refused_otherwise(tmp_path, encoding):
     path = tmp_path / "legacy.txt"
     path.write_bytes(TEXT.encode(encoding))
     assert list(read_lines(path, encoding)) == LINES
     with pytest.raises(IkkiError, match=r"legacy\.txt.*--encoding"):
         list(read_lines(path))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "utf-8-sig"])
+def test_a_byte_order_mark_names_the_encoding(tmp_path, encoding):
+    (tmp_path / "text").write_bytes(TEXT.encode(encoding))
+    assert list(read_lines(tmp_path / "text")) == list(read_lines(tmp_path / "text", "cp932")) == LINES
 
 
 def test_utf_16_that_is_also_valid_utf_8_is_refused(tmp_path):

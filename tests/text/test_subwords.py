@@ -3,8 +3,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from ikki import IkkiError
+from ikki.text.normalising import normalise_source, tidy_spaces
 from ikki.text.pieces import BLANK, END, MASK, PAD, START, UNKNOWN, control_pieces
-from ikki.text.subwords import PIECE_BREAK, Tokenizer, normalise_source, tidy_spaces, train_tokenizer
+from ikki.text.subwords import PIECE_BREAK, Tokenizer, train_tokenizer
 
 
 @given(text=st.text(st.characters(codec="utf-8", exclude_characters="▁")).map(tidy_spaces))

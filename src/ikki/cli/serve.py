@@ -4,7 +4,7 @@ import contextlib
 import logging
 import signal
 import socket
-from importlib.util import find_spec
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -22,8 +22,9 @@ from ikki.cli.options import (
     Threads,
 )
 from ikki.errors import IkkiError
+from ikki.installation import need_extra
 from ikki.runtime.manifest import STARTER
-from ikki.runtime.passages import PassageTranslator
+from ikki.runtime.translator import Translator
 
 _SHUTDOWN_SECONDS = 30
 
@@ -48,15 +49,25 @@ def serve(
     device: Device = "cpu",
 ) -> None:
     """Serve LibreTranslate's HTTP API, and a web page."""
-    if not all(map(find_spec, ["fastapi", "uvicorn", "python_multipart", "py3langid"])):
-        raise IkkiError("serving needs more packages. In ikki's checkout, run: pip install '.[serve]'")
+    need_extra("serve", "serving", "fastapi", "uvicorn", "python_multipart", "py3langid")
     import uvicorn
 
     from ikki.server.app import create_app
 
-    options = mode, threads, beam, teacher_share, raw, glossary, glossary_encoding, device
-    app = create_app([PassageTranslator(folder, *options) for folder in model or [STARTER]], key)
-    logging.getLogger("ikki.runtime").setLevel(logging.ERROR)  # its warnings quote users' text
+    open_model = partial(
+        Translator,
+        mode=mode,
+        threads=threads,
+        beam=beam,
+        teacher_share=teacher_share,
+        raw=raw,
+        glossary=glossary,
+        glossary_encoding=glossary_encoding,
+        device=device,
+    )
+    app = create_app(list(map(open_model, model or [STARTER])), key)
+    for package in "ikki.runtime", "ikki.formats":  # their messages quote users' text and names
+        logging.getLogger(package).setLevel(logging.ERROR)
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 import regex
 
-from ikki.text.subwords import normalise_source, tidy_spaces
+from ikki.text.normalising import normalise_source, tidy_spaces
 
 Pair = tuple[str, str]
 

@@ -8,9 +8,9 @@ from itertools import pairwise
 from ikki.corpus.batches import Pairs
 from ikki.corpus.cleaning import Pair
 from ikki.corpus.lexicon import WORD, learn_lexicon
-from ikki.text.protecting import Protector
+from ikki.text.codes import CodeFinder
+from ikki.text.segments import Code, Kind, flatten
 from ikki.text.slots import MARK_SLOTS, SLOT, WORD_SLOTS, SlotTokenizer, has_room, number_slots
-from ikki.text.spans import Kind, flatten
 from ikki.text.subwords import Tokenizer
 
 _LEXICON_PAIRS = 50_000
@@ -26,17 +26,17 @@ Edit = tuple[int, int, str]  # what replaces a stretch of a sentence
 def slot_pairs(
     pairs: Pairs, tokenizer: Tokenizer, languages: tuple[str, str], seed: int
 ) -> Iterator[tuple[list[int], list[int]]]:
-    """Each pair whose own spans recur in its target, and a share of the rest with slots invented for it."""
+    """Each pair whose own codes recur in its target, and a share of the rest with slots invented for it."""
 
     def text(index: int) -> Pair:
         return tokenizer.decode(pairs.source[index]), tokenizer.decode(pairs.target[index])
 
-    draw, protect, slotted = random.Random(seed), Protector(*languages), SlotTokenizer(tokenizer)
+    draw, find_codes, slotted = random.Random(seed), CodeFinder(*languages), SlotTokenizer(tokenizer)
     lexicon = learn_lexicon(map(text, range(0, len(pairs), len(pairs) // _LEXICON_PAIRS + 1)))
     for pair in map(text, range(len(pairs))):
         if SLOT.search("".join(pair)):
             continue
-        made = _with_own_spans(pair, protect, draw)
+        made = _with_own_codes(pair, find_codes, draw)
         if made is None and draw.random() < _INVENTED_SHARE:
             made = _with_invented_slots(pair, lexicon, draw)
         if made:
@@ -48,15 +48,24 @@ def _free_slots(draw: random.Random) -> tuple[list[str], list[str]]:
     return draw.sample(WORD_SLOTS, len(WORD_SLOTS)), draw.sample(MARK_SLOTS, len(MARK_SLOTS))
 
 
-def _with_own_spans(pair: Pair, protect: Protector, draw: random.Random) -> Pair | None:
-    source, spans = flatten(protect([pair[0]]))
-    if not spans or not has_room(source):
+def _takes_slot(code: Code) -> bool:
+    return not code.bracket and code.kind not in (Kind.BOUNDARY, Kind.ANCHOR)
+
+
+def _with_own_codes(pair: Pair, find_codes: CodeFinder, draw: random.Random) -> Pair | None:
+    found_codes = find_codes([pair[0]])
+    if any(isinstance(part, Code) and part.kind is Kind.ACCESS_KEY for part in found_codes):
+        return None
+    source, codes = flatten(
+        [part.text if isinstance(part, Code) and not _takes_slot(part) else part for part in found_codes]
+    )
+    if not codes or not has_room(source):
         return None
     source, target = number_slots(source, *_free_slots(draw)), pair[1].translate(_FULL_WIDTH)
-    for slot, span in sorted(zip(SLOT.findall(source), spans, strict=True), key=lambda at: -len(at[1].text)):
-        alone = rf"(?<![A-Za-z0-9]){re.escape(span.text)}(?![A-Za-z0-9])"
+    for slot, code in sorted(zip(SLOT.findall(source), codes, strict=True), key=lambda at: -len(at[1].text)):
+        alone = rf"(?<![A-Za-z0-9]){re.escape(code.text)}(?![A-Za-z0-9])"
         target, found = re.subn(
-            alone if span.kind is Kind.WORD else re.escape(span.text), slot, target, count=1
+            alone if code.kind is Kind.WORD else re.escape(code.text), slot, target, count=1
         )
         if not found:
             return None

@@ -17,8 +17,8 @@ from ikki.evaluation.race import Record, at_best_batch_size, race, run_once
 from ikki.evaluation.scores import bleu_metric
 from ikki.runtime.library import chosen_kernel
 from ikki.runtime.manifest import Manifest, read_manifest
+from ikki.text.normalising import normalise_source
 from ikki.text.pieces import MAX_POSITIONS
-from ikki.text.subwords import normalise_source
 
 BASELINE = "ctranslate2-greedy"
 _WHOLE = "all"

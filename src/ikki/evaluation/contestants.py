@@ -10,7 +10,7 @@ from pathlib import Path
 from ikki.runtime.autoregressive import Framing
 from ikki.runtime.manifest import read_manifest
 from ikki.runtime.translator import Translator
-from ikki.text.subwords import normalise_source
+from ikki.text.normalising import normalise_source
 
 Translate = Callable[[list[str]], list[str]]
 

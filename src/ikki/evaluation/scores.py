@@ -7,12 +7,23 @@ from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
 from ikki.errors import IkkiError
+from ikki.text.languages import base_language, is_cjk, written_without_spaces
 
 
 def bleu_metric(language: str | None, references: Sequence[str] | None = None) -> BLEU:
-    """`language` must be canonical: sacreBLEU gives `ja-JP` the English tokeniser."""
+    """sacreBLEU knows how to split ja, ko and zh, by those codes alone, and takes any other by its spaces."""
+    tag = language or ""
+    language = (
+        "" if "-Latn" in tag else "zh" if is_cjk(tag) and base_language(tag) != "ja" else base_language(tag)
+    )
+    by_characters = "char" if written_without_spaces(tag) and not is_cjk(tag) else None
     try:
-        return BLEU(trg_lang=language or "", force=True, references=[references] if references else None)
+        return BLEU(
+            tokenize=by_characters,
+            trg_lang=language,
+            force=True,
+            references=[references] if references else None,
+        )
     except RuntimeError:
         raise IkkiError(
             f"scoring {language} needs a word splitter: pip install 'sacrebleu[{language}]'"

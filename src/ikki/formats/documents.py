@@ -1,43 +1,176 @@
-"""The kinds of document that ikki translates and trains on, by the ending of their names."""
+"""The kinds of document that ikki translates and trains on, by the ending of their names.
 
+A format is a module with `translate(text, job)`. It may have `declared_encoding` and `declare_utf8` too, and
+one that holds two languages has `merge`, `pairs` and `texts`.
+"""
+
+import codecs
+import logging
+import re
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ikki.errors import IkkiError
-from ikki.text.lines import plain_suffix
+from ikki.formats.decoding import decode_document, read_document
+from ikki.text.lines import marked_encoding, open_input, plain_suffix, read_chunks
+from ikki.text.segments import Kind, Segment, Translation, without_codes
 
 if TYPE_CHECKING:
     from ikki.formats.job import Job
-
-MAX_DOCUMENT_BYTES = 100_000_000
 
 # Each names a module, which is loaded only for a file of its kind.
 FORMATS = {
     **dict.fromkeys([".srt", ".vtt"], "subtitles"),
     **dict.fromkeys([".po", ".pot"], "po"),
-    **dict.fromkeys([".xlf", ".xliff"], "xliff"),
+    **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff"], "xliff"),
     ".tmx": "tmx",
-    **dict.fromkeys([".html", ".htm"], "html"),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
 }
-_BILINGUAL = "po", "xliff", "tmx"
+BILINGUAL = "po", "xliff", "tmx"
+
+_UNSUPPORTED = {
+    f".{suffix}": kind
+    for kind, suffixes in {
+        "JSON": "json json5 jsonc jsonl ndjson arb xcstrings ipynb",
+        "YAML": "yaml yml",
+        "Markdown": "md markdown mdx",
+        "a CSV or TSV table": "csv tsv",
+        "an Office file": "doc docx docm xls xlsx xlsm ppt pptx odt ods odp rtf",
+        "XML of a kind that ikki does not know": "xml resx resw stringsdict plist svg ttml dfxp dita xaml",
+        "an app's resource file": "strings properties ftl ini toml",
+        "a marked-up document": "rst adoc tex pdf epub",
+        "a subtitle format that ikki does not know": "ass ssa sbv",
+    }.items()
+    for suffix in suffixes.split()
+}
+# First lines that no sentence has.
+_SIGNATURES = {
+    r"<\?xml\s|<(?:xliff|tmx)\s+version": "XML",
+    r"(?i:<!doctype html)": "HTML",
+    r"WEBVTT(?:\s|$)": "WebVTT",
+    r'msgid ""': "a PO file",
+    r'[{\[]$|\[?\{\s*"[^"]*"\s*:': "JSON",
+    r"PK\x03\x04|%PDF-|\{\\rtf": "an Office file or a PDF",
+}
+_XML_ROOT = re.compile(r"<(?![?!])(?:\w+:)?([\w-]+)")
+_PLAIN_ADVICE = "To translate its lines as they are, with no regard for its structure, add --plain"
+
+logger = logging.getLogger(__name__)
+
+
+def _module(form: str) -> ModuleType:
+    return import_module(f"ikki.formats.{form}")
+
+
+def refuse_structured(name: str, advice: str = _PLAIN_ADVICE) -> None:
+    """Reading such a file line by line would garble it."""
+    if kind := _UNSUPPORTED.get(plain_suffix(Path(name))):
+        raise IkkiError(f"{name} is {kind}, which ikki cannot read yet. {advice}")
+
+
+def refuse_structured_start(first_line: str, name: str) -> None:
+    start = first_line[:200].lstrip("\ufeff").strip()
+    if kind := next((kind for pattern, kind in _SIGNATURES.items() if re.match(pattern, start)), None):
+        raise IkkiError(
+            f"{name} starts as {kind} does, and has no name of a format that ikki reads. {_PLAIN_ADVICE}"
+        )
 
 
 def document_format(path: Path) -> str | None:
-    return FORMATS.get(plain_suffix(path))
+    """None for any other file. One that ends in `.xml` goes by its outermost element."""
+    if plain_suffix(path) != ".xml" or not path.is_file():
+        return FORMATS.get(plain_suffix(path))
+    start = next(read_chunks(open_input(path), str(path), 10_000), b"")
+    root = _XML_ROOT.search(start.decode(marked_encoding(start) or "latin-1", errors="ignore"))
+    return root[1] if root and root[1] in ("xliff", "tmx", "html") else None
 
 
-def translate_document(form: str, job: "Job") -> bytes:
-    """The result is in UTF-8."""
-    if len(job.content) > MAX_DOCUMENT_BYTES:
-        raise IkkiError(f"{job.name} is over the limit of {MAX_DOCUMENT_BYTES // 10**6} MB for a document")
-    return import_module(f"ikki.formats.{form}").translate(job)
+def _text(form: str, content: bytes, name: str, encoding: str | None) -> str:
+    """`encoding` overrules what the document declares, except in XML, which must declare it."""
+    declared = getattr(_module(form), "declared_encoding", lambda _: None)(content)
+    if form not in ("xliff", "tmx"):
+        return decode_document(content, name, encoding or declared)
+    try:
+        return decode_document(content, name, declared)
+    except IkkiError:
+        raise IkkiError(
+            f"{name} is not {declared} text; its XML declaration must name its encoding"
+        ) from None
+
+
+def translate_document(
+    form: str,
+    content: bytes,
+    job: "Job",
+    encoding: str | None = None,
+    earlier: tuple[str, bytes] | None = None,
+) -> bytes:
+    """The result is in UTF-8, unless nothing changes. `earlier` is a file whose translations must stay."""
+    module, text = _module(form), _text(form, content, job.name, encoding)
+    merged, versions = text, {text: content}
+    if earlier:
+        name, old_content = earlier
+        try:
+            versions[old := _text(form, old_content, name, None)] = old_content
+            merged = module.merge(text, old, job, name)
+        except IkkiError as error:
+            if str(error).startswith(name):
+                raise IkkiError(
+                    f"{error}. It may hold people's work, so it stays; name another file with -o"
+                ) from None
+            raise
+    translated = module.translate(merged, job)
+    if translated == text and not earlier:
+        logger.info("%s has nothing to translate from %s, and is copied as it is", job.name, job.source)
+    if translated in versions:
+        return versions[translated]
+    translated = getattr(module, "declare_utf8", str)(translated)
+    # A page may have no other sign of its encoding.
+    marked = marked_encoding(content) == "utf-8" or (marked_encoding(content) and form == "html")
+    return (codecs.BOM_UTF8 if marked else b"") + translated.encode()
+
+
+def _asked(encoding: str) -> str | None:
+    """A recipe's default leaves the choice to the document."""
+    return None if codecs.lookup(encoding).name == "utf-8" else encoding
 
 
 def document_pairs(path: Path, languages: tuple[str, str], encoding: str) -> Iterator[tuple[str, str]] | None:
-    """None for a file of another kind. A unit with no finished translation has an empty side."""
-    form = document_format(path)
-    return (
-        import_module(f"ikki.formats.{form}").pairs(path, languages, encoding) if form in _BILINGUAL else None
+    """None for a table. A unit with no finished translation has an empty side."""
+    if (form := document_format(path)) in BILINGUAL:
+        return _module(form).pairs(path, languages, _asked(encoding))
+    if plain_suffix(path) not in (".csv", ".tsv"):
+        refuse_structured(str(path), "Save its pairs as CSV, TSV, TMX, XLIFF or PO")
+    return None
+
+
+def document_lines(path: Path, tag: str, encoding: str, is_source: bool) -> Iterator[str] | None:
+    """A document's text in one language, with no markup. None for plain text."""
+    from ikki.formats.job import Job
+
+    if (form := document_format(path)) is None:
+        refuse_structured(str(path), "If it is one sentence a line, give it the ending .txt")
+        return None
+    if form in BILINGUAL:
+        return _module(form).texts(path, tag, _asked(encoding), is_source)
+    lines: list[str] = []
+
+    def record(segments: list[Segment]) -> list[Translation]:
+        for segment in segments:
+            lines.append(
+                " ".join(
+                    without_codes(
+                        each if isinstance(each, str) or each.kind is not Kind.BOUNDARY else " "
+                        for each in segment
+                    ).split()
+                )
+            )
+        return [Translation([(segment, 1.0)]) for segment in segments]
+
+    _module(form).translate(
+        _text(form, read_document(path), str(path), _asked(encoding)), Job(str(path), tag, tag, record)
     )
+    return iter(lines)

@@ -1,149 +1,111 @@
-"""HTML pages and fragments."""
+"""HTML pages, fragments and templates."""
 
 import html
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import replace
 
-from lxml import etree
+from w3lib.encoding import html_body_declared_encoding
 
-from ikki.errors import IkkiError
-from ikki.formats.job import Job
-from ikki.formats.markup import Element, Run, writable
-from ikki.text.lines import decode_text
-from ikki.text.spans import Kind, Passage, as_text
+from ikki.formats.html_runs import Run, RunReader
+from ikki.formats.html_tokens import Attribute, attributes, tokens
+from ikki.formats.inline import markup, unwrapped
+from ikki.formats.job import Job, Unit, is_unchanged
+from ikki.formats.splicing import Edit, escaped, spellings, splice
+from ikki.formats.xml import declare_utf8 as declare_utf8_xml
+from ikki.text.languages import same_language
+from ikki.text.segments import Code, Kind, Segment, Translation, joined
+from ikki.text.templates import TEMPLATE, has_blocks, is_logic
 
-_INLINE = {
-    "a",
-    "abbr",
-    "b",
-    "bdi",
-    "bdo",
-    "big",
-    "cite",
-    "data",
-    "del",
-    "dfn",
-    "em",
-    "font",
-    "i",
-    "ins",
-    "mark",
-    "q",
-    "s",
-    "small",
-    "span",
-    "strike",
-    "strong",
-    "sub",
-    "sup",
-    "time",
-    "u",
-}
-_VERBATIM = {
-    **dict.fromkeys(["code", "kbd", "samp", "var", "tt", "math", "ruby"], Kind.WORD),
-    **dict.fromkeys(["img", "svg", "wbr"], Kind.MARK),
-}
-_NO_PROSE = {
-    "script",
-    "style",
-    "pre",
-    "textarea",
-    "xmp",
-    "iframe",
-    "noembed",
-    "noframes",
-    "plaintext",
-    *_VERBATIM,
-} - {"ruby"}
-_PROSE_ATTRIBUTES = "alt", "title", "placeholder", "aria-label", "label"
-_PROSE_METADATA = "description", "keywords", "og:title", "og:description"
-_WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|body)[\s>]", re.IGNORECASE)
+_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+_QUOTES = {'"': "&quot;", "'": "&#39;"}
+_TEMPLATE = re.compile(f"({TEMPLATE})", re.VERBOSE)
+_CHARSET = re.compile(r"(?i)(?<=charset=)[\w.:-]+")
 
 
-def _wanted(element: Element, inherited: bool) -> bool:
-    if "notranslate" in element.get("class", "").split():
-        return False
-    return {"no": False, "yes": True, "": True}.get(element.get("translate", "-").lower(), inherited)
+def _attribute_segment(attribute: Attribute, among_blocks: bool) -> Segment:
+    parts = _TEMPLATE.split(attribute.written)
+    return joined(
+        markup(part, Kind.BOUNDARY if is_logic(part, among_blocks) else Kind.WORD)
+        if index % 2
+        else html.unescape(part)
+        for index, part in enumerate(parts)
+    )
 
 
-def _role(element: Element) -> Kind | None:
-    return _VERBATIM.get(element.tag) or (None if _wanted(element, True) else Kind.WORD)
+def _attribute_edit(attribute: Attribute, translation: Segment) -> Edit:
+    quote = attribute.quote or '"'
+    escapes = _ESCAPES | {quote: _QUOTES[quote]} | spellings(attribute.written)
+    return attribute.start, attribute.end, quote + escaped(translation, escapes) + quote
 
 
-def _is_inline(element: Element) -> bool:
-    if not isinstance(element.tag, str) or element.tag in _VERBATIM:
-        return True
-    return element.tag in _INLINE and all(map(_is_inline, element))
+def _unit(text: str, run: Run, among_blocks: bool) -> Unit:
+    parts = run.parts
+    places = {part: place for part, place in zip(parts, run.ranges, strict=True) if isinstance(part, Code)}
+    segments = [unwrapped(parts), *(_attribute_segment(each, among_blocks) for each in run.attributes)]
+
+    def write(translations: list[Translation]) -> list[Edit]:
+        changed = zip(run.attributes, segments[1:], translations[1:], strict=True)
+        edits = sorted(
+            _attribute_edit(at, new.segment) for at, old, new in changed if not is_unchanged(old, new)
+        )
+        if is_unchanged(segments[0], translations[0]):
+            return edits
+
+        def with_attributes(part: str | Code) -> str | Code:
+            if isinstance(part, str) or part not in places:
+                return part
+            start, end = places[part]
+            inside = edits[bisect_left(edits, (start,)) : bisect_left(edits, (end,))]
+            return replace(part, text=splice(text, inside, start, end))
+
+        source = "".join(
+            text[a:b] for part, (a, b) in zip(parts, run.ranges, strict=True) if isinstance(part, str)
+        )
+        escapes = _ESCAPES | ({">": ">"} if ">" in source else {}) | spellings(source)
+        written = escaped(list(map(with_attributes, translations[0].segment)), escapes)
+        return [(run.start, run.end, written), *(edit for edit in edits if edit[0] >= run.end)]
+
+    return Unit(segments, write)
 
 
-def _runs(parent: Element) -> Iterator[Run]:
-    """The stretches of `parent` between its blocks."""
-    previous, inline = None, []
-    for child in [*parent, None]:
-        if child is not None and _is_inline(child):
-            inline.append(child)
-            continue
-        if inline or ((parent.text if previous is None else previous.tail) or "").strip():
-            yield Run(parent, previous, inline, _role)
-        previous, inline = child, []
+def _relabelled(text: str, job: Job) -> Iterator[Edit]:
+    for tag in tokens(text):
+        if tag.kind == "start" and (tag.name == "html" or "lang" in text[tag.start : tag.end].lower()):
+            found = attributes(text, tag)
+            if tag.name == "html" and "lang" not in found:
+                yield tag.start + len("<html"), tag.start + len("<html"), f' lang="{job.target}"'
+            if "translate" in found and found["translate"].value.lower() == "no" and tag.name != "html":
+                continue
+            for label in (found[name] for name in ("lang", "xml:lang") if name in found):
+                is_boilerplate = tag.name == "html" and re.fullmatch(r"en(?:-\w+)?", label.value)
+                if (is_boilerplate and not same_language(label.value, job.target)) or same_language(
+                    label.value, job.source
+                ):
+                    yield label.start, label.end, label.quote + job.target + label.quote
 
 
-def _prose_attributes(element: Element) -> Iterator[str]:
-    yield from filter(element.get, _PROSE_ATTRIBUTES)
-    if element.tag == "input" and element.get("type", "").lower() in ("submit", "button", "reset"):
-        yield from filter(element.get, ["value"])
-    if element.tag == "meta" and element.get("name", element.get("property", "")).lower() in _PROSE_METADATA:
-        yield from filter(element.get, ["content"])
+def declared_encoding(content: bytes) -> str | None:
+    declared = html_body_declared_encoding(content)
+    return "utf-8" if declared and declared.startswith("utf-16") else declared  # as the HTML standard says
 
 
-def _walk(element: Element, inherited: bool, in_run: bool) -> Iterator[Run | tuple[Element, str]]:
-    """Runs of text, and attributes. `in_run` says that a run holds this element's text already."""
-    wanted = _wanted(element, inherited)
-    if wanted:
-        yield from ((element, name) for name in _prose_attributes(element))
-    if element.tag in _NO_PROSE:
-        return
-    if wanted and not in_run:
-        yield from _runs(element)
-    for child in element.iterchildren(etree.Element):
-        yield from _walk(child, wanted, wanted and _is_inline(child) and _role(child) is None)
+def declare_utf8(text: str) -> str:
+    edits = []
+    for tag in (tag for tag in tokens(text) if tag.kind == "start" and tag.name == "meta"):
+        found = attributes(text, tag)
+        if (label := found.get("charset")) and label.value.lower() != "utf-8" and "{" not in label.value:
+            edits.append((label.start, label.end, f"{label.quote}utf-8{label.quote}"))
+        elif "http-equiv" in found and (label := found.get("content")):
+            names = _CHARSET.finditer(text, label.start, label.end)
+            edits += [(*name.span(), "utf-8") for name in names if name[0].lower() != "utf-8"]
+    return declare_utf8_xml(splice(text, edits))
 
 
-def _parse(text: str, name: str) -> Element:
-    parser = etree.HTMLParser(encoding="utf-8", default_doctype=False)
-    root = etree.fromstring(text.encode(), parser)
-    for error in parser.error_log.filter_from_fatals():  # after one, the rest of the page is missing
-        raise IkkiError(f"{name} cannot be read whole: {error.message}")
-    return root
-
-
-def _declare(root: Element, language: str) -> None:
-    root.set("lang", language)
-    for meta in root.iter("meta"):
-        if meta.get("charset"):
-            meta.set("charset", "utf-8")
-        elif meta.get("http-equiv", "").lower() == "content-type":
-            meta.set("content", "text/html; charset=utf-8")
-
-
-def translate(job: Job) -> bytes:
-    text = decode_text(job.content, job.name, job.encoding)
-    whole = _WHOLE_PAGE.search(text)
-    root = _parse(text if whole else f"<html><body>{text}", job.name)
-    if root is None:
-        return text.encode()
-    found = list(_walk(root, inherited=True, in_run=False))
-    passages: list[Passage] = [
-        each.passage if isinstance(each, Run) else [each[0].get(each[1])] for each in found
-    ]
-    for each, passage in zip(found, job.translate(passages), strict=True):
-        if isinstance(each, Run):
-            each.rewrite(passage)
-        else:
-            each[0].set(each[1], writable(as_text(passage)))
-    if whole:
-        _declare(root, job.target)
-        return etree.tostring(root.getroottree(), method="html", encoding="unicode").encode() + b"\n"
-    body = root[0]
-    parts = (etree.tostring(child, method="html", encoding="unicode") for child in body)
-    return (html.escape(body.text or "", quote=False) + "".join(parts)).encode()
+def translate(text: str, job: Job) -> str:
+    among_blocks = has_blocks(text)
+    if not (edits := job.edits(_unit(text, run, among_blocks) for run in RunReader(text, job.source).runs())):
+        return text
+    translated = splice(text, edits)
+    return splice(translated, _relabelled(translated, job))

@@ -1,70 +1,72 @@
 """What every format is given to translate a document with."""
 
-import io
-import re
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from ikki.errors import IkkiError
-from ikki.text.languages import is_language
-from ikki.text.lines import decode_lines
-from ikki.text.spans import Passage
+from ikki.formats.splicing import Edit
+from ikki.text.languages import is_language, names_script, same_language, script_share
+from ikki.text.segments import Segment, Translation, as_text
 
-# A line break, or the bar that parts plural forms and the items of a menu.
-BREAKS = re.compile(r"([\r\n]|\|(?![^{}]{0,100}\}))")
+_BATCH_UNITS = 2_000  # so that memory does not grow with the document
+_SAMPLED_TRANSLATIONS = 200
+_LEAST_SCRIPT_SHARE = 0.2  # product names and placeholders are Latin in any language
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """What is translated together, and how its translations go into the document."""
+
+    segments: list[Segment]
+    write: Callable[[list[Translation]], Iterable[Edit]]
 
 
 @dataclass(frozen=True)
 class Job:
     name: str  # of the document, for messages
-    content: bytes
     source: str
     target: str
-    translator: Callable[[list[Passage]], list[Passage]]
-    encoding: str = "utf-8"
+    translator: Callable[[list[Segment]], list[Translation]]
 
-    def lines(self) -> list[str]:
-        return list(decode_lines(io.BytesIO(self.content), self.name, self.encoding))
-
-    def translate(self, passages: Sequence[Passage], breaks: re.Pattern[str] | None = None) -> list[Passage]:
-        """Translate what lies between `breaks`, and keep the white space at either end of that."""
-        split = [_split(passage, breaks) for passage in passages]
-        translated = iter(self.translator([stretch for parts in split for stretch in parts[::2]]))
-        results = []
-        for parts in split:
-            stretches = parts[::2]
-            parts[::2] = map(_with_margins, stretches, islice(translated, len(stretches)))
-            results.append([part for stretch in parts for part in stretch])
-        return results
+    def edits(self, units: Iterable[Unit]) -> list[Edit]:
+        edits: list[Edit] = []
+        unread = iter(units)
+        while batch := list(islice(unread, _BATCH_UNITS)):
+            translations = iter(self.translator([segment for unit in batch for segment in unit.segments]))
+            for unit in batch:
+                edits += unit.write(list(islice(translations, len(unit.segments))))
+        return edits
 
     def check_source(self, declared: str | None) -> None:
         if declared and not is_language(declared, self.source):
             raise IkkiError(f"{self.name} is in {declared}, and the model translates from {self.source}")
 
-    def retargets(self, declared: str | None, has_translations: bool) -> bool:
-        """Whether the document's target language must be set. Two languages are never mixed in one."""
+    def retargets(self, declared: str | None, translations: Sequence[str]) -> bool:
+        """Whether to set the document's target language. Two languages or scripts are never mixed in one."""
         if declared and is_language(declared, self.target):
             return False
-        if declared and has_translations:
+        if declared and (translations or (same_language(declared, self.target) and names_script(declared))):
+            holds = "holds translations into" if translations else "is for"
+            raise IkkiError(f"{self.name} {holds} {declared}, and the model translates into {self.target}")
+        sample = translations[:_SAMPLED_TRANSLATIONS]
+        if sum(map(len, sample)) > 20 and script_share(sample, self.target) < _LEAST_SCRIPT_SHARE:
             raise IkkiError(
-                f"{self.name} holds translations into {declared}, and the model translates into {self.target}"
+                f"{self.name} names no target language, and its translations are not in the script of "
+                f"{self.target}, which the model translates into"
             )
-        return True
+        if translations:
+            logger.warning("%s has translations and names no target language, so it is given none", self.name)
+        return not translations
 
 
-def _split(passage: Passage, breaks: re.Pattern[str] | None) -> list[Passage]:
-    """Stretches and the breaks between them, by turns."""
-    parts: list[Passage] = [[]]
-    for part in filter(None, passage):
-        first, *rest = breaks.split(part) if breaks and isinstance(part, str) else [part]
-        parts[-1].append(first)
-        parts += ([text] for text in rest)
-    return parts
+def is_unchanged(source: Segment, translation: Translation) -> bool:
+    return as_text(source) == as_text(translation.segment)
 
 
-def _with_margins(source: Passage, translated: Passage) -> Passage:
-    if not translated:
-        return source
-    first, last = (part if isinstance(part, str) else "" for part in (source[0], source[-1]))
-    return [first.removesuffix(first.lstrip()), *translated, last.removeprefix(last.rstrip())]
+def review_note(translations: Iterable[Translation]) -> str | None:
+    reasons = dict.fromkeys(reason for each in translations for reason in each.reasons)
+    return f"ikki, for review: {'; '.join(reasons)}" if reasons else None

@@ -1,96 +1,247 @@
 """gettext catalogues."""
 
+import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
-import polib
-from babel.core import UnknownLocaleError
-from babel.messages.plurals import get_plural
+from w3lib.encoding import resolve_encoding
 
 from ikki.errors import IkkiError
-from ikki.formats.job import BREAKS, Job
-from ikki.text.languages import is_reversed
-from ikki.text.lines import read_lines
-from ikki.text.spans import Passage, as_text
+from ikki.formats.decoding import decode_document, read_document
+from ikki.formats.job import Job, Unit, is_unchanged, review_note
+from ikki.formats.plurals import PluralForms, declared_forms, forms_of
+from ikki.formats.po_entries import Entry, read_entries, written_field
+from ikki.formats.splicing import Edit, line_ending, splice
+from ikki.text.languages import is_language, is_reversed, posix_locale
+from ikki.text.normalising import tidy_spaces
+from ikki.text.segments import Code, Origin, Segment, Translation, as_text
 
-Entry = Any  # polib's
+_CHARSET = re.compile(rb'(?im)^(?:msgstr)?\s*"(?:[^"\n]*\\n)?Content-Type:[^"\n]*?charset=([\w.:-]+)')
+# How each kind of format string spells a sign that means itself. The others are like printf.
+_PRINTF = {"%": "%%"}
+_LITERAL_SIGNS: dict[str, dict[str, str]] = {
+    **{name: {"{": "{{", "}": "}}"} for name in ("python-brace", "csharp", "c++", "rust")},
+    **{name: {"~": "~~"} for name in ("scheme", "lisp")},
+    **{name: {} for name in ("qt", "qt-plural", "kde", "kde-kuit", "sh", "perl-brace", "ycp")},
+    "java": {"'": "''", "{": "'{'", "}": "'}'"},
+}
 
-
-def _read(lines: Iterable[str], name: str) -> Any:
-    # From a file, because polib would take text for a path, or break its lines at more than LF.
-    with TemporaryDirectory() as folder:
-        path = Path(folder) / "catalogue.po"
-        path.write_bytes("\n".join(lines).encode())
-        try:
-            return polib.pofile(str(path), encoding="utf-8")
-        except (OSError, ValueError) as error:
-            raise IkkiError(f"{name} is not a valid PO file: {error}".replace(f"{path} ", "")) from None
-
-
-def _plural_count(catalogue: Any, job: Job, retargeted: bool) -> int:
-    declared = re.search(r"nplurals\s*=\s*([1-9])\b", catalogue.metadata.get("Plural-Forms", ""))
-    if declared and not retargeted:
-        return int(declared[1])
-    try:
-        rule = get_plural(job.target)
-    except UnknownLocaleError:
-        rule = get_plural("en")  # gettext's own default
-    catalogue.metadata["Plural-Forms"] = rule.plural_forms
-    return rule.num_plurals
+logger = logging.getLogger(__name__)
 
 
-def _sources(entry: Entry, forms: int) -> list[str]:
-    """What each form translates. Where the first serves 21 as well as 1, it needs every placeholder."""
-    same_placeholders = all(entry.msgid.count(sign) == entry.msgid_plural.count(sign) for sign in "%{")
-    singular = forms == 2 or (forms > 2 and same_placeholders)
-    return [entry.msgid if singular and form == 0 else entry.msgid_plural for form in range(forms)]
+class _Catalogue:
+    def __init__(self, text: str, name: str) -> None:
+        self.text, self.newline = text, line_ending(text)
+        self.all_entries = list(read_entries(text, name))
+        self.header = next((entry for entry in self.all_entries if entry.is_header), None)
+        self.entries = [entry for entry in self.all_entries if entry.text("msgid") and not entry.obsolete]
+        lines = self.header.text("msgstr").split("\n") if self.header else []
+        self.metadata = {
+            key.strip().lower(): value.strip() for key, _, value in (x.partition(":") for x in lines)
+        }
+        self.language = self.metadata.get("language", "")
+
+    def is_retargeted(self, job: Job) -> bool:
+        found = (text for entry in self.entries for text in entry.translations if text != entry.text("msgid"))
+        return job.retargets(self.language, list(found))
+
+    def with_metadata(self, values: dict[str, str]) -> list[Edit]:
+        """Only the lines of those keys change."""
+        if self.header is None:
+            lines = "".join(f"{key}: {value}\n" for key, value in values.items())
+            return [
+                (
+                    0,
+                    0,
+                    f'msgid ""{self.newline}{written_field("msgstr", lines, self.newline)}{2 * self.newline}',
+                )
+            ]
+        field, edits, added = self.header.fields["msgstr"], [], ""
+        for key, value in values.items():
+            # A value may go on in the next string.
+            pattern = re.compile(rf'(?i)(?:(?<=")|(?<=\\n)){key}:((?:[^\\"]|\\[^n]|"\s*"(?!\s*[\w-]+:))*)')
+            if found := pattern.search(self.text, field.start, field.end):
+                edits.append((*found.span(1), f" {value}"))
+            else:
+                added += f'{self.newline}"{key}: {value}\\n"'
+        if added and field.value and not field.value.endswith("\n"):
+            edits.append((field.end - 1, field.end - 1, "\\n"))
+        return [*edits, (field.end, field.end, added)]
+
+    def written(self, entry: Entry, newline: str) -> str:
+        return re.sub(r"\r?\n", newline, self.text[entry.start : entry.end].rstrip()) + newline
 
 
-def _written(passage: Passage, entry: Entry) -> str:
-    """The source's directives are spans, so a sign in the model's own text must not read as one."""
-    formats = [flag for flag in entry.flags if flag.endswith("-format") and not flag.startswith("no-")]
-    signs = {sign for flag in formats for sign in ("{}" if re.search("brace|csharp", flag) else "%")}
-    doubled = str.maketrans({sign: 2 * sign for sign in signs})
-    return as_text(part.translate(doubled) if isinstance(part, str) else part for part in passage)
+def _sources(entry: Entry, forms: PluralForms) -> dict[str, str]:
+    """What each form translates."""
+    singular, plural = entry.text("msgid"), entry.text("msgid_plural")
+    if "msgid_plural" not in entry.fields:
+        return {"msgstr": singular}
+    one = forms.singular_form(singular, plural) if forms.count > 1 else None
+    return {
+        f"msgstr[{form}]": singular if form == one or not plural else plural for form in range(forms.count)
+    }
 
 
-def translate(job: Job) -> bytes:
-    catalogue = _read(job.lines(), job.name)
-    entries = [entry for entry in catalogue if not entry.obsolete and entry.msgid]
-    has_translations = any(entry.msgstr or any(entry.msgstr_plural.values()) for entry in entries)
-    if retargeted := job.retargets(catalogue.metadata.get("Language"), has_translations):
-        catalogue.metadata["Language"] = job.target
-    catalogue.metadata["Content-Type"] = "text/plain; charset=UTF-8"
-    forms = _plural_count(catalogue, job, retargeted and not has_translations)
-    wanted: list[tuple[Entry, int | None, str]] = []
-    for entry in entries:
-        if entry.msgid_plural:
-            entry.msgstr_plural = {form: text for form, text in entry.msgstr_plural.items() if text}
-            sources = enumerate(_sources(entry, forms))
-            wanted += [(entry, form, text) for form, text in sources if form not in entry.msgstr_plural]
-        elif not entry.msgstr:
-            wanted.append((entry, None, entry.msgid))
-    for (entry, form, _), passage in zip(
-        wanted, job.translate([[text] for *_, text in wanted], BREAKS), strict=True
-    ):
-        if form is None:
-            entry.msgstr = _written(passage, entry)
-        else:
-            entry.msgstr_plural[form] = _written(passage, entry)
-        entry.fuzzy = True
-    return str(catalogue).encode()
+def _literal_signs(entry: Entry) -> dict[str, str]:
+    flags = (flag for flag in entry.flags if flag.endswith("-format") and not flag.startswith("no-"))
+    names = (flag.removesuffix("-format").removeprefix("possible-") for flag in flags)
+    return {sign: spelt for name in names for sign, spelt in _LITERAL_SIGNS.get(name, _PRINTF).items()}
 
 
-def pairs(path: Path, languages: tuple[str, str], encoding: str) -> Iterator[tuple[str, str]]:
-    catalogue = _read(read_lines(path, encoding), str(path))
-    reverse = is_reversed([None, catalogue.metadata.get("Language")], languages, str(path))
-    for entry in catalogue:
-        forms = entry.msgstr_plural
-        found = [(entry.msgid, entry.msgstr or forms.get(0, ""))]
-        found += [(entry.msgid_plural, forms.get(1, forms.get(0, "")))] if forms else []
-        for source, target in found:
-            target = target if entry.translated() else ""
-            yield (target, source) if reverse else (source, target)
+def _written(translation: Segment, signs: dict[str, str]) -> str:
+    """Only what is copied from the source is a directive. The model's text and the glossary's are escaped."""
+
+    def is_directive(part: str | Code) -> bool:
+        return (
+            isinstance(part, Code) and part.origin is Origin.SOURCE and ("'" not in signs or "{" in part.text)
+        )
+
+    table = str.maketrans(signs)
+    return "".join(as_text([part]).translate({} if is_directive(part) else table) for part in translation)
+
+
+def _unit(entry: Entry, forms: PluralForms, newline: str) -> Unit:
+    sources, signs = _sources(entry, forms), _literal_signs(entry)
+    texts = list(dict.fromkeys(sources.values()))
+    segments: list[Segment] = [[text.replace("''", "'") if "'" in signs else text] for text in texts]
+
+    def write(translations: list[Translation]) -> Iterator[Edit]:
+        assert entry.body is not None
+        if reason := review_note(translations):
+            yield entry.start, entry.start, f"# {reason}{newline}"
+        if entry.flags_place is None:
+            yield entry.body, entry.body, f"#, fuzzy{newline}"
+        elif "fuzzy" not in entry.flags:
+            yield entry.flags_place, entry.flags_place, " fuzzy,"
+        written = {
+            text: text if is_unchanged(segment, each) else _written(each.segment, signs)
+            for text, segment, each in zip(texts, segments, translations, strict=True)
+        }
+        fields = (written_field(keyword, written[text], newline) for keyword, text in sources.items())
+        targets = list(entry.targets.values())
+        yield targets[0].start, targets[-1].end, newline.join(fields)
+
+    return Unit(segments, write)
+
+
+def translate(text: str, job: Job) -> str:
+    catalogue = _Catalogue(text, job.name)
+    retargeted = catalogue.is_retargeted(job)
+    declared = declared_forms(catalogue.metadata.get("plural-forms", ""))
+    forms = declared if declared and not retargeted else forms_of(job.target)
+    for entry in catalogue.entries:
+        if "msgid_plural" in entry.fields and 0 < len(entry.translations) < forms.count:
+            logger.warning(
+                "%s, line %d: only some plural forms are translated, so the entry is left alone",
+                job.name,
+                entry.line,
+            )
+    empty = [entry for entry in catalogue.entries if not entry.translations]
+    if not empty:
+        return text
+    labels = {"Language": posix_locale(job.target)} if retargeted else {}
+    if forms is not declared and (retargeted or any("msgid_plural" in entry.fields for entry in empty)):
+        labels["Plural-Forms"] = forms.header
+    header = catalogue.with_metadata(labels) if labels else []
+    return splice(text, [*header, *job.edits(_unit(entry, forms, catalogue.newline) for entry in empty)])
+
+
+def declared_encoding(content: bytes) -> str | None:
+    found = _CHARSET.search(content, 0, 100_000)
+    label = found[1].decode() if found else "CHARSET"  # a template's placeholder
+    return None if label.upper() in ("CHARSET", "ASCII", "US-ASCII") else resolve_encoding(label) or label
+
+
+def declare_utf8(text: str) -> str:
+    catalogue = _Catalogue(text, "the translation")
+    if catalogue.metadata.get("content-type", "").lower().endswith("charset=utf-8"):
+        return text
+    return splice(text, catalogue.with_metadata({"Content-Type": "text/plain; charset=UTF-8"}))
+
+
+def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
+    """`earlier` as it is, with the entries that it lacks. A draft that is dropped becomes obsolete."""
+    new, old = _Catalogue(text, job.name), _Catalogue(earlier, earlier_name)
+    new.is_retargeted(job)
+    old.is_retargeted(replace(job, name=earlier_name))
+    if not old.all_entries:
+        return text
+    newline, wanted = old.newline, {entry.key: entry for entry in new.entries}
+    active = {entry.key for entry in old.entries}
+    edits = []
+    for entry in old.all_entries:
+        if entry.is_header or (entry.obsolete and (entry.key in active or entry.key not in wanted)):
+            continue
+        source, written = wanted.pop(entry.key, None), old.written(entry, newline)
+        if source is None:
+            if "fuzzy" in entry.flags or not entry.translations:
+                edits.append(
+                    (
+                        entry.start,
+                        entry.end,
+                        re.sub(r"(?m)^(?:#(?=\|)|(?=[m\"]))", "#~ ", written).replace("#~ |", "#~|"),
+                    )
+                )
+        elif not entry.translations and (
+            source.translations or entry.obsolete or _plural(source) != _plural(entry)
+        ):
+            edits.append((entry.start, entry.end, new.written(source, newline)))
+        elif entry.obsolete:
+            edits.append((entry.start, entry.end, re.sub(r"(?m)^#~ ?", "", written.replace("#~|", "#|"))))
+        elif _plural(source) != _plural(entry):
+            logger.warning(
+                "%s, line %d: the source's plural has changed, and the entry is left alone",
+                earlier_name,
+                entry.line,
+            )
+    # gettext wants obsolete entries last.
+    last = max((entry.end for entry in old.all_entries if not entry.obsolete), default=0)
+    if added := "".join(newline + new.written(entry, newline) for entry in wanted.values()):
+        edits.append((last, last, ("" if earlier.endswith("\n", 0, last) or not last else newline) + added))
+    return splice(earlier, edits)
+
+
+def _plural(entry: Entry) -> str:
+    return entry.text("msgid_plural")
+
+
+def _read(path: Path, encoding: str | None) -> _Catalogue:
+    content = read_document(path)
+    return _Catalogue(decode_document(content, str(path), encoding or declared_encoding(content)), str(path))
+
+
+def _finished_pairs(catalogue: _Catalogue, language: str) -> Iterator[tuple[str, str]]:
+    forms = declared_forms(catalogue.metadata.get("plural-forms", "")) or forms_of(language)
+    for entry in catalogue.entries:
+        singular, plural = entry.text("msgid"), entry.text("msgid_plural")
+        found = {singular: "msgstr"}
+        if "msgid_plural" in entry.fields:
+            found = {
+                singular: f"msgstr[{forms.singular_form(singular, plural)}]",
+                plural: f"msgstr[{forms.plural_form}]",
+            }
+        finished = "fuzzy" not in entry.flags and len(entry.translations) == len(entry.targets)
+        for source, keyword in found.items():
+            yield tidy_spaces(source), tidy_spaces(entry.text(keyword)) if finished else ""
+
+
+def pairs(path: Path, languages: tuple[str, str], encoding: str | None) -> Iterator[tuple[str, str]]:
+    catalogue = _read(path, encoding)
+    reverse = is_reversed([None, catalogue.language], languages, str(path))
+    found = _finished_pairs(catalogue, languages[not reverse])
+    return ((target, source) if reverse else (source, target) for source, target in found)
+
+
+def texts(path: Path, tag: str, encoding: str | None, is_source: bool) -> Iterator[str]:
+    """The translations, if they are in that language. The language of the messages is never declared."""
+    catalogue = _read(path, encoding)
+    has_translations = any(entry.translations for entry in catalogue.entries)
+    translated = has_translations and (
+        is_language(catalogue.language, tag) if catalogue.language else not is_source
+    )
+    if not translated and not is_source and is_language(catalogue.language, tag):
+        raise IkkiError(f"{path} has no translations into {tag}")
+    return (pair[translated] for pair in _finished_pairs(catalogue, tag))

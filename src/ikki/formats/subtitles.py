@@ -5,109 +5,138 @@ Subtitle libraries write a file anew, and so lose cue numbers, settings, notes a
 
 import html
 import re
-from itertools import groupby, pairwise
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
 
 from ikki.errors import IkkiError
-from ikki.formats.job import Job
-from ikki.text.segments import WRITTEN_WITHOUT_SPACES, sentence_gap
-from ikki.text.spans import Kind, Passage, Span
+from ikki.formats.inline import markup, paired
+from ikki.formats.job import Job, Unit, is_unchanged
+from ikki.formats.splicing import Edit, line_ending, spellings, splice
+from ikki.formats.wrapping import wrap
+from ikki.text.languages import is_cjk, same_language, script_share, written_without_spaces
+from ikki.text.ruby import without_ruby
+from ikki.text.segments import Code, Kind, Segment, Translation, joined, margins
 
-_TIMING = re.compile(r"\s*[\d:]+[,.:]\d+\s*-->")
+Line = re.Match[str]
+
+_LINE = re.compile(r"(?m)^(?:[^\r\n]++|\r++(?=[^\r\n]))*+")
+_TIMING = re.compile(r"\s*+[\d:]{1,20}[,.:]\d{1,9}\s*+-->")
+_TAG_PATTERN = r"</?(?P<name>[ibusvc]|font|lang)(?:[ .][^<>]{0,200}+)?>|<[\d:.]{1,12}>|\{\\[^{}]{0,200}+\}"
 _TAG = re.compile(
-    r"(</?(?:[ibuvc]|font|lang|ruby|rt)(?:[ .][^<>]{0,200})?>|<[\d:.]{1,12}>|\{\\[^{}]{0,200}\})", re.I
+    rf"<lang(?:\.[\w.]*+)? (?P<language>[\w-]{{1,35}})>(?:[^<]|<(?!/?lang)){{0,1000}}+</lang>|{_TAG_PATTERN}",
+    re.I,
 )
-_SPEAKER = re.compile(r"^((?:<[^<>]{1,200}>)*[-–—](?!\d)\s*)")
-# Where a line may break: at a space, after Japanese punctuation, or where a run of hiragana ends.
-_WORDS = re.compile(r"(?<= )|(?<=[ぁ-ゖ、。！？，])(?=[^\Wぁ-ゖ])")
-_LINE_CHARACTERS, _SPACELESS_LINE_CHARACTERS = 42, 16  # what broadcasters commonly allow
+# What starts a speaker's line: tags, a dash, and a label such as `ANN:`.
+_LEAD = re.compile(
+    rf"(?P<tags>(?i:{_TAG_PATTERN})*+)\s*+(?P<dash>(?:[-–—―‐－−](?!\d)|>>|&gt;&gt;)\s*+)?"
+    r"(?:(?P<label>[^\W\da-zぁ-ん][^\W\d]{0,14}+(?:\.? [^\W\da-z][^\W\d]{0,14}+)?)"
+    r"(?P<colon>：\s*+|:(?![/\d!-~])\s*+)(?=\S))?"
+)
+_STANDS_ALONE = re.compile(r"[(（\[［【♪♫]")
+_WIDE_DASH = re.compile(r"[―‐－−]\s*")
+_VTT_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 
-def _cue_texts(lines: list[str], vtt: bool) -> list[range]:
-    timings = [number for number, line in enumerate(lines) if _TIMING.match(line)]
+def _cue_texts(lines: list[Line], vtt: bool) -> list[list[Line]]:
+    timings = [number for number, line in enumerate(lines) if _TIMING.match(line[0])]
     texts = []
     for timing, stop in pairwise([*timings, len(lines)]):
         start = timing + 1
         if vtt:
-            stop = next((number for number in range(start, stop) if not lines[number].strip()), stop)
-        elif start < stop < len(lines) and lines[stop - 1].strip().isdigit():
+            stop = next((number for number in range(start, stop) if not lines[number][0].strip()), stop)
+        elif start < stop < len(lines) and lines[stop - 1][0].strip().isdigit():
             stop -= 1  # the next cue's number
-        while start < stop and not lines[stop - 1].strip():
-            stop -= 1
-        texts.append(range(start, stop))
+        texts.append([line for line in lines[start:stop] if line[0].strip()])
     return texts
 
 
-def _utterances(lines: list[str], language: str) -> list[tuple[str, str]]:
-    """Each with its dash. A cue is one, unless a dash or a voice tag brings in another speaker."""
-    utterances: list[tuple[str, list[str]]] = []
-    for line in filter(None, map(str.strip, lines)):
-        dash = _SPEAKER.match(line)
-        if dash or line.startswith(("<v ", "<v.")) or not utterances:
-            utterances.append((dash[0] if dash else "", []))
-        utterances[-1][1].append(line[dash.end() :] if dash else line)
-    return [(dash, sentence_gap(language).join(said)) for dash, said in utterances]
+def _lead(line: str) -> re.Match[str]:
+    found = _LEAD.match(line)
+    assert found
+    return found
 
 
-def _passage(text: str, vtt: bool) -> Passage:
-    parts = _TAG.split(text)
-    passage: Passage = [html.unescape(part) if vtt else part for part in parts]
-    passage[1::2] = [
-        Span(tag, Kind.CLOSING if tag[1] == "/" else Kind.MARK if tag[1].isdigit() else Kind.OPENING)
-        for tag in parts[1::2]
-    ]
-    return passage
+def _utterances(cue: list[Line], language: str) -> list[list[Line]]:
+    """A cue is one, unless a line brings in another speaker, a sound, or another script."""
+    utterances: list[list[Line]] = []
+    was_foreign = False
+    for line in cue:
+        lead = _lead(line[0])
+        words = _TAG.sub("", line[0]).strip()
+        foreign = len(cue) > 1 and " " in words and not script_share([words], language)
+        starts = (
+            lead["dash"] or lead["label"] or re.search("<v[ .]", lead["tags"]) or _STANDS_ALONE.match(words)
+        )
+        if starts or foreign != was_foreign or not utterances:
+            utterances.append([])
+        utterances[-1].append(line)
+        was_foreign = foreign
+    return utterances
 
 
-def _words(passage: Passage, tags: set[Span], vtt: bool) -> list[tuple[str, int]]:
-    """What no line may break within, as it is written and with its width."""
-    words = [("", 0)]
-    for are_tags, parts in groupby(passage, tags.__contains__):
-        text = "".join(part if isinstance(part, str) else part.text for part in parts)
-        for number, word in enumerate([text] if are_tags else _WORDS.split(text)):
-            written, width = ("", 0) if number else words.pop()
-            if not are_tags:
-                width += len(word)
-                word = html.escape(word, quote=False) if vtt else word.replace("-->", "->")
-            words.append((written + word, width))
-    return words
+def _inline(written: str, job: Job, vtt: bool, names: dict[Code, str]) -> Iterator[str | Code]:
+    done = 0
+    for tag in _TAG.finditer(written):
+        yield html.unescape(written[done : tag.start()]) if vtt else written[done : tag.start()]
+        done = tag.end()
+        if tag["language"] and same_language(tag["language"], job.source):
+            opening, _, rest = tag[0].partition(">")
+            yield from (code for part in (f"{opening}>", rest) for code in _inline(part, job, vtt, names))
+        elif tag["language"]:
+            yield markup(tag[0], Kind.WORD)
+        elif tag["name"]:
+            names[code := markup(tag[0], Kind.CLOSING if tag[0][1] == "/" else Kind.OPENING)] = tag[
+                "name"
+            ].lower()
+            yield code
+        else:
+            yield markup(tag[0], Kind.ANCHOR, keeps_order=True)
+    yield html.unescape(written[done:]) if vtt else written[done:]
 
 
-def _fill(words: list[tuple[str, int]], limit: int) -> list[str]:
-    lines: list[str] = []
-    used = 0
-    for word, width in words:
-        if not lines or (used and width and used + width - word.endswith(" ") > limit):
-            lines.append("")
-            used = 0
-        lines[-1] += word
-        used += width
-    return [line.strip() for line in lines]
+def _unit(lines: list[Line], job: Job, vtt: bool, newline: str) -> Unit:
+    gap = "" if written_without_spaces(job.source) else " "
+    written = without_ruby(gap.join(line[0].strip() for line in lines))
+    lead = _lead(written)
+    names: dict[Code, str] = {}
+    parts = list(_inline(written[: lead.end("tags")], job, vtt, names))
+    localised: dict[Code, str] = {}  # the dash and the colon, as the target language writes them
+    if dash := lead["dash"]:
+        parts.append(code := markup(dash, Kind.BOUNDARY))
+        localised[code] = dash if is_cjk(job.target) else _WIDE_DASH.sub("- ", dash)
+    if lead["label"]:
+        parts += lead["label"], (code := markup(lead["colon"], Kind.BOUNDARY))
+        localised[code] = "：" if is_cjk(job.target) else ": "
+    parts += _inline(written[lead.end() :], job, vtt, names)
+    segment = paired(joined(parts), names)
+    escapes = spellings(written) | _VTT_ESCAPES if vtt else {}
+
+    def write(translations: list[Translation]) -> Iterator[Edit]:
+        if not is_unchanged(segment, translations[0]):
+            wrapped = wrap(_localised(translations[0].segment, localised), job.target, escapes)
+            yield lines[0].start(), lines[-1].end(), newline.join(wrapped).replace("-->", "->")
+
+    return Unit([segment], write)
 
 
-def _wrap(words: list[tuple[str, int]], limit: int) -> list[str]:
-    """The fewest lines, as even as they can be."""
-    lines = _fill(words, limit)
-    while len(lines) > 1 and limit > 1 and len(narrower := _fill(words, limit := limit - 1)) == len(lines):
-        lines = narrower
-    return lines
+def _localised(translation: Segment, signs: dict[Code, str]) -> Segment:
+    written: Segment = []
+    for part in margins(translation)[1]:
+        if isinstance(part, Code) and part in signs:
+            if written and isinstance(written[-1], str):  # a model ends even a label with a full stop
+                written[-1] = written[-1].rstrip(".。")
+            part = markup(signs[part], Kind.BOUNDARY)
+        written.append(part)
+    return written
 
 
-def translate(job: Job) -> bytes:
-    lines = job.lines()
-    vtt = next(filter(str.strip, lines), "").startswith("WEBVTT")
-    texts = _cue_texts(lines, vtt)
-    if not texts and not vtt and any(map(str.strip, lines)):
+def translate(text: str, job: Job) -> str:
+    if "\n" not in text and text.count("\r") > 1:
+        raise IkkiError(f"{job.name} ends its lines with CR alone; save it with LF or CRLF")
+    lines, vtt = list(_LINE.finditer(text)), text.lstrip().startswith("WEBVTT")
+    cues = _cue_texts(lines, vtt)
+    if not cues and not vtt and text.strip():
         raise IkkiError(f"{job.name} has no subtitles: no line reads like 00:00:01,000 --> 00:00:02,000")
-    cues = [_utterances(lines[text.start : text.stop], job.source) for text in texts]
-    passages = [_passage(said, vtt) for cue in cues for _, said in cue]
-    tags = {part for passage in passages for part in passage if isinstance(part, Span)}
-    translated = iter(job.translate(passages))
-    limit = _SPACELESS_LINE_CHARACTERS if job.target in WRITTEN_WITHOUT_SPACES else _LINE_CHARACTERS
-    written, done = [], 0
-    for text, cue in zip(texts, cues, strict=True):
-        written += lines[done : text.start]
-        for dash, _ in cue:
-            first, *rest = _wrap(_words(next(translated), tags, vtt), limit)
-            written += [dash + first, *rest]
-        done = text.stop
-    return ("\n".join(written + lines[done:]).rstrip() + "\n\n").encode()
+    unit = partial(_unit, job=job, vtt=vtt, newline=line_ending(text))
+    return splice(text, job.edits(unit(each) for cue in cues for each in _utterances(cue, job.source)))

@@ -11,7 +11,7 @@ from pathlib import Path
 import langcodes
 
 from ikki.errors import IkkiError
-from ikki.text.languages import canonical_language
+from ikki.text.languages import base_language, is_language
 from ikki.text.lines import MAX_LINE_CHARACTERS, read_lines
 
 _SAMPLE_ROWS = 200
@@ -128,16 +128,22 @@ class Table:
             side = self._side_named(cell)
             if side is not None:
                 sides[side].append(column)
+        for tag, columns in zip(
+            self.languages, sides, strict=True
+        ):  # of pt-BR and pt-PT, the one that is named
+            columns[:] = [
+                each for each in columns if row[each].replace("_", "-").lower() == tag.lower()
+            ] or columns
         return (sides[0][0], sides[1][0]) if len(sides[0]) == len(sides[1]) == 1 else None
 
     def _side_named(self, cell: str) -> int | None:
         name = re.sub(r"[ _-](text|sentence|term)$|^(text|sentence)[ _-]| *\(.*\)$", "", cell.casefold())
         for side, language in enumerate(self.languages):
             names = {
-                langcodes.Language.get(language).display_name(own).casefold()
+                langcodes.Language.get(base_language(language)).display_name(own).casefold()
                 for own in ("en", *self.languages)
             }
-            if name in names or (_is_language_code(name) and canonical_language(name) == language):
+            if name in names or (_is_language_code(name) and is_language(name, language)):
                 return side
         return _ROLES.get(name)
 

@@ -1,77 +1,173 @@
 """Translation memories."""
 
-import io
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from html import escape
 from pathlib import Path
 
 from ikki.errors import IkkiError
-from ikki.formats.job import BREAKS, Job
-from ikki.formats.markup import Element, plain_text, whole_run
-from ikki.formats.xml import XML, copy_after, fill_from, is_blank, local_name, read_elements, serialise
-from ikki.text.languages import is_language
-from ikki.text.lines import open_bytes
-from ikki.text.spans import Kind
+from ikki.formats.job import Job, Unit, review_note
+from ikki.formats.merging import match_units, with_namespaces
+from ikki.formats.splicing import Edit, splice
+from ikki.formats.xml import Document, Node, declare_utf8, declared_encoding, element, read_nodes, text_chunks
+from ikki.formats.xml_inline import InlineReader, is_blank, plain_text, written_like
+from ikki.text.languages import likely_script, variants_for
+from ikki.text.segments import Translation
 
-_LANGUAGE_ATTRIBUTES = f"{XML}lang", "lang"  # TMX 1.1 has the second
-_MACHINE_MADE = "MT!"  # the author by which translation tools know machine output
+__all__ = ["declare_utf8", "declared_encoding", "merge", "pairs", "texts", "translate"]
 
-
-def _role(element: Element) -> Kind | None:
-    return {"hi": None, "bpt": Kind.OPENING, "ept": Kind.CLOSING}.get(local_name(element), Kind.WORD)
+_MACHINE = "MT!"  # the author by which translation tools know machine output
 
 
-def _segment(unit: Element, language: str) -> Element:
-    for variant in unit.iterfind("{*}tuv"):
-        if any(is_language(variant.get(name, ""), language) for name in _LANGUAGE_ATTRIBUTES):
-            return variant.find("{*}seg")
-    return None
+def _units(nodes: Iterable[Node]) -> Iterator[Node]:
+    return (node for node in nodes if node.name == "tu")
 
 
-def translate(job: Job) -> bytes:
-    root, *units = read_elements(io.BytesIO(job.content), job.name, "tmx", ["tu"])
-    segments = [(_segment(unit, job.source), _segment(unit, job.target)) for unit in units]
-    if units and all(source is None for source, _ in segments):
-        raise IkkiError(f"{job.name} has no text in {job.source}, which the model translates from")
-    runs = []
-    for source, target in segments:
-        if is_blank(source) or not is_blank(target):
-            continue
-        if target is None:
-            variant = copy_after(source.getparent(), "tuv")
-            named = [name for name in _LANGUAGE_ATTRIBUTES if name in variant.attrib]
-            variant.attrib.clear()
-            variant.set(named[0], job.target)
-            target = variant.find("{*}seg")
-        fill_from(target, source)
-        target.getparent().set("creationid", _MACHINE_MADE)
-        runs.append(whole_run(target, _role))
-    for run, passage in zip(runs, job.translate([run.passage for run in runs], BREAKS), strict=True):
-        run.rewrite(passage)
-    return serialise(root)
+def _language(variant: Node) -> str:
+    return variant.get("xml:lang") or variant.get("lang")  # TMX 1.1 has the second
 
 
-def _text(segment: Element) -> str:
-    if segment is None:
-        return ""
-    variant = segment.getparent()
-    return (
-        ""
-        if variant.get("changeid", variant.get("creationid")) == _MACHINE_MADE
-        else plain_text(segment, _role)
+def _codes(units: Iterable[Node]) -> set[str]:
+    return {_language(variant) for unit in units for variant in unit.find_all("tuv")}
+
+
+def _variant(unit: Node, codes: list[str]) -> Node | None:
+    """The closest that has text or, if none has, the closest."""
+    found = [variant for variant in unit.find_all("tuv") if _language(variant) in codes]
+    return min(
+        found, key=lambda each: (is_blank(each.find("seg")), codes.index(_language(each))), default=None
     )
 
 
-def pairs(path: Path, languages: tuple[str, str], _encoding: str) -> Iterator[tuple[str, str]]:
-    with open_bytes(path) as stream:
-        units = read_elements(stream, str(path), "tmx", ["tu"])
-        next(units)
-        found = False
-        for unit in units:
-            source, target = (_text(_segment(unit, language)) for language in languages)
-            found |= bool(source and target)
-            yield source, target
-            unit.clear()
-            if (previous := unit.getprevious()) is not None:  # so that memory stays flat
-                unit.getparent().remove(previous)
-    if not found:
+def _segment(variant: Node | None) -> Node | None:
+    segment = variant and variant.find("seg")
+    return None if is_blank(segment) else segment
+
+
+def _unit(document: Document, source: Node, target: Node | None, job: Job) -> Unit:
+    text = source.find("seg")
+    assert text
+
+    def write(translations: list[Translation]) -> Iterator[Edit]:
+        content, reason = written_like(document, text, translations[0].segment), review_note(translations)
+        note = element(text.sibling_tag("note"), escape(reason, quote=False), {}) if reason else ""
+        authors = {name: _MACHINE for name in ("creationid", "changeid") if target and target.get(name)}
+        if target and (blank := target.find("seg")):
+            yield document.set_attributes(target, authors | {"creationid": _MACHINE})
+            yield from [document.insert_before(blank, note)] if note else []
+            yield document.set_content(blank, content, {})
+            return
+        inner, outer = document.indentation(text), document.indentation(source)
+        children = "".join(inner + child for child in (note, element(text.tag, content, {})) if child)
+        children += outer if inner else ""
+        if target:
+            yield document.set_content(
+                target, document.content(target) + children, authors | {"creationid": _MACHINE}
+            )
+        else:
+            label = {"xml:lang" if source.get("xml:lang") else "lang": job.target, "creationid": _MACHINE}
+            yield document.insert_after(source, element(source.tag, children, label))
+
+    return Unit([InlineReader(document, job.source).segment(text)], write)
+
+
+def translate(text: str, job: Job) -> str:
+    document = Document(text, job.name)
+    codes = _codes(_units(document.nodes("tmx", ["tu"])))
+    sources, targets = variants_for(codes, job.source), variants_for(codes, job.target)
+    if codes and not sources:
+        raise IkkiError(f"{job.name} has no text in {job.source}, which the model translates from")
+    targets = [code for code in targets if code != sources[0]]
+
+    def units() -> Iterator[Unit]:
+        for unit in _units(document.nodes("tmx", ["tu"])):
+            source, target = _variant(unit, sources), _variant(unit, targets)
+            if source and _segment(source) and not _segment(target):
+                yield _unit(document, source, target, job)
+
+    return splice(text, job.edits(units()))
+
+
+def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
+    """Each unit as it is in `earlier`, with any variants that it lacks. Its other units follow."""
+    document, old_document = Document(text, job.name), Document(earlier, earlier_name)
+    nodes = list(document.nodes("tmx", ["tu"]))
+    new, old = list(_units(nodes)), list(_units(old_document.nodes("tmx", ["tu"])))
+    sources = variants_for(_codes([*new, *old]), job.source)
+
+    def source_of(unit: Node) -> tuple[str, ...]:
+        segment = _segment(_variant(unit, sources))
+        return (
+            (plain_text(segment), *(each.tag for each in segment.descendants()))
+            if segment
+            else (unit.get("tuid"),)
+        )
+
+    matches = match_units(new, old, lambda unit: (unit.get("tuid"), source_of(unit)), source_of)
+    edits = [with_namespaces(document, nodes[-1], old)]
+    for unit, kept in ((new[index], old[found]) for index, found in matches.items()):
+        have = {_language(variant).lower(): variant for variant in kept.find_all("tuv")}
+        added = [old_document.set_attributes(kept, {"tuid": unit.get("tuid")} if unit.get("tuid") else {})]
+        for variant in filter(_segment, unit.find_all("tuv")):
+            if (own := have.get(_language(variant).lower())) is None:
+                added.append(
+                    old_document.append(kept, document.indentation(variant) + document.whole(variant))
+                )
+            elif not _segment(own) or variant is _variant(unit, sources):
+                added.append((own.start, old_document.end(own), document.whole(variant)))
+        edits.append(
+            (unit.start, document.end(unit), splice(earlier, added, kept.start, old_document.end(kept)))
+        )
+    taken = set(matches.values())
+    if rest := "".join(
+        old_document.indentation(u) + old_document.whole(u) for n, u in enumerate(old) if n not in taken
+    ):
+        body = next((node for node in nodes if node.name == "body"), None)
+        if body is None:
+            raise IkkiError(f"{job.name} has no <body>, so the units of {earlier_name} cannot be kept")
+        edits.append(document.append(body, rest))
+    return splice(text, edits)
+
+
+def _read(path: Path) -> Iterator[Node]:
+    return _units(read_nodes(text_chunks(path), str(path), "tmx", ["tu"]))
+
+
+def _chosen(codes: Collection[str], tag: str, path: Path) -> list[str]:
+    variants = variants_for(codes, tag)
+    if len(set(map(likely_script, variants))) > 1:
+        raise IkkiError(
+            f"{path} holds {' and '.join(variants)}, which differ in script; "
+            f"name one of them in the recipe, in place of {tag}"
+        )
+    return variants
+
+
+def _human_text(unit: Node, codes: list[str]) -> str:
+    variant = _variant(unit, codes)
+    if variant is None:
+        return ""
+    authors = (node.get(name) for node in (variant, unit) for name in ("changeid", "creationid"))
+    return (
+        ""
+        if next(filter(None, authors), "").upper().startswith(_MACHINE)
+        else plain_text(variant.find("seg"))
+    )
+
+
+def pairs(path: Path, languages: tuple[str, str], _encoding: str | None) -> Iterator[tuple[str, str]]:
+    codes = _codes(_read(path))
+    sources, targets = (_chosen(codes, tag, path) for tag in languages)
+    if not (sources and targets):
         raise IkkiError(f"no unit of {path} has text in both {languages[0]} and {languages[1]}")
+    if sources[0] != targets[0]:  # as from en-US to en-GB
+        sources, targets = (
+            [code for code in sources if code != targets[0]],
+            [code for code in targets if code != sources[0]],
+        )
+    return ((_human_text(unit, sources), _human_text(unit, targets)) for unit in _read(path))
+
+
+def texts(path: Path, tag: str, _encoding: str | None, _is_source: bool) -> Iterator[str]:
+    if not (codes := _chosen(_codes(_read(path)), tag, path)):
+        raise IkkiError(f"{path} has no text in {tag}")
+    return (_human_text(unit, codes) for unit in _read(path))

@@ -1,107 +1,176 @@
-"""XLIFF 1.2 and 2.0."""
+"""XLIFF 1.2 and 2.0, with the dialects of Trados and memoQ."""
 
-import io
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
-from ikki.formats.job import BREAKS, Job
-from ikki.formats.markup import Element, plain_text, whole_run
-from ikki.formats.xml import XML, copy_after, fill_from, is_blank, local_name, read_elements, serialise
-from ikki.text.languages import is_reversed
-from ikki.text.lines import open_bytes
-from ikki.text.spans import Kind
+from ikki.errors import IkkiError
+from ikki.formats.job import Job, Unit
+from ikki.formats.merging import match_units, with_namespaces
+from ikki.formats.splicing import Edit, splice
+from ikki.formats.xliff_units import UNIT_NAMES, XliffUnit, xliff_units
+from ikki.formats.xml import (
+    Document,
+    Node,
+    declare_utf8,
+    declared_encoding,
+    read_nodes,
+    text_chunks,
+    with_attributes,
+)
+from ikki.formats.xml_inline import plain_text
+from ikki.text.languages import is_language, is_reversed
 
-_UNITS = ["trans-unit", "segment"]  # of 1.2 and of 2.0
-_CODES = {
-    **dict.fromkeys(["bx", "bpt", "sc", "sm"], Kind.OPENING),
-    **dict.fromkeys(["ex", "ept", "ec", "em"], Kind.CLOSING),
-    **dict.fromkeys(["it", "cp"], Kind.MARK),
-}
-_UNTRANSLATED = "new", "needs-translation", "initial"
-_MACHINE_MADE = "ikki:machine-translated"
+__all__ = ["declare_utf8", "declared_encoding", "merge", "pairs", "texts", "translate"]
 
-
-def _role(element: Element) -> Kind | None:
-    name = local_name(element)
-    protected = element.get("mtype") == "protected" or element.get("translate") == "no"
-    return None if name in ("g", "pc", "mrk") and not protected else _CODES.get(name, Kind.WORD)
-
-
-def _inherited(element: Element, attribute: str) -> str | None:
-    return next(filter(None, (each.get(attribute) for each in (element, *element.iterancestors()))), None)
+_SAMPLED_TRANSLATIONS = 200
 
 
-@dataclass
-class _Unit:
-    element: Element
+def _units(document: Document) -> Iterator[XliffUnit]:
+    return xliff_units(document.nodes("xliff", UNIT_NAMES))
 
-    def __post_init__(self) -> None:
-        self.old = local_name(self.element) == "trans-unit"
-        sources = self.element.findall("{*}source") + self.element.findall("{*}seg-source")
-        self.source, self.target = sources[-1] if sources else None, self.element.find("{*}target")
-        names = ("source-language", "target-language") if self.old else ("srcLang", "trgLang")
-        self.languages, self.target_attribute = [_inherited(self.element, name) for name in names], names[1]
 
-    @property
-    def untranslated(self) -> bool:
-        """Tools fill a new target with a copy of its source."""
-        if is_blank(self.target):
-            return True
-        state = (self.target if self.old else self.element).get("state")
-        return state in _UNTRANSLATED and plain_text(self.target, _role) == plain_text(self.source, _role)
+def _to_relabel(document: Document, job: Job) -> set[int]:
+    """The places of the elements whose target language is to be set. A document for others is refused."""
+    samples: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
+    for unit in _units(document):
+        job.check_source(unit.languages[0])
+        sample = samples[unit.label_owner.start, unit.languages[1]]
+        if len(sample) < _SAMPLED_TRANSLATIONS and not unit.is_locked:
+            found = ((plain_text(p.source), plain_text(p.target)) for p in unit.parts if p.is_translated)
+            sample += (target for source, target in found if target != source)
+    verdicts = [(place, job.retargets(declared, sample)) for (place, declared), sample in samples.items()]
+    return {place for place, _ in verdicts} - {place for place, relabels in verdicts if not relabels}
 
-    @property
-    def machine_made(self) -> bool:
-        return "mt-suggestion" in self.target.values() or self.element.get("subState") == _MACHINE_MADE
 
-    def start_target(self, language: str) -> Element:
-        if self.target is None:
-            self.target = copy_after(self.source, "target")
-        fill_from(self.target, self.source)
-        if self.target.get(f"{XML}lang"):
-            self.target.set(f"{XML}lang", language)
-        if self.old:
-            self.target.attrib.update(
-                {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+def translate(text: str, job: Job) -> str:
+    document = Document(text, job.name)
+    unlabelled, labels = _to_relabel(document, job), []
+
+    def units() -> Iterator[Unit]:
+        for unit in _units(document):
+            declared = unit.languages[1]
+            language = declared if declared and is_language(declared, job.target) else job.target
+            if filled := unit.to_fill(document, job.source, language):
+                if unit.label_owner.start in unlabelled:
+                    unlabelled.remove(unit.label_owner.start)
+                    labels.append(document.set_attributes(unit.label_owner, {unit.label: job.target}))
+                yield filled
+
+    return splice(text, [*job.edits(units()), *labels])
+
+
+def _file_key(node: Node) -> str:
+    return node.get("original") or node.get("id")
+
+
+def _source_key(unit: XliffUnit) -> tuple[str, ...]:
+    sources = [source] if (source := unit.node.find("source")) else [part.source for part in unit.parts]
+    codes = (f"{code.name} {code.get('id')}" for each in sources for code in each.descendants())
+    return "".join("".join(map(plain_text, sources)).split()), *codes
+
+
+def _kept(unit: XliffUnit, old: XliffUnit, document: Document, old_document: Document) -> str | None:
+    """What takes the place of `unit`, if `old` holds work."""
+    same_source = _source_key(unit) == _source_key(old)
+    if not old.is_translated or (old.is_machine_made and (unit.is_translated or not same_source)):
+        return None
+    edits = [] if same_source else old.outdated(old_document, unit, document)
+    written = splice(old_document.text, edits, old.node.start, old_document.end(old.node))
+    tag = Document(written, old_document.name).start_tag(replace(old.node, start=0))
+    names = {
+        name: unit.node.get(name) for name in ("id", "resname") if unit.node.get(name) != old.node.get(name)
+    }
+    return with_attributes(tag, names) + written[len(tag) :]
+
+
+def _left_over(
+    document: Document, nodes: list[Node], old_document: Document, rest: list[XliffUnit]
+) -> Iterator[Edit]:
+    """Units that the source no longer has stay at the end of their file."""
+    holders = {
+        _file_key(node.parent if node.name == "body" and node.parent else node): node
+        for node in reversed(nodes)  # so that a body, which closes before its file, is chosen
+        if node.name in ("body", "file")
+    }
+    ids = {(_file_key(unit.file), unit.node.get("id")) for unit in xliff_units(nodes)}
+    added: defaultdict[Node, list[str]] = defaultdict(list)
+    for unit in rest:
+        if not holders:
+            raise IkkiError(
+                f"{document.name} has no <file>, so the units of {old_document.name} cannot be kept"
             )
-        else:
-            self.element.attrib.update({"state": "translated", "subState": _MACHINE_MADE})
-        return self.target
+        key = _file_key(unit.file) if _file_key(unit.file) in holders else next(iter(holders))
+        name = unit.node.get("id")
+        while (key, name) in ids:
+            name += "-old"
+        ids.add((key, name))
+        renamed = [old_document.set_attributes(unit.node, {"id": name})]
+        written = splice(old_document.text, renamed, unit.node.start, old_document.end(unit.node))
+        added[holders[key]].append(old_document.indentation(unit.node) + written)
+    return (document.append(holder, "".join(units)) for holder, units in added.items())
 
 
-def translate(job: Job) -> bytes:
-    root, *elements = read_elements(io.BytesIO(job.content), job.name, "xliff", _UNITS)
-    units = [unit for unit in map(_Unit, elements) if not is_blank(unit.source)]
-    runs = []
-    for unit in units:
-        declared_source, language = unit.languages
-        job.check_source(declared_source)
-        if _inherited(unit.element, "translate") == "no":
-            continue
-        if job.retargets(language, has_translations=not unit.untranslated) or not language:
-            owner = next(unit.element.iterancestors("{*}file"), root) if unit.old else root
-            owner.set(unit.target_attribute, language := job.target)
-        if unit.untranslated:
-            runs.append(whole_run(unit.start_target(language), _role))
-            if _inherited(unit.source, f"{XML}space") != "preserve":
-                runs[-1].unwrap()
-    for run, passage in zip(runs, job.translate([run.passage for run in runs], BREAKS), strict=True):
-        run.rewrite(passage)
-    return serialise(root)
+def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
+    """The source's structure, with each unit that `earlier` has a translation for taken from there."""
+    document, old_document = Document(text, job.name), Document(earlier, earlier_name)
+    _to_relabel(document, job)
+    _to_relabel(old_document, replace(job, name=earlier_name))
+    nodes = list(document.nodes("xliff", UNIT_NAMES))
+    new, old = list(xliff_units(nodes)), [unit for unit in _units(old_document) if unit.is_translated]
+    if not old:
+        return text
+    if new and type(new[0]) is not type(old[0]):
+        raise IkkiError(
+            f"{earlier_name} holds translations in another version of XLIFF; name another file with -o"
+        )
+
+    def name_of(unit: XliffUnit) -> tuple[str, str]:
+        return _file_key(unit.file), unit.node.get("id")
+
+    matches = match_units(new, old, lambda unit: (name_of(unit), _source_key(unit)), _source_key, name_of)
+    edits = [
+        (unit.node.start, document.end(unit.node), written)
+        for unit, found in ((new[index], old[found]) for index, found in matches.items())
+        if (written := _kept(unit, found, document, old_document))
+    ]
+    taken = set(matches.values())
+    edits += _left_over(
+        document,
+        nodes,
+        old_document,
+        [u for n, u in enumerate(old) if n not in taken and not u.is_machine_made],
+    )
+    merged = Document(
+        splice(text, [*edits, with_namespaces(document, nodes[-1], [u.node for u in old])]), job.name
+    )
+    owners = {unit.label_owner: unit.label for unit in _units(merged)} if old[0].languages[1] else {}
+    return splice(
+        merged.text,
+        (merged.set_attributes(owner, {label: old[0].languages[1]}) for owner, label in owners.items()),
+    )
 
 
-def pairs(path: Path, languages: tuple[str, str], _encoding: str) -> Iterator[tuple[str, str]]:
-    with open_bytes(path) as stream:
-        elements = read_elements(stream, str(path), "xliff", _UNITS)
-        next(elements)
-        for unit in map(_Unit, elements):
-            if not is_blank(unit.source):
-                source = plain_text(unit.source, _role)
-                target = "" if unit.untranslated or unit.machine_made else plain_text(unit.target, _role)
-                yield (
-                    (target, source)
-                    if is_reversed(unit.languages, languages, str(path))
-                    else (source, target)
-                )
-            unit.element.clear()
+def _parts(path: Path) -> Iterator[tuple[tuple[str, str], str, str]]:
+    """The languages, the source and, if a person has finished it, the translation."""
+    for unit in xliff_units(read_nodes(text_chunks(path), str(path), "xliff", UNIT_NAMES)):
+        for part in unit.parts:
+            if unit.node.inherited("translate") == "no":
+                yield unit.languages, "", ""
+                continue
+            finished = part.is_translated and unit.is_finished(part)
+            yield unit.languages, plain_text(part.source), plain_text(part.target) if finished else ""
+
+
+def pairs(path: Path, languages: tuple[str, str], _encoding: str | None) -> Iterator[tuple[str, str]]:
+    for declared, source, target in _parts(path):
+        yield (target, source) if is_reversed(declared, languages, str(path)) else (source, target)
+
+
+def texts(path: Path, tag: str, _encoding: str | None, _is_source: bool) -> Iterator[str]:
+    for declared, *sides in _parts(path):
+        side = next((side for side in (0, 1) if is_language(declared[side], tag)), None)
+        if side is None and declared[0]:
+            raise IkkiError(f"{path} is for {' and '.join(filter(None, declared))}, and has no text in {tag}")
+        yield sides[side or 0]

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import regex
 
-from ikki.text.subwords import tidy_spaces
+from ikki.text.normalising import tidy_spaces
 
 Symbol = TypeVar("Symbol")
 

@@ -1,15 +1,28 @@
-"""The public translator: text in, text out."""
+"""The public translator, which the commands and the server use too."""
 
+import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
-from ikki.runtime.manifest import STARTER
-from ikki.runtime.passages import PassageTranslator, Sentences
-from ikki.text.spans import Passage, as_text
+from ikki.errors import IkkiError
+from ikki.formats.plain import line_segment
+from ikki.runtime.engine import Ids, Rated, available_cores
+from ikki.runtime.manifest import STARTER, read_manifest
+from ikki.runtime.modes import open_mode
+from ikki.runtime.raw_text import RawText
+from ikki.runtime.whole_text import WholeText
+from ikki.text.lines import MAX_LINE_CHARACTERS
+from ikki.text.segments import Segment, Translation, as_text
 
-_LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_MAX_BEAM = 64
+_MAX_THREADS = 1_024
+_UNSURE_PERCENT = 20  # of the dev sentences
+_UNSURE_CONFIDENCE = 0.5  # where there is no calibration
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+logger = logging.getLogger(__name__)
 
 
 class Translator:
@@ -18,7 +31,7 @@ class Translator:
     `mode` is "student", "teacher" or "cascade", which sends about `teacher_share` of the sentences on to the
     teacher. `threads` defaults to every core. A one-pass student takes no `beam`. With `raw`, each line goes
     to the model as it is. `glossary` names a CSV or TSV file of terms. `device` is "cpu", "cuda" or "cuda:N".
-    The attributes `source` and `target` hold the language codes. It is safe to call from several threads.
+    The attributes `source` and `target` hold the language tags. It is safe to call from several threads.
     """
 
     def __init__(
@@ -31,36 +44,87 @@ class Translator:
         teacher_share: float | None = None,
         raw: bool = False,
         glossary: str | os.PathLike[str] | None = None,
+        glossary_encoding: str = "utf-8",
         device: str = "cpu",
     ) -> None:
-        terms = None if glossary is None else Path(glossary)
+        if not re.fullmatch(r"cpu|cuda(:\d{1,3})?", device):
+            raise IkkiError(f"the device must be cpu, cuda or cuda:N, not {device!r}")
         folder = STARTER if model is None else Path(model)
-        self._passages = PassageTranslator(
-            folder, mode, threads, beam, teacher_share, raw, terms, device=device
+        manifest = read_manifest(folder)
+        if mode not in manifest.modes:
+            raise IkkiError(f"{folder} has no {mode!r} mode; it offers {', '.join(manifest.modes)}")
+        if threads is None:
+            threads = available_cores() if device == "cpu" else 1
+        for name, value, most in ("threads", threads, _MAX_THREADS), ("beam", beam, _MAX_BEAM):
+            if not 1 <= value <= most:
+                raise IkkiError(f"{name} must be from 1 to {most}, not {value}")
+        self.source, self.target = languages = manifest.source, manifest.target
+        system = manifest.first_system(mode)
+        self._raw = raw or "slots" not in system.abilities
+        tokenizers, terms = system.open_tokenizers(folder), None
+        if glossary is not None:
+            from ikki.formats.glossary import read_glossary
+
+            self.need_text_handling("a glossary")
+            terms = read_glossary(Path(glossary), languages, glossary_encoding)
+        self._text = (
+            RawText(tokenizers, *languages, system.max_source_pieces)
+            if self._raw
+            else WholeText(tokenizers[0], *languages, system.max_source_pieces, terms)
         )
-        self.source, self.target = self._passages.source, self._passages.target
+        self._mode = open_mode(folder, manifest, mode, threads, beam, teacher_share, device)
+        cascade = manifest.cascade if mode != "teacher" else None
+        self.unsure_below = cascade.confidence_percentiles[_UNSURE_PERCENT] if cascade else _UNSURE_CONFIDENCE
 
     def translate(self, lines: Iterable[str]) -> list[str]:
         """One translation for each line, in order. A blank line stays blank."""
-        return [text for text, _ in translate_lines(self._passages, lines, rate=False)]
+        return [as_text(each.segment) for each in self.translate_segments(_line_segments(lines))]
 
     def translate_with_confidence(self, lines: Iterable[str]) -> list[tuple[str, float]]:
         """The same translations, each with the confidence of its least sure sentence, from 0 to 1."""
-        return translate_lines(self._passages, lines, rate=True)
+        translations = self.translate_segments(_line_segments(lines), rate=True)
+        return [(as_text(each.segment), each.confidence) for each in translations]
+
+    def translate_segments(self, segments: list[Segment], rate: bool = False) -> list[Translation]:
+        """For ikki's own formats and server. Confidences are 1 unless `rate` asks for them."""
+        for segment in segments:
+            _check_text(as_text(segment))
+        translations = self._text.translate(segments, self._rated if rate else self._unrated)
+        for segment, translation in zip(segments, translations, strict=True):
+            if translation.reasons:
+                logger.warning("review %s: %s", _excerpt(segment), "; ".join(translation.reasons))
+        return translations
+
+    def need_text_handling(self, purpose: str) -> None:
+        if self._raw:
+            raise IkkiError(
+                f"{purpose} needs ikki's text handling, which is off in raw mode, "
+                "and for a system that was not trained with it"
+            )
+
+    def _rated(self, sources: list[Ids]) -> list[Rated]:
+        return self._mode.rate(sources)
+
+    def _unrated(self, sources: list[Ids]) -> list[Rated]:
+        return [(ids, 1.0) for ids in self._mode.translate(sources)]
 
 
-def translate_lines(
-    translator: PassageTranslator, lines: Iterable[str], rate: bool
-) -> list[tuple[str, float]]:
+def _line_segments(lines: Iterable[str]) -> list[Segment]:
     if isinstance(lines, str):
         raise TypeError("translate takes a list of strings; put a single one in a list")
-    return [_line(translator, sentences) for sentences in translator.sentences(_passages(lines), rate)]
+    return list(map(line_segment, lines))
 
 
-def _passages(lines: Iterable[str]) -> Iterator[Passage]:
-    """Breaks go first, or one inside a span would come through."""
-    return ([_LINE_BREAK.sub(" ", line)] for line in lines)
+def _check_text(text: str) -> None:
+    if len(text) > MAX_LINE_CHARACTERS:
+        raise IkkiError(f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters")
+    if not text.isascii() and (found := _SURROGATE.search(text)):
+        raise IkkiError(
+            f"a line holds U+{ord(found[0]):04X}, a lone surrogate, which is no character; "
+            "the text was cut or decoded wrongly before it reached ikki"
+        )
 
 
-def _line(translator: PassageTranslator, sentences: Sentences) -> tuple[str, float]:
-    return as_text(translator.join(sentences)), min([confidence for _, confidence in sentences], default=1.0)
+def _excerpt(segment: Segment) -> str:
+    text = as_text(segment).strip()
+    return repr(text[:40]) + "..." * (len(text) > 40)

@@ -15,13 +15,12 @@ from starlette.exceptions import HTTPException
 
 from ikki.errors import IkkiError
 from ikki.formats.documents import FORMATS
-from ikki.runtime.passages import PassageTranslator
+from ikki.runtime.translator import Translator
 from ikki.server.downloads import Downloads
 from ikki.server.fields import Text, Translation, Upload, described, read_fields
 from ikki.server.limits import MAX_CHARACTERS, Limits
-from ikki.server.service import Service, line_sentences, translate_file, translate_texts
-from ikki.text.segments import sentence_gap
-from ikki.text.spans import as_text
+from ikki.server.service import Service, translate_file, translate_lines, translate_texts
+from ikki.text.segments import as_text
 
 _PAGE = Path(__file__).parent / "page"
 _FILE_FORMATS = {".txt": "plain"} | FORMATS
@@ -111,14 +110,16 @@ async def sentences(request: Request) -> dict[str, Any]:
     batcher, _ = request.app.state.service.choose(
         fields.source, fields.target, text := "\n".join(fields.texts)
     )
-    (lines,) = await line_sentences(batcher, [text], rate=True)
+    (lines,) = await translate_lines(batcher, [text], rate=True)
     unsure = batcher.translator.unsure_below
-    return {
-        "gap": sentence_gap(batcher.translator.target),
-        "lines": [
-            [{"text": as_text(said), "unsure": sure < unsure} for said, sure in line] for line in lines
-        ],
-    }
+    marked = (
+        [
+            {"text": as_text(said), "unsure": sure < unsure or bool(line.reasons and sure < 1)}
+            for said, sure in line.sentences
+        ]
+        for line in lines
+    )
+    return {"lines": [[each for each in line if each["text"]] for line in marked]}
 
 
 @routes.get("/", include_in_schema=False)
@@ -134,7 +135,7 @@ async def _refuse(_: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"error": str(error)}, 400)
 
 
-def create_app(translators: Sequence[PassageTranslator], key: str | None = None) -> FastAPI:
+def create_app(translators: Sequence[Translator], key: str | None = None) -> FastAPI:
     service = Service(translators)
 
     @asynccontextmanager

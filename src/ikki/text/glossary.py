@@ -2,17 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+
+import regex
 
 from ikki.errors import IkkiError
-from ikki.text.spans import Span
-from ikki.text.subwords import normalise_source, tidy_spaces
+from ikki.text.normalising import normalise, normalise_source, tidy_spaces
 
 MAX_TERM_CHARACTERS = 200
 
-_KANA, _HAN = "ぁ-ゖ", "々\u3400-\u9fff\U00020000-\U0003134f"
-# A term starts and ends with one of these units. Japanese has no spaces, so each kanji or hiragana is one.
-_UNIT = re.compile(rf"[ァ-ヺー]+|[^\W{_KANA}{_HAN}ァ-ヺー]+|\S")
+_KATAKANA = r"ァ-ヺーｦ-ﾟ"
+_ALONE = r"\p{Hiragana}\p{Han}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# A term starts and ends with one of these units. Where words have no spaces, each letter is one.
+_UNIT = regex.compile(rf"[{_KATAKANA}][{_KATAKANA}\p{{M}}]*+|[^\W{_ALONE}{_KATAKANA}]++|\S\p{{M}}*+")
+_GAP = re.compile(r"[\n\t]")
 
 
 class Glossary:
@@ -35,16 +38,17 @@ class Glossary:
             lengths[units[0].lower()].add(len(units))
         self._lengths = {first: sorted(counts, reverse=True) for first, counts in lengths.items()}
 
-    def find(self, text: str) -> Iterator[str | Span]:
-        units, done = list(_UNIT.finditer(text)), 0
-        for first, unit in enumerate(units):
-            for length in self._lengths.get(unit[0].lower(), ()) if unit.start() >= done else ():
-                end = units[min(first + length, len(units)) - 1].end()
-                if translation := self._look_up(tidy_spaces(text[unit.start() : end])):
-                    yield from (text[done : unit.start()], Span(translation))
+    def find(self, text: str, allowed: Callable[[int, int], bool]) -> Iterator[tuple[int, int, str]]:
+        """The range and the translation of each term that starts and ends where it is `allowed` to."""
+        units, done = [unit.span() for unit in _UNIT.finditer(text)], 0
+        for first, (start, stop) in enumerate(units):
+            for length in self._lengths.get(normalise(text[start:stop]).lower(), ()) if start >= done else ():
+                end = units[min(first + length, len(units)) - 1][1]
+                translation = self._look_up(normalise_source(text[start:end]))
+                if translation and allowed(start, end) and not _GAP.search(text, start, end):
+                    yield start, end, translation
                     done = end
                     break
-        yield text[done:]
 
     def _look_up(self, written: str) -> str | None:
         if written in self._terms:

@@ -13,7 +13,10 @@ from ikki.errors import IkkiError
 if TYPE_CHECKING:
     from langcodes import Language
 
-_WITHOUT_SPACES = {"ja", "zh", "yue", "wuu", "lzh", "th", "lo", "km", "my"}
+_CJK = {"ja", "zh", "yue", "wuu", "lzh"}
+_WITHOUT_SPACES = {*_CJK, "th", "lo", "km", "my"}
+# So that the commonest models start without loading langcodes.
+_KNOWN_SCRIPTS = {"ja": "Jpan", **dict.fromkeys(["de", "en", "es", "fr", "it", "nl", "pt"], "Latn")}
 # ISO 15924 codes that stand for several Unicode scripts, or for a style of one.
 _UNICODE_SCRIPTS = {
     "Jpan": ["Hani", "Hira", "Kana"],
@@ -84,8 +87,13 @@ def written_without_spaces(tag: str) -> bool:
     return base_language(tag) in _WITHOUT_SPACES and "-Latn" not in tag
 
 
+def is_cjk(tag: str) -> bool:
+    """Chinese and Japanese, which put no space between sentences either."""
+    return base_language(tag) in _CJK and "-Latn" not in tag
+
+
 def likely_script(code: str) -> str:
-    return _parse_valid(code).maximize().script or "Latn"
+    return _KNOWN_SCRIPTS.get(code) or _parse_valid(code).maximize().script or "Latn"
 
 
 def unicode_scripts(tag: str) -> list[str]:
@@ -111,16 +119,11 @@ def names_script(written: str) -> bool:
     return bool(language.script or language.territory)
 
 
-def variants_for(codes: Collection[str], tag: str, name: str) -> list[str]:
+def variants_for(codes: Collection[str], tag: str) -> list[str]:
     """Those of a multilingual file's codes that hold text for `tag`, the closest first."""
     import langcodes
 
     served = sorted(code for code in codes if is_language(code, tag))
-    if len(set(map(likely_script, served))) > 1:
-        raise IkkiError(
-            f"{name} holds {' and '.join(served)}, which differ in script; "
-            f"name one of them as the language, in place of {tag}"
-        )
     region = _parse_valid(tag).territory
     if region and any(_parse_valid(code).territory == region for code in served):
         served = [code for code in served if _parse_valid(code).territory in (region, None)]

@@ -7,13 +7,22 @@ import io
 import lzma
 import zlib
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
 from ikki.errors import IkkiError
 
 MAX_LINE_CHARACTERS = 1_000_000
+BYTE_ORDER_MARK = "\ufeff"
 
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16's, which it starts with
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 _DAMAGE = OSError, EOFError, lzma.LZMAError, zlib.error
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
@@ -28,12 +37,12 @@ def plain_suffix(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
 
 
-def read_bytes(path: Path, most: int) -> bytes:
+def read_chunks(stream: IO[bytes], name: str, size: int) -> Iterator[bytes]:
     try:
-        with open_bytes(path) as stream:
-            return stream.read(most)
+        with stream:
+            yield from iter(lambda: stream.read(size), b"")
     except _DAMAGE as error:
-        raise IkkiError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+        raise IkkiError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from None
 
 
 def check_encoding(encoding: str) -> str:
@@ -55,6 +64,11 @@ class EncodingError(IkkiError):
         )
 
 
+def marked_encoding(start: bytes) -> str | None:
+    """The encoding that a byte-order mark declares."""
+    return next((encoding for mark, encoding in _BYTE_ORDER_MARKS.items() if start.startswith(mark)), None)
+
+
 def decode_text(content: bytes, name: str, encoding: str) -> str:
     try:
         text = content.decode(check_encoding(encoding))
@@ -62,35 +76,57 @@ def decode_text(content: bytes, name: str, encoding: str) -> str:
         raise EncodingError(name, encoding) from None
     if "\0" in text:
         raise EncodingError(name, encoding)
-    return text.replace("\r\n", "\n")
+    return text
 
 
-def decode_lines(stream: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[str]:
-    """Yield each line without its ending. Only LF ends a line: a stray CR or U+2028 would misalign text."""
-    with io.TextIOWrapper(stream, encoding=check_encoding(encoding), newline="\n") as text:
+def split_ending(line: str) -> tuple[str, str]:
+    text = line.removesuffix("\n").removesuffix("\r")
+    return text, line[len(text) :]
+
+
+def whole_lines(stream: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[str]:
+    """Yield each line with its ending. Only LF ends a line: a stray CR or U+2028 would misalign text.
+
+    A byte-order mark overrules `encoding`. That of UTF-8 stays at the start of the first line.
+    """
+    codec = check_encoding(encoding)
+    with stream:
         try:
-            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 2), ""), 1):
+            buffered: Any = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
+            marked = marked_encoding(buffered.peek(4))
+            text = io.TextIOWrapper(buffered, encoding=marked or codec, newline="\n")
+            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 3), ""), 1):
                 if number == 1 and not line.endswith("\n") and line.count("\r") > 1:
                     raise IkkiError(f"{name} ends its lines with CR alone; save it with LF or CRLF")
-                line = line.removesuffix("\n").removesuffix("\r")
                 if "\0" in line:  # UTF-16 with no byte-order mark can pass for UTF-8
                     raise EncodingError(name, encoding)
-                if len(line) > MAX_LINE_CHARACTERS:
+                if len(line) > MAX_LINE_CHARACTERS and len(split_ending(line)[0]) > MAX_LINE_CHARACTERS:
                     raise IkkiError(
                         f"{name}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters"
                     )
                 yield line
         except UnicodeError:
-            raise EncodingError(name, encoding) from None
+            raise EncodingError(name, marked or encoding) from None
         except _DAMAGE as error:
             raise IkkiError(f"{name} is damaged or cannot be read: {error}") from None
 
 
-def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+def decode_lines(stream: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[str]:
+    """Yield each line without its ending, or a byte-order mark."""
+    lines = whole_lines(stream, name, encoding)
+    first = (line for marked in islice(lines, 1) if (line := marked.removeprefix(BYTE_ORDER_MARK)))
+    return (line.removesuffix("\n").removesuffix("\r") for line in chain(first, lines))
+
+
+def open_input(path: Path) -> IO[bytes]:
     try:
-        return decode_lines(open_bytes(path), str(path), encoding)
+        return open_bytes(path)
     except OSError as error:
         raise IkkiError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+    return decode_lines(open_input(path), str(path), encoding)
 
 
 def check_aligned(counts: dict[Path, int]) -> None:

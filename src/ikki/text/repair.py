@@ -1,58 +1,104 @@
-"""Checking what a model wrote for one sentence, and mending it."""
+"""Mending the codes in what a model wrote for one sentence."""
 
 import re
+from collections.abc import Iterator, Sequence
 
-from ikki.text.segments import WRITTEN_WITHOUT_SPACES
-from ikki.text.slots import SLOT
-from ikki.text.spans import Kind, Span, enclosing
-from ikki.text.subwords import tidy_spaces
+from ikki.text.check import stray_brackets
+from ikki.text.segments import STAND_IN, Code, Kind, Segment, flatten, partners, unflatten
 
-_REPEATED_WORD = re.compile(r"\b(\w++)(?:\W++\1\b){3,}", re.IGNORECASE)
-_REPEATED_STRETCH = re.compile(r"([^\W\d].{0,11}?)(?: ?\1){3,}", re.IGNORECASE)
-# Where a span can go: at either end of the words, at a space, or where a run of hiragana ends.
-_GAPS = re.compile(r"^| |(?<=[ぁ-ゖ、])(?=[^\Wぁ-ゖ])|(?<![.!?。！？])(?=[.!?。！？]*+$)")
-_SPACED_LETTER = rf"(?:{Kind.WORD}|[^\W\u2e80-\uffff])"
-_TOUCHING_WORD = re.compile(rf"(?<={_SPACED_LETTER})(?={Kind.WORD})|(?<={Kind.WORD})(?={_SPACED_LETTER})")
-_TOUCHING_MARK = re.compile(
-    rf"(?<=[^ {Kind.MARK}{Kind.OPENING}])(?={Kind.MARK})|(?<={Kind.MARK})(?=[\w{Kind.WORD}{Kind.OPENING}])"
+# The model was shown no syntax, so any that it writes is made up.
+_SYNTAX = re.compile(
+    r"</?[A-Za-z][^<>\ufdd0-\ufdef]{0,100}>|\{[^{}\ufdd0-\ufdef]{0,100}\}|"
+    r"(?<!\d)%(?:\(\w+\)|\d\$)?[A-Za-z]\w*|\([&~_]\w\)|[~_](?=\w)"
+    r"|[(（\[]\s*[)）\]]|[`*|{}\\\x00-\x1f]"
 )
-_SPACE_BEFORE_STOP = re.compile(r" (?=[.,](?: |$))")
-_SPACE_INSIDE_TAGS = re.compile(f"({Kind.OPENING}++) | ({Kind.CLOSING}+)")
+# Where a code can go: at either end of the words, after a space, or where a run of hiragana ends.
+_GAPS = re.compile(r"^|(?<= )|(?<=[ぁ-ゖ、])(?=[^\Wぁ-ゖ])|(?<![.!?。！？])(?=[.!?。！？]*+$)")
+_TOKEN = re.compile(r"[ァ-ヺー]+|[ぁ-ゖ]+|[\u3400-\u9fff]|[^\W\u3040-\u9fff]+|\ufdd0")
+_STOPS = ".!?。！？ "
+_STEM = 4  # letters that two forms of a word share
 
 
-def without_loops(written: str, source: str, language: str) -> str:
-    pattern = _REPEATED_STRETCH if language in WRITTEN_WITHOUT_SPACES else _REPEATED_WORD
-    if not pattern.search(written) or _REPEATED_WORD.search(source) or _REPEATED_STRETCH.search(source):
-        return written
-    return pattern.sub(r"\1", written)
+def without_syntax(written: str, source: str) -> str:
+    written = _SYNTAX.sub(lambda found: found[0] * (found[0] in source), written)
+    strays = set(stray_brackets(written))
+    return " ".join("".join(sign for place, sign in enumerate(written) if place not in strays).split())
 
 
-def place_spans(written: str, source: str, spans: list[Span]) -> tuple[str, list[Span]]:
-    """Give each of the source's slots one place in `written`. Returns text with stand-ins, and its spans."""
-    owners = dict(zip(SLOT.findall(source), spans, strict=True))
-    unseen = {slot: slot for slot in owners}
-    written = SLOT.sub(lambda found: unseen.pop(found[0], ""), written)
-    for slot in unseen:
-        wanted = len(written) * source.index(slot) / len(source)
-        place = min((gap.start() for gap in _GAPS.finditer(written)), key=lambda gap: abs(gap - wanted))
-        written = written[:place] + slot + written[place:]
-    placed = [owners[slot] for slot in SLOT.findall(written)]
-    placed = _in_order(placed, [span for span in spans if span.keeps_order])
-    tags = [span for span in spans if span.kind in (Kind.OPENING, Kind.CLOSING)]
-    if enclosing(span for span in placed if span in tags) != enclosing(tags):
-        placed = _in_order(placed, tags)
-    kinds = (span.kind for span in placed)
-    return SLOT.sub(lambda _: next(kinds), written), placed
+def read_slots(written: str, owners: dict[str, Code]) -> Segment:
+    """Each slot's code, once. A slot that the source does not have is dropped."""
+    unseen = dict(owners)
+    parts = re.split(f"({STAND_IN.pattern})", written)
+    found = (unseen.pop(part, "") if index % 2 else part for index, part in enumerate(parts))
+    return list(filter(None, found))
 
 
-def _in_order(placed: list[Span], ordered: list[Span]) -> list[Span]:
-    turns = iter(ordered)
-    return [next(turns) if span in ordered else span for span in placed]
+def with_lost_codes(translation: Segment, source: Segment) -> tuple[Segment, list[Code]]:
+    """Put each lost code as far into the translation as it is into the source. Whole pairs are left out."""
+    text, codes = flatten(translation)
+    paired = {source[index] for pair in partners(source).items() for index in pair}
+    present, gaps = set(codes), [gap.start() for gap in _GAPS.finditer(text)]
+    placed = [(found.start(), 1, code) for found, code in zip(STAND_IN.finditer(text), codes, strict=True)]
+    words = flatten([part for part in source if isinstance(part, str) or part in present])[0]
+    scale = len(text.rstrip(_STOPS)) / max(len(words.rstrip(_STOPS)), 1)
+    before, lost = 0, []
+    for part in source:
+        if isinstance(part, str) or part in present:
+            before += len(part) if isinstance(part, str) else 1
+        elif part not in paired:
+            placed.append((min(gaps, key=lambda gap: abs(gap - scale * before)), 0, part))
+            lost.append(part)
+    mended: Segment = []
+    done = 0
+    for place, width, code in sorted(placed, key=lambda each: each[:2]):
+        mended += (
+            text[done:place],
+            code,
+            " " * (not width and code.kind is not Kind.ANCHOR and text[place - 1] == " "),
+        )
+        done = place + width
+    return list(filter(None, [*mended, text[done:]])), lost
 
 
-def space_spans(text: str, language: str) -> str:
-    """Keep spans from running into words, and spaces outside tags."""
-    if language not in WRITTEN_WITHOUT_SPACES:
-        text = _TOUCHING_MARK.sub(" ", text)
-    text = _TOUCHING_WORD.sub(" ", _SPACE_BEFORE_STOP.sub("", tidy_spaces(text)))
-    return tidy_spaces(_SPACE_INSIDE_TAGS.sub(lambda at: f" {at[1]}" if at[1] else f"{at[2]} ", text))
+def in_order(translation: Segment, ordered: Sequence[Code]) -> Segment:
+    """The `ordered` codes take one another's places."""
+    turns, members = iter(ordered), set(ordered)
+    return [next(turns) if part in members else part for part in translation]
+
+
+def _stems(text: str) -> Iterator[tuple[str, re.Match[str]]]:
+    return ((token[0].lower()[:_STEM], token) for token in _TOKEN.finditer(text))
+
+
+def _matching_range(text: str, probe: str, taken: list[range]) -> range | None:
+    """The longest run of words that the probe has too. It must hold the probe's longest word."""
+    words = {stem: len(token[0]) for stem, token in sorted(_stems(probe), key=lambda each: len(each[1][0]))}
+    runs: list[list[tuple[str, re.Match[str]]]] = [[]]
+    for stem, token in _stems(text):
+        if stem in words and not any(token.start() in each for each in taken):
+            runs[-1].append((stem, token))
+        else:
+            runs.append([])
+    longest = max(words.values(), default=0)
+    found = [run for run in runs if any(words[stem] == longest for stem, _ in run)]
+    best = max(found, key=len, default=None)
+    return range(best[0][1].start(), best[-1][1].end()) if best else None
+
+
+def place_pairs(translation: Segment, probes: Sequence[tuple[Code, Segment, Code]]) -> Segment | None:
+    """Put each pair round the words that match its probe: what it held, translated alone.
+
+    None if a probe matches nothing.
+    """
+    halves = {half for opening, _, closing in probes for half in (opening, closing)}
+    text, codes = flatten([part for part in translation if part not in halves])
+    taken: list[range] = []
+    for _, probe, _ in probes:
+        if (found := _matching_range(text, flatten(probe)[0], taken)) is None:
+            return None
+        taken.append(found)
+    for place, (opening, _, closing) in sorted(zip(taken, probes, strict=True), key=lambda at: -at[0].start):
+        for cut, half in (place.stop, closing), (place.start, opening):
+            codes.insert(len(STAND_IN.findall(text[:cut])), half)
+            text = text[:cut] + half.kind + text[cut:]
+    return unflatten(text, codes)

@@ -1,56 +1,121 @@
-"""Cutting text into sentences, and a sentence that is too long for a model into parts."""
+"""Segments, as in XLIFF's inline model: text with standalone codes, paired codes and boundaries."""
 
 import re
-from collections.abc import Callable, Iterator
-from itertools import accumulate, pairwise
-
-import sentencex
-
-from ikki.text.spans import MARKS, Kind
-
-WRITTEN_WITHOUT_SPACES = {"ja", "zh", "yue"}
-
-# Source text is NFKC by now, so full-width marks other than 。 and 、 are ASCII.
-_INNER_STOP = re.compile(r"[.!?。।؟።]\W*\w")
-# sentencex parts a Japanese quotation from its と, and misses a sentence that starts with a digit.
-_SPACELESS_END = re.compile(
-    r"「[^「」]{0,200}」(?!\s*「)|\([^()]{0,200}\)|(?P<end>」(?=\s*「)"
-    r"""|(?:。|[!?]++(?!と|って)|(?<![ -~])\.(?![.A-Za-z]))[。!?]*+(?![」』)"])\s*+)"""
-)
-_WEAKER_BREAKS = re.compile(r"[,;:] |、"), re.compile(" ")
-_HIDING_SPANS = str.maketrans({Kind.WORD: "X", **dict.fromkeys(MARKS, " ")})
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
 
 
-def split_sentences(text: str, language: str) -> list[str]:
-    """A mark between two sentences goes with the first, and an opening with the second."""
-    plain = text.translate(_HIDING_SPANS) if not text.isascii() else text
-    if not _INNER_STOP.search(plain):
-        return [text]
-    if language in WRITTEN_WITHOUT_SPACES:
-        ends = [found.end() for found in _SPACELESS_END.finditer(plain) if found["end"]]
-    else:
-        ends = list(accumulate(map(len, sentencex.segment(language, plain))))
-    cuts = [0]
-    for end in ends:
-        opening = text.find(Kind.OPENING, cuts[-1] + len(plain[cuts[-1] : end].rstrip()), end)
-        cuts.append(end if opening < 0 else opening)
-    return list(filter(None, (text[start:stop].strip() for start, stop in pairwise([*cuts, len(text)]))))
+class Kind(StrEnum):
+    """Each value is the character that stands in for such a code. Unicode keeps these for internal use."""
+
+    WORD = "\ufdd0"  # has a part in the grammar, as a name or a number has
+    MARK = "\ufde0"  # has none: an emoji, or a picture
+    OPENING = "\ufde1"  # a segment's openings and closings nest
+    CLOSING = "\ufde2"
+    ANCHOR = "\ufde3"  # is invisible, as a timestamp is. The model is not shown it
+    BOUNDARY = "\ufde4"  # nothing crosses it
+    ACCESS_KEY = "\ufde5"
 
 
-def split_until(text: str, fits: Callable[[str], bool]) -> Iterator[str]:
-    """Halve `text` at clauses, then words, then anywhere, until each part fits."""
-    if len(text) < 2 or fits(text):
-        yield from filter(None, [text])
-        return
-    cut = middle = len(text) // 2
-    margin = len(text) // 10  # shaving off scraps would take quadratic time
-    for pattern in _WEAKER_BREAKS:
-        if cuts := [found.end() for found in pattern.finditer(text, margin, len(text) - margin - 1)]:
-            cut = min(cuts, key=lambda place: abs(place - middle))
-            break
-    yield from split_until(text[:cut].strip(), fits)
-    yield from split_until(text[cut:].strip(), fits)
+class Origin(Enum):
+    """Tells a writer how much to escape."""
+
+    MARKUP = auto()  # the file format's own syntax
+    SOURCE = auto()  # copied from the text, so a `%` in it means what it meant there
+    REWRITTEN = auto()  # a glossary's term, or a number by its value
 
 
-def sentence_gap(language: str) -> str:
-    return "" if language in WRITTEN_WITHOUT_SPACES else " "
+@dataclass(frozen=True, eq=False, slots=True)
+class Code:
+    text: str  # as the translation writes it
+    kind: Kind = Kind.WORD
+    origin: Origin = Origin.SOURCE
+    keeps_order: bool = False  # as `%s` and `%d` must, since a program fills them in turn
+    bracket: bool = False  # what the pair holds is translated apart
+    spaced: bool = False  # stops working if a letter touches it, as a URL does
+
+
+Segment = list[str | Code]
+
+STAND_IN = re.compile("[\ufdd0-\ufdef]")
+LETTER = re.compile(r"[^\W\d_]")
+
+
+@dataclass(slots=True)
+class Translation:
+    sentences: list[tuple[Segment, float]]  # each with its confidence. What lies between them has 1
+    reasons: Sequence[str] = ()  # why a person should review it
+
+    @property
+    def segment(self) -> Segment:
+        return [part for sentence, _ in self.sentences for part in sentence]
+
+    @property
+    def confidence(self) -> float:
+        return min([confidence for _, confidence in self.sentences], default=1.0)
+
+
+def as_text(segment: Iterable[str | Code]) -> str:
+    return "".join([part if isinstance(part, str) else part.text for part in segment])
+
+
+def without_codes(segment: Iterable[str | Code]) -> str:
+    return "".join([part for part in segment if isinstance(part, str)])
+
+
+def codes_of(segment: Iterable[str | Code]) -> list[Code]:
+    return [part for part in segment if isinstance(part, Code)]
+
+
+def has_letters(segment: Iterable[str | Code]) -> bool:
+    return any(isinstance(part, str) and LETTER.search(part) for part in segment)
+
+
+def flatten(segment: Segment) -> tuple[str, list[Code]]:
+    """The text with one stand-in for each code, and the codes."""
+    return "".join([part if isinstance(part, str) else part.kind for part in segment]), codes_of(segment)
+
+
+def unflatten(text: str, codes: Iterable[Code]) -> Segment:
+    first, *rest = STAND_IN.split(text)
+    parts: Segment = [first]
+    for code, following in zip(codes, rest, strict=True):
+        parts += code, following
+    return list(filter(None, parts))
+
+
+def joined(segment: Iterable[str | Code]) -> Segment:
+    """With no empty text, and no two texts side by side."""
+    parts: Segment = []
+    texts: list[str] = []
+    for part in segment:
+        if isinstance(part, str):
+            texts.append(part)
+        else:
+            parts += "".join(texts), part
+            texts.clear()
+    return list(filter(None, [*parts, "".join(texts)]))
+
+
+def partners(segment: Sequence[str | Code]) -> dict[int, int]:
+    """The index of each opening's closing. A sentence may hold half of a pair, which has none."""
+    found, unclosed = {}, []
+    for index, part in enumerate(segment):
+        if isinstance(part, Code) and part.kind is Kind.OPENING:
+            unclosed.append(index)
+        elif isinstance(part, Code) and part.kind is Kind.CLOSING and unclosed:
+            found[unclosed.pop()] = index
+    return found
+
+
+def margins(segment: Segment) -> tuple[str, Segment, str]:
+    """The white space before, the rest, and the white space after."""
+    inner, before, after = joined(segment), "", ""
+    if inner and isinstance(first := inner[0], str):
+        inner[0] = rest = first.lstrip()
+        before = first[: len(first) - len(rest)]
+    if inner and isinstance(last := inner[-1], str):
+        inner[-1] = rest = last.rstrip()
+        after = last[len(rest) :]
+    return before, list(filter(None, inner)), after

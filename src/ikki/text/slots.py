@@ -1,28 +1,29 @@
-"""Slots: the reserved pieces that carry spans through a model. In text, each is a character of its own."""
+"""Slots: the reserved pieces that carry codes through a model. In text, each is a character of its own."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
 from ikki.text.pieces import UNKNOWN, slot_piece
-from ikki.text.spans import MARKS, Kind, count_marks
+from ikki.text.segments import STAND_IN, Kind
 from ikki.text.subwords import Tokenizer
 
-# Few, so that each is seen often enough to be learnt. A sentence with more spans is split.
+# Few, so that each is seen often enough to be learnt. A sentence with more codes is split.
 WORD_SLOTS = "".join(chr(ord(Kind.WORD) + number) for number in range(8))
 MARK_SLOTS = "".join(chr(ord(Kind.MARK) + number) for number in range(8))
 
-SLOT = re.compile("[\ufdd0-\ufdef]")
+SLOT = STAND_IN
+_MARKS = Kind.MARK + Kind.OPENING + Kind.CLOSING
 _MARK_RUN = re.compile(f" ?[{MARK_SLOTS}][{MARK_SLOTS} ]*")
 
 
 def has_room(text: str) -> bool:
-    return text.count(Kind.WORD) <= len(WORD_SLOTS) and count_marks(text) <= len(MARK_SLOTS)
+    return text.count(Kind.WORD) <= len(WORD_SLOTS) and sum(map(text.count, _MARKS)) <= len(MARK_SLOTS)
 
 
 def number_slots(text: str, words: Sequence[str] = WORD_SLOTS, marks: Sequence[str] = MARK_SLOTS) -> str:
     """Give each stand-in the next free slot of its sort."""
-    free = {Kind.WORD.value: iter(words), **dict.fromkeys(MARKS, iter(marks))}
+    free = {Kind.WORD.value: iter(words), **dict.fromkeys(_MARKS, iter(marks))}
     return SLOT.sub(lambda found: next(free[found[0]]), text)
 
 

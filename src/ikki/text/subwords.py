@@ -1,7 +1,6 @@
 """Text to pieces and back."""
 
 import io
-import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
@@ -14,15 +13,6 @@ from ikki.text.pieces import END, PAD, START, UNKNOWN, control_pieces
 
 # In a tokenizer's training text, a place that no piece may span. Tidying removes it from real text.
 PIECE_BREAK = "\x1f"
-
-
-def tidy_spaces(text: str) -> str:
-    return " ".join(text.split())
-
-
-def normalise_source(text: str) -> str:
-    """Done here and not in SentencePiece, which would rewrite the target's full-width punctuation too."""
-    return tidy_spaces(unicodedata.normalize("NFKC", text))
 
 
 def train_tokenizer(lines: Iterator[str], vocabulary_size: int, languages: Iterable[str]) -> bytes:

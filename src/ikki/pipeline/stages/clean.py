@@ -15,7 +15,7 @@ from ikki.pipeline.recipe import Recipe
 from ikki.pipeline.store import Output, Store, Summary
 from ikki.text.languages import script_share
 from ikki.text.lines import read_lines
-from ikki.text.subwords import normalise_source
+from ikki.text.normalising import normalise_source
 
 _HELD_OUT_PAIRS = 1_000
 

@@ -22,8 +22,8 @@ from ikki.pipeline.store import WORK, Output, Store, Summary
 from ikki.runtime.autoregressive import open_autoregressive
 from ikki.runtime.manifest import System
 from ikki.text.lines import read_lines
+from ikki.text.normalising import tidy_spaces
 from ikki.text.pieces import output_limit
-from ikki.text.subwords import tidy_spaces
 from ikki.training.hardware import Hardware
 
 Judged = tuple[Pair, str | None]  # with its fault

@@ -19,14 +19,14 @@ function showing(work) {
   return work.catch((fault) => { error.textContent = fault.message; });
 }
 
-function show({ lines, gap }) {
+function show({ lines }) {
   const shown = document.createDocumentFragment();
   lines.forEach((sentences, row) => {
     if (row) shown.append("\n");
-    sentences.forEach(({ text, unsure }, place) => {
+    sentences.forEach(({ text, unsure }) => {
       const element = document.createElement(unsure ? "mark" : "span");
       element.textContent = text;
-      shown.append(place ? gap : "", element);
+      shown.append(element);
     });
   });
   translation.replaceChildren(shown);

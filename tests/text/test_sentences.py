@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ikki.text.segments import split_sentences, split_until
+from ikki.text.sentences import split_sentences, split_until
 
 
 @given(line=st.text("aB ,.。、「」?"), limit=st.integers(1, 12), language=st.sampled_from(["en", "ja"]))

@@ -1,0 +1,116 @@
+"""The one check of a translation against its source. Both are segments whose codes have been found."""
+
+import re
+from collections import Counter
+from enum import StrEnum
+
+from ikki.text.numbers import SPELT_NUMBER, values
+from ikki.text.segments import Code, Kind, Segment, as_text, codes_of, partners, without_codes
+
+
+class Fault(StrEnum):
+    """Each value is the reason that a reviewer reads."""
+
+    CODES = "a code is missing, doubled or new"
+    ORDER = "codes are out of order"
+    NESTING = "tags are not nested as in the source"
+    EMPTY = "a pair of tags or brackets is left empty"
+    BRACKETS = "brackets do not pair up"
+    NUMBERS = "its numbers differ from the source's"
+
+
+_LONGEST_SPELT = 4  # digits: larger numerals are read by value
+_FIGURES = re.compile(r"[\d\s.,:'–~〜-]*\d%?")
+_BRACKET = re.compile(r"[()（）\[\]［］【】]")
+_OPENERS = {")": "(（", "）": "(（", "]": "[［", "］": "[［", "】": "【"}
+_CJK_LETTER = re.compile("[ぁ-ヺ一-鿿]")
+
+
+def stray_brackets(text: str) -> list[int]:
+    """The places of those with no partner."""
+    unclosed: list[int] = []
+    strays = []
+    for found in _BRACKET.finditer(text):
+        if found[0] not in _OPENERS:
+            unclosed.append(found.start())
+        elif unclosed and text[unclosed[-1]] in _OPENERS[found[0]]:
+            unclosed.pop()
+        else:
+            strays.append(found.start())
+    return sorted(strays + unclosed)
+
+
+def _is_number(code: Code) -> bool:
+    return bool(_FIGURES.fullmatch(code.text))
+
+
+def _codes(segment: Segment) -> Counter[str]:
+    """Numbers go by value, and a language chooses its own access key."""
+    codes = (code for code in codes_of(segment) if not _is_number(code))
+    return Counter(code.kind if code.kind is Kind.ACCESS_KEY else code.text for code in codes)
+
+
+def _order(segment: Segment) -> list[str]:
+    """Anchors, such as timestamps, have an order of their own."""
+    codes = (code for code in codes_of(segment) if code.keeps_order or code.kind is Kind.BOUNDARY)
+    return [code.text for code in sorted(codes, key=lambda code: code.kind is Kind.ANCHOR)]
+
+
+def _pairs(segment: Segment) -> tuple[Counter[tuple[str, ...]], Counter[str]]:
+    """Each code with the pair that it stands in, and the openings whose pairs hold something."""
+    closings, nesting, filled = partners(segment), Counter[tuple[str, ...]](), Counter[str]()
+    unclosed: list[tuple[str, int]] = []  # each with the count of words before it
+    outside, words, since = "", 0, 0  # a sentence may close what an earlier one opened
+    for index, part in enumerate(segment):
+        if isinstance(part, str) or part.kind not in (Kind.OPENING, Kind.CLOSING):
+            words += any(map(str.isalnum, part)) if isinstance(part, str) else part.kind is Kind.WORD
+            if (
+                (unclosed or outside)
+                and isinstance(part, Code)
+                and part.kind is not Kind.ANCHOR
+                and not _is_number(part)
+            ):
+                nesting[unclosed[-1][0] if unclosed else outside, part.text] += 1
+        elif part.kind is Kind.OPENING:
+            closing = as_text([segment[closings[index]]]) if index in closings else ""
+            nesting[unclosed[-1][0] if unclosed else outside, part.text, closing] += 1
+            unclosed.append((part.text, words))
+        elif unclosed:
+            opening, before = unclosed.pop()
+            filled[opening] += words > before
+        else:
+            nesting[outside, "", part.text] += 1
+            filled[part.text] += words > since
+            outside, since = part.text, words
+    filled.update(opening for opening, before in unclosed if words > before)
+    return nesting, filled
+
+
+def _numbers_differ(source: Segment, translation: Segment) -> bool:
+    def figures(segment: Segment, in_text: bool) -> Counter[str]:
+        parts = (part for part in segment if (in_text if isinstance(part, str) else _is_number(part)))
+        return Counter(value for part in parts for value in values(as_text([part])))
+
+    wanted, written = figures(source, in_text=False), figures(translation, in_text=True)
+    if wanted - written:
+        return True
+    # A number in words may become figures. Only in Chinese and Japanese can we see that there is none.
+    text = without_codes(source)
+    new = written - wanted - Counter(values(text))
+    if SPELT_NUMBER.search(text):
+        return any(len(value) > _LONGEST_SPELT for value in new)
+    return bool(new and (wanted or _CJK_LETTER.search(text)))
+
+
+def faults(source: Segment, translation: Segment) -> list[Fault]:
+    (nesting, filled), (new_nesting, new_filled) = _pairs(source), _pairs(translation)
+    strays = [len(stray_brackets(without_codes(side))) for side in (source, translation)]
+    found = {
+        Fault.CODES: _codes(source) != _codes(translation),
+        Fault.ORDER: sorted(order := _order(source)) == sorted(new := _order(translation)) and order != new,
+        Fault.NESTING: nesting != new_nesting,
+        Fault.EMPTY: bool(filled - new_filled),
+        Fault.BRACKETS: strays[1] > strays[0],
+        Fault.NUMBERS: _numbers_differ(source, translation),
+    }
+    return [fault for fault, present in found.items() if present]

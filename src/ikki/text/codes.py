@@ -1,0 +1,156 @@
+"""Finding the codes in a segment's text. A model gets the source language's words, and the rest is copied."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from ikki.text.access_keys import take_key_off
+from ikki.text.glossary import Glossary
+from ikki.text.inline import Found, find_syntax
+from ikki.text.languages import is_cjk
+from ikki.text.numbers import ascii_digits, find_numerals
+from ikki.text.ruby import without_ruby
+from ikki.text.segments import LETTER, STAND_IN, Code, Kind, Origin, Segment, joined
+from ikki.text.words import SPARED, TAKEN, Words
+
+# One character for one, so that places in the folded text are places in the text.
+_FOLDED = str.maketrans(
+    {"\u3000": " ", "￥": "¥"} | {chr(code + 0xFEE0): chr(code) for code in range(33, 127)}
+)
+_WIDE_RUN = re.compile("[！-～]+|[^！-～]+")
+_IN_TURN = re.compile(
+    r"(?<![%\d])(?:%%)*%(?!\d+\$)[-+#'0]*(?:\d+|\*)?(?:\.(?:\d+|\*))?[A-Za-z@](?![A-Z]{2}|\w*%(?!\w))"
+    r"|(?<!\{)\{(?:[:!][^{}]{0,20})?\}|\d%(?:[sdf]|l[du])\b"
+)
+_LETTERED_WORDS = re.compile(
+    "Tシャツ|Eメール|Uターン|X線"
+)  # Japanese words that are spelt with a Latin letter
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]+")
+_FOREIGN_GAP = re.compile(r"""[\s,.;:!?'"’“”…–—-]{1,4}""")
+_NUMBER_GAP = re.compile(r"\d(?:[–~〜]\d|\s\d{3}(?!\d))")
+
+
+def _hidden(text: str, ranges: Iterable[tuple[int, int, object]], sign: str = TAKEN) -> str:
+    parts: list[str] = []
+    done = 0
+    for start, end, _ in ranges:
+        parts += text[done:start], sign * (end - start)
+        done = end
+    return "".join([*parts, text[done:]])
+
+
+def _copied(text: str, folded: str, start: int, end: int) -> Iterator[Found]:
+    """Full-width letters and other scripts' digits become ASCII. Other text keeps every character."""
+    written = text[start:end]
+    if not any(map(str.isalnum, written)) and not written.startswith(("%", "$")):
+        yield start, end, Code(written, Kind.ANCHOR if _INVISIBLE.fullmatch(written) else Kind.MARK)
+    elif (narrow := ascii_digits(folded[start:end])) == written or not narrow.replace("¥", "").isascii():
+        yield start, end, Code(written, spaced="@" in written.lstrip("%$#0123456789")[:-1])
+    else:  # in pieces, since a writer escapes the second sign of `%d％` and not the first
+        for piece in _WIDE_RUN.finditer(text, start, end):
+            new = narrow[piece.start() - start : piece.end() - start]
+            yield *piece.span(), Code(new, origin=Origin.SOURCE if new == piece[0] else Origin.REWRITTEN)
+
+
+class CodeFinder:
+    def __init__(self, source: str, target: str, glossary: Glossary | None = None) -> None:
+        self._source, self._target, self._glossary = source, target, glossary
+        self._words = Words(source)
+
+    def may_change(self, segment: Segment) -> bool:
+        """False if there is surely nothing to translate."""
+        texts = (part for part in segment if isinstance(part, str))
+        return self._glossary is not None or any(map(self._words.letter.search, texts))
+
+    def __call__(self, segment: Segment) -> Segment:
+        """What is left as text is not yet normalised."""
+        segment = [without_ruby(part) if isinstance(part, str) else part for part in joined(segment)]
+        text, given = _flattened(take_key_off(segment, self._source))
+        syntax = list(find_syntax(text, given))
+        # A stand-in that is the user's own character is a symbol like any other.
+        folded = STAND_IN.sub("\ufffd", text).translate(_FOLDED)
+        taken = sorted([*given, *syntax], key=_start)
+        rest = list(self._find_rest(text, folded, _hidden(folded, taken)))
+        found = [*taken, *rest]
+        if self._glossary:
+            unbracketed = _hidden(folded, (each for each in taken if not each[2].bracket))
+            found = [*_terms(self._glossary, unbracketed, rest), *found]
+        return self._assembled(text, sorted(found, key=_start))
+
+    def _find_rest(self, text: str, folded: str, hidden: str) -> Iterator[Found]:
+        if is_cjk(self._source):
+            numerals = list(find_numerals(hidden, self._source, self._target))
+            valued = [(start, end, value) for start, end, value in numerals if value is not None]
+            yield from ((start, end, Code(value, origin=Origin.REWRITTEN)) for start, end, value in valued)
+            hidden = _hidden(_hidden(hidden, numerals, SPARED), valued)
+            hidden = _LETTERED_WORDS.sub(
+                lambda word: (
+                    word[0] if hidden[word.start() - 1].isascii() and word.start() else SPARED * len(word[0])
+                ),
+                hidden,
+            )
+        for start, end in self._words.copied(hidden):
+            yield from _copied(text, folded, start, end)
+
+    def _assembled(self, text: str, found: list[Found]) -> Segment:
+        """Codes that belong together become one: those that touch, and the words of a foreign phrase."""
+        segment: Segment = []
+        run: Segment = []
+        done, foreign = 0, False
+        for start, end, code in found:
+            if start < done:  # inside a term
+                continue
+            gap, is_foreign = text[done:start], self._is_foreign(code)
+            joins = bool(run) and code.origin is Origin.SOURCE and code.kind in (Kind.WORD, Kind.MARK)
+            if joins and gap:
+                phrase = (foreign and is_foreign) or (gap.isspace() and (foreign or is_foreign))
+                phrase = phrase and code.kind is Kind.WORD and bool(_FOREIGN_GAP.fullmatch(gap))
+                joins = phrase or (len(gap) == 1 and bool(_NUMBER_GAP.match(text, done - 1)))
+            if joins:
+                run += gap, code
+            else:
+                segment += *_merged(run), gap
+                mergeable = code.origin is Origin.SOURCE and code.kind in (Kind.WORD, Kind.MARK)
+                run, foreign = [code] * mergeable, False
+                segment += [code] * (not mergeable)
+            done, foreign = end, foreign or is_foreign
+        return list(filter(None, [*segment, *_merged(run), text[done:]]))
+
+    def _is_foreign(self, code: Code) -> bool:
+        return bool(LETTER.match(code.text)) and not self._words.letter.match(code.text)
+
+
+def _start(found: Found) -> int:
+    return found[0]
+
+
+def _flattened(segment: Segment) -> tuple[str, list[Found]]:
+    parts, given, length = [], [], 0
+    for part in segment:
+        parts.append(part if isinstance(part, str) else part.kind)
+        if isinstance(part, Code):
+            given.append((length, length + 1, part))
+        length += len(parts[-1])
+    return "".join(parts), given
+
+
+def _terms(glossary: Glossary, text: str, copied: list[Found]) -> Iterator[Found]:
+    inside = {place for start, end, _ in copied for place in range(start + 1, end)}
+
+    def allowed(start: int, end: int) -> bool:
+        whole = all(text.count(a, start, end) == text.count(b, start, end) for a, b in ("()", "[]", "【】"))
+        return whole and start not in inside and end not in inside
+
+    for start, end, translation in glossary.find(text, allowed):
+        yield start, end, Code(translation, origin=Origin.REWRITTEN)
+
+
+def _merged(run: Segment) -> list[Code]:
+    codes = [part for part in run if isinstance(part, Code)]
+    if not codes:
+        return []
+    text = "".join(part if isinstance(part, str) else part.text for part in run)
+    in_turn = ("%" in text or "{" in text) and "://" not in text and bool(_IN_TURN.search(text))
+    kind = Kind.WORD if any(code.kind is Kind.WORD for code in codes) else Kind.MARK
+    spaced = codes[0].spaced or codes[-1].spaced
+    return [replace(codes[0], text=text, kind=kind, keeps_order=in_turn, spaced=spaced)]

@@ -1,0 +1,79 @@
+"""Spaces around codes. A model's slots do not show them, and the source may be written without any."""
+
+import re
+from collections.abc import Container
+
+from ikki.text.languages import base_language, written_without_spaces
+from ikki.text.segments import Code, Kind, Segment, flatten, joined, unflatten
+
+Side = tuple[Code, bool]  # a code, and whether its right side is meant
+
+_TAGS = Kind.OPENING + Kind.CLOSING + Kind.ANCHOR
+_SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\uabff\uf900-\uffff]"
+_LETTER_OR_CODE = re.compile(rf"{_SPACED_LETTER}|{Kind.WORD}")
+_ANY_LETTER = re.compile(rf"\w|{Kind.WORD}")
+_OPENS_INSIDE_WORD = re.compile(rf"(?<!\w)({_SPACED_LETTER}++)({Kind.OPENING}++)(?={_SPACED_LETTER})")
+_ENDS_INSIDE_WORD = re.compile(rf"(?<={_SPACED_LETTER})([{Kind.CLOSING}{Kind.MARK}]++)({_SPACED_LETTER}++)")
+_SPACE_AFTER_OPENING = re.compile(f"([{Kind.OPENING}{Kind.ANCHOR}]++) ")
+_SPACE_BEFORE_CLOSING = re.compile(f" ({Kind.CLOSING}++)")
+_SPACE_BEFORE_STOP = re.compile(rf" (?=[.,][{_TAGS}]*+(?: |$))")
+# Two neighbours with no space, and any tags between them. A space goes after the closings.
+_JUNCTION = re.compile(rf"(?=([^ {_TAGS}])({Kind.CLOSING}*+)([{_TAGS}]*+)([^ {_TAGS}]))")
+
+
+def tight_sides(source: Segment, language: str) -> set[Side]:
+    """Where the source has a code touch a word on purpose, as in `{n}th` or `un<b>known</b>`."""
+    if written_without_spaces(language) or base_language(language) == "ko":
+        return set()
+    sides = set()
+    for index, part in enumerate(source):
+        for right, step in (False, -1), (True, 1):
+            if isinstance(part, Code) and 0 <= index + step < len(source):
+                beside = source[index + step]
+                edge = beside[0 if right else -1] if isinstance(beside, str) else beside.kind
+                inward = part.kind is (Kind.OPENING if right else Kind.CLOSING)
+                if not inward and (
+                    _ANY_LETTER.match(edge)
+                    or (part.kind is Kind.MARK and edge not in f" {Kind.CLOSING if right else Kind.OPENING}")
+                ):
+                    sides.add((part, right))
+    return sides
+
+
+def _needs_space(left: str, right: str, between: list[Code], spaced_language: bool) -> bool:
+    """`between` holds the tags there, and each neighbour that is a code."""
+    if any(code.spaced for code in between) and _ANY_LETTER.match(left) and _ANY_LETTER.match(right):
+        return True
+    if Kind.MARK in (left, right):
+        return spaced_language and (
+            left not in "([“„«" if right == Kind.MARK else bool(_ANY_LETTER.match(right))
+        )
+    visible = any(code.kind is not Kind.ANCHOR for code in between)
+    return visible and bool(_LETTER_OR_CODE.match(left) and _LETTER_OR_CODE.match(right))
+
+
+def space_codes(segment: Segment, language: str, tight: Container[Side] = (), snap: bool = False) -> Segment:
+    """Keep codes from running into words, and spaces outside tags. `snap` moves marks out of words."""
+    text, codes = flatten(joined(segment))
+    if snap:
+        text = _ENDS_INSIDE_WORD.sub(r"\2\1", _OPENS_INSIDE_WORD.sub(r"\2\1", text))
+    for _ in range(2):  # moving one space can put it beside another
+        text = _SPACE_BEFORE_CLOSING.sub(r"\1 ", _SPACE_AFTER_OPENING.sub(r" \1", re.sub("  +", " ", text)))
+    text = _SPACE_BEFORE_STOP.sub("", re.sub("  +", " ", text)).strip(" ")
+    at = dict(
+        zip((place for place, sign in enumerate(text) if "\ufdd0" <= sign <= "\ufdef"), codes, strict=True)
+    )
+    parts: list[str] = []
+    done = 0
+    for found in _JUNCTION.finditer(text):
+        start, gap, end = found.start(), found.end(2), found.end(4)
+        between = [at[place] for place in range(start, end) if place in at]
+        if not between or any(
+            (at[place], place < gap) in tight for place in range(start, end) if place in at
+        ):
+            continue
+        left = "“" if found[1] == '"' and not text[max(start - 1, 0) : start].strip() else found[1]
+        if _needs_space(left, found[4], between, not written_without_spaces(language)):
+            parts += text[done:gap], " "
+            done = gap
+    return unflatten("".join([*parts, text[done:]]), codes)

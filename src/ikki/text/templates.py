@@ -1,0 +1,28 @@
+"""The tags of template languages: Jinja, Liquid, Handlebars, Go, Smarty, Svelte, ERB, PHP and Blade."""
+
+import re
+
+# Each repeat stops at the next opener, so that unclosed tags take linear time.
+TEMPLATE = r"""
+    \{%(?:[^{%]|\{(?!%)|%(?!\}))*+%\}
+  | \{\#\s(?:[^{\#]|\{(?!\#)|\#(?!\}))*+\#\}
+  | \{\{(?:[^{}]|\{(?!\{)|\}(?!\}))*+\}\}\}?
+  | \{(?:[\#:/][a-z]|(?:if|elseif|else|foreach)\b)[^{}]*+\}
+  | <%(?:[^<%]|<(?!%)|%(?!>))*+%>
+  | <\?(?:[^<?]|<(?!\?)|\?(?!>))*+\?>
+  | </?\#[a-z][^<>]*+>
+  | (?<![A-Za-z0-9])[@\#](?:if|elseif|unless|foreach|for)[ ]?\((?:[^()]|\([^()]*+\))*+\)
+  | (?<![A-Za-z0-9])(?:@(?:else|end(?:if|unless|foreach|for))|\#(?:else|end))(?![A-Za-z0-9])
+"""
+_VALUE = re.compile(r"\{\{|<%[=-]\s|<%=|<\?(?:=|php\s+(?:echo|print)\b)|\{%-?\s*(?:url|static|now)\b")
+_BLOCK = re.compile(r"\{\{[-~]?\s*(?:[#/^]|else\b|(?:if|range|with|define|block)\s+[^\s|}])")
+_END = re.compile(r"\{\{-?\s*end\s*-?\}\}")
+
+
+def has_blocks(text: str) -> bool:
+    return "{{" in text and _BLOCK.search(text) is not None
+
+
+def is_logic(tag: str, among_blocks: bool) -> bool:
+    """Whether a tag opens or closes a branch, and writes no value. Alone, `{{ end }}` is a variable."""
+    return not _VALUE.match(tag) or bool(_BLOCK.match(tag) or (among_blocks and _END.match(tag)))
