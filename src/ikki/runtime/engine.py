@@ -3,16 +3,18 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar
 
 Ids = list[int]
 Rated = tuple[Ids, float]  # with a confidence: the geometric mean of its pieces' probabilities
+Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+_LEAST_SHARED_PIECES = 128  # fewer are done before a thread would have started
 
 
 class Engine(Protocol):
-    """Takes sentences of one length, and works on one thread. Several threads may call at once."""
+    """Works on one thread; several may call at once. All but the native one need sentences of one length."""
 
     batch_pieces: int  # source pieces in a batch that runs well
 
@@ -27,35 +29,44 @@ def available_cores() -> int:
 
 
 def translate_ids(engine: Engine, sources: Sequence[Ids], threads: int) -> list[Ids]:
-    return _in_batches(engine.translate, engine.batch_pieces, sources, threads)
+    return by_length(engine.translate, engine.batch_pieces, sources, threads)
 
 
-def rate_ids(engine: Engine, sources: Sequence[Ids], threads: int) -> list[Rated]:
-    return _in_batches(engine.rate, engine.batch_pieces, sources, threads)
+def side_by_side(work: Callable[[Task], list[Result]], tasks: Sequence[Task], threads: int) -> list[Result]:
+    """The tasks' results, joined in order. No thread outlives the call, so a fork finds none."""
+    if threads == 1 or len(tasks) < 2:
+        return [result for task in tasks for result in work(task)]
+    from concurrent.futures import ThreadPoolExecutor  # here, so that a first line does not wait for it
+
+    with ThreadPoolExecutor(threads) as pool:
+        return [result for results in pool.map(work, tasks) for result in results]
 
 
-def _in_batches(
+def in_order(
     work: Callable[[list[Ids]], list[Result]], batch_pieces: int, sources: Sequence[Ids], threads: int
 ) -> list[Result]:
-    """Batch sentences of equal length, share the batches among threads, and restore the order."""
+    """Batch the sentences as they come."""
     if len(sources) == 1:
         return work([sources[0]])
-    by_length = defaultdict(list)
+    pieces = sum(map(len, sources)) + len(sources)
+    batch_pieces = min(batch_pieces, max(pieces // threads, _LEAST_SHARED_PIECES))
+    size = len(sources) * batch_pieces // max(pieces, 1) + 1
+    return side_by_side(work, [list(sources[at : at + size]) for at in range(0, len(sources), size)], threads)
+
+
+def by_length(
+    work: Callable[[list[Ids]], list[Result]], batch_pieces: int, sources: Sequence[Ids], threads: int
+) -> list[Result]:
+    """Batch sentences of equal length, and restore the order."""
+    if len(sources) == 1:
+        return work([sources[0]])
+    groups = defaultdict(list)
     for index, source in enumerate(sources):
-        by_length[len(source)].append(index)
+        groups[len(source)].append(index)
     batches = []
-    for length, indices in by_length.items():
+    for length, indices in groups.items():
         size = max(batch_pieces // (length + 1), 1)
         batches += [indices[start : start + size] for start in range(0, len(indices), size)]
-    results: dict[int, Result] = {}
-
-    def run(batch: list[int]) -> None:
-        results.update(zip(batch, work([sources[index] for index in batch]), strict=True))
-
-    if threads == 1 or len(batches) < 2:
-        for batch in batches:
-            run(batch)
-    else:
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(run, batches))
+    done = side_by_side(lambda batch: work([sources[index] for index in batch]), batches, threads)
+    results = dict(zip((index for batch in batches for index in batch), done, strict=True))
     return [results[index] for index in range(len(sources))]

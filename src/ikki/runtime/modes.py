@@ -2,32 +2,39 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ikki.errors import IkkiError
-from ikki.runtime.engine import Engine, Ids, Rated, rate_ids, translate_ids
+from ikki.runtime.engine import Engine, Ids, Rated, by_length, in_order
 from ikki.runtime.manifest import Manifest
+from ikki.runtime.native import NativeEngine
 from ikki.runtime.opening import open_engine
 
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class Alone:
+class Alone(NamedTuple):
     engine: Engine
     threads: int
 
+    @property
+    def is_native(self) -> bool:
+        return isinstance(self.engine, NativeEngine)
+
     def translate(self, sources: Sequence[Ids]) -> list[Ids]:
-        return translate_ids(self.engine, sources, self.threads)
+        return self._in_batches(self.engine.translate, sources)
 
     def rate(self, sources: Sequence[Ids]) -> list[Rated]:
-        return rate_ids(self.engine, sources, self.threads)
+        return self._in_batches(self.engine.rate, sources)
+
+    def _in_batches(self, work: Callable[[list[Ids]], list[Result]], sources: Sequence[Ids]) -> list[Result]:
+        return (in_order if self.is_native else by_length)(
+            work, self.engine.batch_pieces, sources, self.threads
+        )
 
 
-@dataclass(frozen=True)
-class Cascade:
+class Cascade(NamedTuple):
     """The threshold is fixed, so a sentence's fate does not depend on its neighbours."""
 
     student: Alone

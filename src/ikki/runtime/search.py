@@ -3,8 +3,8 @@
 import weakref
 from collections.abc import Sequence
 from ctypes import c_void_p
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ikki.runtime.library import Decoding, as_tensors, check, library
 from ikki.runtime.weights import NGRAM_LAYOUT, read_tensors
@@ -28,8 +28,7 @@ def read_ngrams(path: Path) -> NgramModel:
         return NgramModel([bytearray(arrays[name]) for name, _, _ in NGRAM_LAYOUT], path)
 
 
-@dataclass(frozen=True)
-class NgramSearch:
+class NgramSearch(NamedTuple):
     """A written piece adds `ngram_weight` times its n-gram log-probability, and `piece_bonus`."""
 
     ngrams: NgramModel
