@@ -54,11 +54,11 @@ REDUCTION(sum_of, plus)
 REDUCTION(highest_of, highest)
 REDUCTION(lowest_of, lowest)
 
-// 2ˣ for x up to 60, within 0.006%. The floor keeps denormal numbers, which are slow, out of what follows.
+// 2ˣ for x up to 60, within 0.02%. The floor keeps denormal numbers, which are slow, out of what follows.
 INLINE Floats power_of_two(Floats x) {
     x = highest(x, all(-60));
     Floats rounded = x + ROUNDER, f = x - (rounded - ROUNDER);
-    Floats series = 1 + f * (0.69314718f + f * (0.24022651f + f * (0.05550411f + f * 0.00961813f)));
+    Floats series = (1 + f * 0.693283f) + f * f * (0.242211f + f * 0.055009f);
     return (Floats)((Bits)series + ((Bits)rounded << 23));
 }
 
@@ -146,16 +146,27 @@ static TARGET void normalise(const ikki_model *model, const Norm *norm, const fl
     size_t stride = model->stride;
     float share = 1.0f / (float)model->width;
     const float *gains = norm->gains, *biases = norm->biases;
-    for (size_t row = 0; row < rows; row++, in += stride, out += stride) {
-        Floats sums = {0}, squares = {0};
-        for (size_t i = 0; i < stride; i += LANES) {
-            sums += load(in + i);
-            squares += load(in + i) * load(in + i);
+    // A few rows at a time, so that their divisions and square roots overlap.
+    for (size_t first = 0; first < rows; first += LANES) {
+        float means[LANES] = {0}, mean_squares[LANES] = {0}, inverses[LANES];
+        size_t count = smaller(rows - first, LANES);
+        for (size_t row = 0; row < count; row++) {
+            const float *x = in + (first + row) * stride;
+            Floats sums = {0}, squares = {0};
+            for (size_t i = 0; i < stride; i += LANES) {
+                sums += load(x + i);
+                squares += load(x + i) * load(x + i);
+            }
+            means[row] = sum_of(sums) * share, mean_squares[row] = sum_of(squares) * share;
         }
-        float mean = sum_of(sums) * share, variance = sum_of(squares) * share - mean * mean;
-        float inverse = 1 / sqrtf((variance < 0 ? 0 : variance) + 1e-5f);
-        for (size_t i = 0; i < stride; i += LANES)
-            store(out + i, (load(in + i) - mean) * inverse * load(gains + i) + load(biases + i));
+        for (size_t row = 0; row < count; row++) {
+            float variance = mean_squares[row] - means[row] * means[row];
+            inverses[row] = 1 / sqrtf((variance < 0 ? 0 : variance) + 1e-5f);
+        }
+        for (size_t row = 0, at = first * stride; row < count; row++, at += stride)
+            for (size_t i = 0; i < stride; i += LANES)
+                store(out + at + i,
+                      (load(in + at + i) - means[row]) * inverses[row] * load(gains + i) + load(biases + i));
     }
 }
 
