@@ -1,38 +1,65 @@
 """The `ikki` command. Each command imports what it needs when it runs, so that `translate` starts quickly."""
 
+import gc
 import io
 import logging
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated
 
-import typer
-
-from ikki.cli import bunsetsu, measure, serve, train, translate
 from ikki.errors import IkkiError
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
-for command in (
-    *(train.init, train.train, train.grid, train.demo),
-    *(translate.translate, serve.serve, measure.evaluate, measure.bench, bunsetsu.bunsetsu),
-):
-    app.command()(command)
+if TYPE_CHECKING:
+    import typer
+
+# Each command's function, and the module of `ikki.cli` that holds it.
+_COMMANDS = {
+    **dict.fromkeys(["init", "train", "grid", "demo"], "train"),
+    "translate": "translate",
+    "serve": "serve",
+    **dict.fromkeys(["evaluate", "bench"], "measure"),
+    "bunsetsu": "bunsetsu",
+}
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
+def _command(arguments: list[str]) -> Callable[[], object]:
+    match arguments:
+        case ["translate"] | ["translate", "--model", _]:
+            from ikki.cli.filtering import run_filter
 
-        print(f"ikki {version('ikki')}")
-        raise typer.Exit
+            return partial(run_filter, arguments[2] if arguments[2:] else None)
+    return _app(arguments[0] if arguments else None)
 
 
-@app.callback()
-def _options(
-    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
-) -> None:
-    """Build and run small, fast, offline translators."""
+def _app(asked: str | None) -> "typer.Typer":
+    """With the command that is asked for or, if that is none, with all of them."""
+    import typer
+
+    app = typer.Typer(
+        no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    for name, module in _COMMANDS.items():
+        if name == asked or asked not in _COMMANDS:
+            app.command()(getattr(import_module(f"ikki.cli.{module}"), name))
+
+    def print_version(given: bool) -> None:
+        if given:
+            from importlib.metadata import version
+
+            print(f"ikki {version('ikki')}")
+            raise typer.Exit
+
+    @app.callback()
+    def _options(
+        _: Annotated[
+            bool, typer.Option("--version", callback=print_version, help="Print the version.")
+        ] = False,
+    ) -> None:
+        """Build and run small, fast, offline translators."""
+
+    return app
 
 
 class _Messages(logging.Handler):
@@ -50,8 +77,12 @@ def main() -> None:
     logger.setLevel(logging.INFO)
     logger.addHandler(_Messages())
     logger.propagate = False
+    gc.disable()  # imports make many objects and little garbage
+    command = _command(sys.argv[1:])
+    gc.freeze()
+    gc.enable()
     try:
-        app()
+        command()
     except IkkiError as error:
         sys.exit(f"error: {error}")
     except OSError as error:

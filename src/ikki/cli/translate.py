@@ -1,12 +1,11 @@
 """`ikki translate`."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ikki.cli.filtering import translate_lines
 from ikki.cli.options import (
     STARTER_HELP,
     Beam,
@@ -18,21 +17,17 @@ from ikki.cli.options import (
     TeacherShare,
     Threads,
 )
-from ikki.cli.streams import STANDARD_STREAM, input_name, input_stream, is_stream, refuse_overwriting, writing
+from ikki.cli.streams import STANDARD_STREAM, is_stream, refuse_overwriting, writing
 from ikki.errors import IkkiError
 from ikki.formats.decoding import read_document
 from ikki.formats.documents import (
     BILINGUAL,
     document_format,
     refuse_structured,
-    refuse_structured_start,
     translate_document,
 )
-from ikki.formats.plain import segments_of, written_lines
 from ikki.runtime.manifest import STARTER
-from ikki.runtime.streaming import ready_chunks
 from ikki.runtime.translator import Translator
-from ikki.text.lines import BYTE_ORDER_MARK, whole_lines
 
 
 def translate(
@@ -95,17 +90,8 @@ def translate(
             translator.need_text_handling("a document")
             job = Job(str(file), translator.source, translator.target, translator.translate_segments)
             output.write(translate_document(form, read_document(file), job, encoding, earlier))
-            return
-        for lines in ready_chunks(_lines(file, encoding or "utf-8", plain, as_filter=confidence)):
-            segments = segments_of(lines)
-            translations = translator.translate_segments(segments, rate=confidence)
-            written = written_lines(lines, segments, translations)
-            if confidence:
-                written = (
-                    f"{each.confidence:.3f}\t{line}" for each, line in zip(translations, written, strict=True)
-                )
-            output.write("".join(written).encode())
-            output.flush()
+        else:
+            translate_lines(translator, file, output, encoding, plain, confidence)
 
 
 def _earlier_translation(out: Path, form: str | None) -> tuple[str, bytes] | None:
@@ -119,15 +105,3 @@ def _earlier_translation(out: Path, form: str | None) -> tuple[str, bytes] | Non
             f"{out} may hold translations, and the input is in another format; name another file with -o"
         )
     return str(out), content
-
-
-def _lines(file: Path, encoding: str, plain: bool, as_filter: bool) -> Iterator[str]:
-    """With their endings. A filter ends every answer with one, and starts with no byte-order mark."""
-    unread = whole_lines(input_stream(file), input_name(file), encoding)
-    first = list(islice(unread, 1))
-    if first and not plain:
-        refuse_structured_start(first[0], input_name(file))
-    if file != STANDARD_STREAM and not as_filter:
-        return chain(first, unread)
-    lines = chain(filter(None, (line.removeprefix(BYTE_ORDER_MARK) for line in first)), unread)
-    return (line if line.endswith("\n") else f"{line}\n" for line in lines)

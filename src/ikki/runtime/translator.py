@@ -8,10 +8,12 @@ from pathlib import Path
 
 from ikki.errors import IkkiError
 from ikki.formats.plain import line_segment
-from ikki.runtime.engine import Ids, Rated, available_cores
+from ikki.runtime.engine import available_cores
 from ikki.runtime.manifest import STARTER, read_manifest
-from ikki.runtime.modes import open_mode
+from ikki.runtime.modes import Alone, Cascade, open_mode
+from ikki.runtime.parallel import SHARE, in_shares
 from ikki.runtime.raw_text import RawText
+from ikki.runtime.sentence import Model
 from ikki.runtime.whole_text import WholeText
 from ikki.text.lines import MAX_LINE_CHARACTERS
 from ikki.text.segments import Segment, Translation, as_text
@@ -89,7 +91,12 @@ class Translator:
         """For ikki's own formats and server. Confidences are 1 unless `rate` asks for them."""
         for segment in segments:
             _check_text(as_text(segment))
-        translations = self._text.translate(segments, self._rated if rate else self._unrated)
+        mode = self._mode
+        if isinstance(mode, Alone) and mode.is_native and 1 < mode.threads <= len(segments) // SHARE:
+            model = _model(mode._replace(threads=1), rate)
+            translations = in_shares(self._text.translate, segments, model, mode.threads)
+        else:  # too few to share, or another engine, which needs large batches: its threads take those
+            translations = self._text.translate(segments, _model(mode, rate))
         for segment, translation in zip(segments, translations, strict=True):
             if translation.reasons:
                 logger.warning("review %s: %s", _excerpt(segment), "; ".join(translation.reasons))
@@ -102,11 +109,9 @@ class Translator:
                 "and for a system that was not trained with it"
             )
 
-    def _rated(self, sources: list[Ids]) -> list[Rated]:
-        return self._mode.rate(sources)
 
-    def _unrated(self, sources: list[Ids]) -> list[Rated]:
-        return [(ids, 1.0) for ids in self._mode.translate(sources)]
+def _model(mode: Alone | Cascade, rate: bool) -> Model:
+    return mode.rate if rate else lambda sources: [(ids, 1.0) for ids in mode.translate(sources)]
 
 
 def _line_segments(lines: Iterable[str]) -> list[Segment]:

@@ -1,0 +1,59 @@
+"""Plain text through `ikki translate`, line for line."""
+
+import sys
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO
+
+from ikki.cli.streams import STANDARD_STREAM, input_name, input_stream, refuse_overwriting, writing
+from ikki.formats.documents import refuse_structured_start
+from ikki.formats.plain import segments_of, written_lines
+from ikki.runtime.streaming import ready_chunks
+from ikki.runtime.translator import Translator
+from ikki.text.lines import BYTE_ORDER_MARK, whole_lines
+
+
+def translate_lines(
+    translator: Translator,
+    file: Path,
+    output: IO[bytes],
+    encoding: str | None = None,
+    plain: bool = False,
+    confidence: bool = False,
+) -> None:
+    for lines in ready_chunks(_lines(file, encoding or "utf-8", plain, as_filter=confidence)):
+        segments = segments_of(lines)
+        translations = translator.translate_segments(segments, rate=confidence)
+        written = written_lines(lines, segments, translations)
+        if confidence:
+            written = (
+                f"{each.confidence:.3f}\t{line}" for each, line in zip(translations, written, strict=True)
+            )
+        output.write("".join(written).encode())
+        output.flush()
+
+
+def run_filter(model: str | None) -> None:
+    """`ikki translate [--model DIR]`, which scripts call for one line. typer would be a fifth of its time."""
+    try:
+        refuse_overwriting([STANDARD_STREAM], STANDARD_STREAM)
+        translator = Translator(model)
+        with writing(STANDARD_STREAM) as output:
+            translate_lines(translator, STANDARD_STREAM, output)
+    except KeyboardInterrupt:  # both end as they do under typer
+        sys.exit(130)
+    except BrokenPipeError:
+        sys.exit(1)
+
+
+def _lines(file: Path, encoding: str, plain: bool, as_filter: bool) -> Iterator[str]:
+    """With their endings. A filter ends every answer with one, and starts with no byte-order mark."""
+    unread = whole_lines(input_stream(file), input_name(file), encoding)
+    first = list(islice(unread, 1))
+    if first and not plain:
+        refuse_structured_start(first[0], input_name(file))
+    if file != STANDARD_STREAM and not as_filter:
+        return chain(first, unread)
+    lines = chain(filter(None, (line.removeprefix(BYTE_ORDER_MARK) for line in first)), unread)
+    return (line if line.endswith("\n") else f"{line}\n" for line in lines)
