@@ -167,6 +167,7 @@ def test_line_ends_and_a_utf_8_mark_are_kept_and_utf_16_needs_no_option(translat
     assert translate_file(form, saved.encode("utf-8-sig"), target="ru") == "\ufeff" + clean.replace(
         "\n", "\r\n"
     )
+    assert translate_file(form, text.replace("\n", "\r"), target="ru") == clean.replace("\n", "\r")
     assert translate_file(form, text.encode("utf-16"), target="ru").removeprefix("\ufeff") == clean
 
 

@@ -20,6 +20,7 @@ import pytest
         ),
         ("<p lang='en-GB'>One</p>", "<p lang='de'>oNE</p>"),
         ("<p>One <b><i>two</b></i> <u>six", "<p>oNE <b><i>TWO</b></i> <u>SIX"),
+        ("<b v-if=a>One</b> <b v-else>Two</b>", "<b v-if=a>oNE</b> <b v-else>tWO</b>"),
         ("<a>One<div>Two</div></a>", "<a>oNE<div>tWO</div></a>"),
         ("<p>See <svg><title>A</title><path/></svg> now", "<p>sEE <svg><title>A</title><path/></svg> NOW"),
         (

@@ -78,6 +78,7 @@ def test_tags_stay_nested_and_filled_and_ordered_placeholders_in_order(translate
         "<b>Red</b> is <i>good</i>",
         "★★★ 1.5",
         "  - See [this **book**](a.md)[1], the {n}th un<b>known</b> one (or [Save] it).\t Done.  ",
+        "Pr&operties of a file (or folder):",
         "Save &As...\tCtrl+S",
         "{% if a %}Yes, %s%s.{% else %} No.{% endif %}",
         "Read :ref:`the guide <a>` and ``a b``::",

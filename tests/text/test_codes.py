@@ -89,6 +89,10 @@ def test_the_quick_test_passes_only_text_with_no_code(text, language):
     ("text", "kept"),
     [
         ("A 3-year-old's {n}-byte file", ["3", "{n}"]),
+        (
+            "Item_count is f(&x) or &y, not ~Ann at http://a/~Ann.",
+            ["Item_count", "f(&x)", "&y", "~Ann", "http://a/~Ann"],
+        ),
         ("It is %s's turn. Name*", ["%s", "*"]),
         ("私はJosé Garcíaと「Who is it?」とAボタン", ["José García", "Who is it?", "A"]),
         (
@@ -152,6 +156,7 @@ def test_boundaries(boundary):
         ("5000〜1万円と2万〜3万円と2〜3日", ["5000–10,000", "20,000–30,000", "2–3"]),
         ("平成3年と令和元年と昭和六十四年", ["1991", "2019", "1989"]),
         ("八時三十分と5時半と10時5分に-1度", ["8:30", "5:30", "10:05", "-1"]),
+        ("二千二十四年に$5万と2〜3割と２０㎡", ["2024", "$", "50,000", "20–30%", "20㎡"]),
         ("3分の1と2割5分", ["1/3", "25%"]),
         ("1人で21人に", ["21"]),
         ("２、３日で3番目の5項目を12回目に", ["5", "12"]),

@@ -27,3 +27,12 @@ def decode_document(content: bytes, name: str, encoding: str | None) -> str:
     return decode_text(content, name, marked_encoding(content) or encoding or "utf-8").removeprefix(
         BYTE_ORDER_MARK
     )
+
+
+def ends_lines_with_cr(text: str) -> bool:
+    return "\r" in text and "\n" not in text
+
+
+def with_line_feeds(text: str) -> str:
+    """Readers take LF and CRLF."""
+    return text.replace("\r", "\n") if ends_lines_with_cr(text) else text

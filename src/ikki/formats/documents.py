@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ikki.errors import IkkiError
-from ikki.formats.decoding import decode_document, read_document
+from ikki.formats.decoding import decode_document, ends_lines_with_cr, read_document, with_line_feeds
 from ikki.text.lines import marked_encoding, open_input, plain_suffix, read_chunks
 from ikki.text.segments import Kind, Segment, Translation, without_codes
 
@@ -110,11 +110,13 @@ def translate_document(
 ) -> bytes:
     """The result is in UTF-8, unless nothing changes. `earlier` is a file whose translations must stay."""
     module, text = _module(form), _text(form, content, job.name, encoding)
-    merged, versions = text, {text: content}
+    newline = "\r" if form != "plain" and ends_lines_with_cr(text) else "\n"
+    merged = text = text.replace(newline, "\n")
+    versions = {text: content}
     if earlier:
         name, old_content = earlier
         try:
-            versions[old := _text(form, old_content, name, None)] = old_content
+            versions[old := with_line_feeds(_text(form, old_content, name, None))] = old_content
             merged = module.merge(text, old, job, name)
         except IkkiError as error:
             if str(error).startswith(name):
@@ -127,7 +129,7 @@ def translate_document(
         logger.info("%s has nothing to translate from %s, and is copied as it is", job.name, job.source)
     if translated in versions:
         return versions[translated]
-    translated = getattr(module, "declare_utf8", str)(translated)
+    translated = getattr(module, "declare_utf8", str)(translated).replace("\n", newline)
     # A page may have no other sign of its encoding.
     marked = marked_encoding(content) == "utf-8" or (marked_encoding(content) and form == "html")
     return (codecs.BOM_UTF8 if marked else b"") + translated.encode()
@@ -171,6 +173,7 @@ def document_lines(path: Path, tag: str, encoding: str, is_source: bool) -> Iter
         return [Translation([(segment, 1.0)]) for segment in segments]
 
     _module(form).translate(
-        _text(form, read_document(path), str(path), _asked(encoding)), Job(str(path), tag, tag, record)
+        with_line_feeds(_text(form, read_document(path), str(path), _asked(encoding))),
+        Job(str(path), tag, tag, record),
     )
     return iter(lines)

@@ -36,6 +36,8 @@ _ENDED_BY = {
 _PROSE_ATTRIBUTES = "alt", "title", "placeholder", "aria-label", "label"
 _PROSE_METADATA = "description", "keywords", "og:title", "og:description"
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_]\w+)*")
+# Attributes that make an element a template's branch: Vue's, Alpine's, Angular's and Thymeleaf's.
+_CONDITION = re.compile(r"(?:v-|x-|\*?ng-?|th:)(?:if|else|unless|show|for|each|switch)")
 _BETWEEN_LINKS = re.compile(r"[\s|/・>»｜／＞]*+")
 
 
@@ -180,7 +182,8 @@ class RunReader:
         while name in _ENDED_BY.get(self._open[-1].name, ()) or (self._open[-1].reading and not is_inline):
             self._pop()
         parent = self._open[-1]
-        element = self._element(name, attributes(self._text, token))
+        element = self._element(name, found := attributes(self._text, token))
+        is_inline = is_inline and (element.reading or not any(map(_CONDITION.match, found)))
         empty = self_closing or name in _VOID
         if not empty:
             self._open.append(element)

@@ -9,7 +9,7 @@ from pathlib import Path
 from w3lib.encoding import resolve_encoding
 
 from ikki.errors import IkkiError
-from ikki.formats.decoding import decode_document, read_document
+from ikki.formats.decoding import decode_document, read_document, with_line_feeds
 from ikki.formats.job import Job, Unit, is_unchanged, review_note
 from ikki.formats.plurals import PluralForms, declared_forms, forms_of
 from ikki.formats.po_entries import Entry, read_entries, written_field
@@ -18,7 +18,9 @@ from ikki.text.languages import is_language, is_reversed, posix_locale
 from ikki.text.normalising import tidy_spaces
 from ikki.text.segments import Code, Origin, Segment, Translation, as_text
 
-_CHARSET = re.compile(rb'(?im)^(?:msgstr)?\s*"(?:[^"\n]*\\n)?Content-Type:[^"\n]*?charset=([\w.:-]+)')
+_CHARSET = re.compile(
+    rb'(?im)(?:^|\r)(?:msgstr)?[ \t]*"(?:[^"\n]*\\n)?Content-Type:[^"\n]*?charset=([\w.:-]+)'
+)
 # How each kind of format string spells a sign that means itself. The others are like printf.
 _PRINTF = {"%": "%%"}
 _LITERAL_SIGNS: dict[str, dict[str, str]] = {
@@ -210,7 +212,8 @@ def _plural(entry: Entry) -> str:
 
 def _read(path: Path, encoding: str | None) -> _Catalogue:
     content = read_document(path)
-    return _Catalogue(decode_document(content, str(path), encoding or declared_encoding(content)), str(path))
+    text = decode_document(content, str(path), encoding or declared_encoding(content))
+    return _Catalogue(with_line_feeds(text), str(path))
 
 
 def _finished_pairs(catalogue: _Catalogue, language: str) -> Iterator[tuple[str, str]]:

@@ -92,8 +92,6 @@ def read_entries(text: str, name: str) -> Iterator[Entry]:
     entry: Entry | None = None
     current: Field | None = None
     place = number = 0
-    if "\n" not in text and text.count("\r") > 1:
-        raise IkkiError(f"{name} ends its lines with CR alone; save it with LF or CRLF")
     while place < len(text):
         line, number = _LINE.match(text, place), number + 1
         keyword = (line["keyword"] or "").replace(" ", "") if line else ""

@@ -132,8 +132,6 @@ def _localised(translation: Segment, signs: dict[Code, str]) -> Segment:
 
 
 def translate(text: str, job: Job) -> str:
-    if "\n" not in text and text.count("\r") > 1:
-        raise IkkiError(f"{job.name} ends its lines with CR alone; save it with LF or CRLF")
     lines, vtt = list(_LINE.finditer(text)), text.lstrip().startswith("WEBVTT")
     cues = _cue_texts(lines, vtt)
     if not cues and not vtt and text.strip():

@@ -99,7 +99,10 @@ class Table:
         )
 
     def _looks_quoted(self) -> bool:
-        """Spreadsheets wrap a cell that holds a quotation mark or a line break; corpus sites never do."""
+        """Spreadsheets wrap a cell that holds a quotation mark or a line break; corpus sites never do.
+
+        csv.Sniffer cannot tell them apart: it takes any sentence in quotation marks for a quoted cell.
+        """
         evidence, width = False, 2
         for line in self._lines():
             cells = line.split("\t")

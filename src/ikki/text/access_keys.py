@@ -8,7 +8,10 @@ from ikki.text.segments import LETTER, Code, Kind, Origin, Segment, as_text, joi
 
 _MAX_LABEL = 120  # characters
 
-_APPENDED = re.compile(r" ?[(（]([&~_＆])([A-Za-z0-9Ａ-Ｚ０-９])[)）]")
+_APPENDED = re.compile(
+    r" ?(?:(?<![A-Za-z_])|(?=..[^a-z]))[(（]([&~_＆＿])([A-Za-z0-9Ａ-Ｚ０-９])[)）](?=[\s.:：…>]|$)"
+)
+_CODE_SIGNS = re.compile(r"://|[`=]")
 _INSIDE = re.compile(
     r"""(?<![^\s"'(\[/-])(?P<before>[^\W\d_]{0,30}+)(?P<sign>[&~_])(?P<after>[^\W\d_]{1,30}+)"""
     r"""(?=$|[\s)\]"'…,!?/-]|[.:](?!\w))"""
@@ -18,40 +21,36 @@ _LABEL_END = re.compile(r"(?:\.\.\.|…|[:：>]+)?\s*$")
 
 
 def _is_key(found: re.Match[str], label: str) -> bool:
-    """R&D, snake_case and _emphasis_ hold none."""
+    """R&D, snake_case, `&x` and _emphasis_ hold none."""
     before, sign, after = found.groups()
-    if (
-        label.replace(2 * sign, "").replace(f" {sign} ", "").count(sign) != 1
-        or after.upper() == after.lower()
-    ):
+    others = label.replace(2 * sign, "").replace(f" {sign} ", "").count(sign) - 1
+    if others or after.upper() == after.lower() or _CODE_SIGNS.search(label):
         return False
-    if before:
-        return after.islower() and (sign != "_" or before.istitle())
     is_label = label.lstrip(sign)[:1].isupper() and not re.search(r"\w[.!?]$", label)
-    return sign == "&" or after.istitle() or is_label
+    if before:
+        is_short_label = is_label and len(label.split()) <= 4
+        return after.islower() and (sign != "_" or (before.istitle() and is_short_label))
+    return after.istitle() or is_label or (sign == "&" and len(after) > 3)
 
 
-def _taken_off(text: str, label: str, cased: bool) -> Iterator[str | Code]:
+def _taken_off(text: str, label: str, cased: bool) -> Segment | None:
     if found := _APPENDED.search(text):
         key = f"({found[1]}{found[2]})".translate(_WIDE)
-        yield from (text[: found.start()], Code(key, Kind.ACCESS_KEY), text[found.end() :])
-    elif cased and (found := next((each for each in _INSIDE.finditer(text) if _is_key(each, label)), None)):
-        before, sign, after = found.groups()
-        code = Code(sign + after[0], Kind.ACCESS_KEY)
-        yield from (text[: found.start()], before + after, code, text[found.end() :])
-    else:
-        yield text
+        return [text[: found.start()], Code(key, Kind.ACCESS_KEY), text[found.end() :]]
+    if cased and (found := next((each for each in _INSIDE.finditer(text) if _is_key(each, label)), None)):
+        word = found["before"] + found["after"]
+        return [text[: found.start()], word, Code(found[0], Kind.ACCESS_KEY), text[found.end() :]]
+    return None
 
 
 def take_key_off(segment: Segment, source: str) -> Segment:
-    """Turn a label's access key into a code of its own, and make its word whole."""
+    """Turn a label's access key into a code, which holds the key's brackets or its word as they were."""
     label = "".join(part if isinstance(part, str) else " " for part in segment).strip()
-    if len(label) > _MAX_LABEL:
-        return segment
     cased = not is_cjk(source) and base_language(source) != "ko"
-    return joined(
-        new for old in segment for new in (_taken_off(old, label, cased) if isinstance(old, str) else [old])
-    )
+    for index, part in enumerate(segment if len(label) <= _MAX_LABEL else []):
+        if isinstance(part, str) and (parts := _taken_off(part, label, cased)):
+            return joined([*segment[:index], *parts, *segment[index + 1 :]])
+    return segment
 
 
 def split_label_end(text: str) -> tuple[str, str]:
@@ -70,7 +69,8 @@ def _texts(segment: Segment) -> Iterator[tuple[int, str]]:
 
 def put_key_back(translation: Segment, key: Code, target: str) -> Segment:
     """Chinese, Japanese and Korean add the key in brackets. Other languages mark a letter of the label."""
-    sign, letter = list(key.text.strip("()"))
+    before_key, sign, after_key = re.split("([&~_])", key.text.strip("()"))
+    letter = after_key[0]
     written = list(translation)
     if sign != "~":  # toolkits read a doubled sign as the sign itself
         for index, text in list(_texts(written)):
@@ -78,7 +78,7 @@ def put_key_back(translation: Segment, key: Code, target: str) -> Segment:
     appended = Code(f"({sign}{letter.upper()})")
     if is_cjk(target) or base_language(target) == "ko":
         return [*written, appended]
-    for pattern in _places(key):
+    for pattern in _places(before_key, after_key, key.text.startswith("(")):
         for index, text in _texts(written):
             if found := re.search(pattern, text):
                 before, after = text[: found.start("key")], text[found.start("key") :]
@@ -88,17 +88,14 @@ def put_key_back(translation: Segment, key: Code, target: str) -> Segment:
     return [*written, " ", appended]
 
 
-def _places(key: Code) -> list[str]:
-    """The best first: the same letter at the start of a word, then inside one that has a capital."""
-    letter, word_start = re.escape(key.text.strip("()")[1]), r"(?<![\w'’])"
+def _places(before: str, after: str, in_brackets: bool) -> list[str]:
+    """The best first: the same word; the same letter at a word's start; then inside one with a capital."""
+    letter, word_start = after[0], r"(?<![\w'’])"
     places = [
+        rf"{word_start}{before}(?P<key>{after})\b",
         f"{word_start}(?P<key>{letter})",
         f"{word_start}(?P<key>(?i:{letter}))",
         rf"{word_start}[A-ZÀ-ÞА-Я]\w*?(?P<key>(?i:{letter}))",
     ]
     # A key in brackets is the same in every language, so it stays there rather than change.
-    return (
-        places
-        if key.text.startswith("(")
-        else [*places, f"(?P<key>(?i:{letter}))", f"(?P<key>{LETTER.pattern})"]
-    )
+    return places + [f"(?P<key>(?i:{letter}))", f"(?P<key>{LETTER.pattern})"] * (not in_brackets)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+import regex
+
 from ikki.text.access_keys import take_key_off
 from ikki.text.glossary import Glossary
 from ikki.text.inline import Found, find_syntax
@@ -26,6 +28,7 @@ _LETTERED_WORDS = re.compile(
     "Tシャツ|Eメール|Uターン|X線"
 )  # Japanese words that are spelt with a Latin letter
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]+")
+_FOREIGN_LETTER = regex.compile(r"[\p{L}--\p{ASCII}]", regex.V1)
 _FOREIGN_GAP = re.compile(r"""[\s,.;:!?'"’“”…–—-]{1,4}""")
 _NUMBER_GAP = re.compile(r"\d(?:[–~〜]\d|\s\d{3}(?!\d))")
 
@@ -44,8 +47,10 @@ def _copied(text: str, folded: str, start: int, end: int) -> Iterator[Found]:
     written = text[start:end]
     if not any(map(str.isalnum, written)) and not written.startswith(("%", "$")):
         yield start, end, Code(written, Kind.ANCHOR if _INVISIBLE.fullmatch(written) else Kind.MARK)
-    elif (narrow := ascii_digits(folded[start:end])) == written or not narrow.replace("¥", "").isascii():
+    elif (narrow := ascii_digits(folded[start:end])) == written or _FOREIGN_LETTER.search(narrow):
         yield start, end, Code(written, spaced="@" in written.lstrip("%$#0123456789")[:-1])
+    elif "%" not in written:
+        yield start, end, Code(narrow, origin=Origin.REWRITTEN)
     else:  # in pieces, since a writer escapes the second sign of `%d％` and not the first
         for piece in _WIDE_RUN.finditer(text, start, end):
             new = narrow[piece.start() - start : piece.end() - start]

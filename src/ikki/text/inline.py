@@ -4,6 +4,7 @@ Anything else that is no word is copied by default, so it needs no pattern here.
 stops at the next opener, so that time is linear.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -17,7 +18,7 @@ from ikki.text.templates import TEMPLATE, has_blocks, is_logic
 Found = tuple[int, int, Code]  # a code, with the range of the text that it takes
 
 _URL_LETTER = r"[\p{Latin}\p{Cyrillic}0-9/\#=&%@$+~_\-]"
-_URL_PART = rf"{_URL_LETTER}|\([!-'*-~]{{0,200}}+\)|(?<=[/=\#])[\p{{Han}}\p{{Katakana}}ー]++"
+_URL_PART = rf"{_URL_LETTER}++|\([!-'*-~]{{0,200}}+\)|(?<=[/=\#])[\p{{Han}}\p{{Katakana}}ー]++"
 _NAME = r"[\w\-ー--\p{Hiragana}]"  # in Japanese, hiragana ends a name
 _OPERAND = r"(?:\d{1,20}+(?:[.,]\d{1,20}+)?[a-z]?|[A-Za-z]\d?)(?:\^\w{1,3}|[²³])?(?![\p{Latin}\d'’])"
 _KANA = r"[\p{Katakana}\p{Hiragana}\p{Han}]"
@@ -31,7 +32,7 @@ _FACE = rf"""
     [(（] (?=[^()（）]{{0,20}}{_FACE_SIGN}) (?:{_FACE_PART}){{2,20}}+ [)）]
     (?: [ノﾉ][シｼ゛ﾞ]?(?![\p{{Katakana}}ー]) | [っつ](?!\p{{Hiragana}}) | [／/۶┌╭ლ⊃ゞ]
       | [mｍobv](?!\p{{Latin}}) )?
-  | ¯\\_\(.\)_/¯ | (?<![!-~])[:;]-?[()](?!\S)
+  | ¯\\_\(.\)_/¯ | (?<![!-~])[:;]-?[()DP](?!\S)
 """
 _SYNTAX = regex.compile(
     rf"""
@@ -50,7 +51,7 @@ _SYNTAX = regex.compile(
         (?::[A-Za-z][A-Za-z0-9:+._\-]{{0,40}}:)?
             (?: ``(?:[^`]|`(?!`)){{1,500}}+`` | `[^`]{{1,500}}+` ) _{{0,2}}
       | (?<![A-Za-z0-9])(?:[A-Za-z][A-Za-z0-9+]{{1,15}}+://|www\.|mailto:)
-            (?:[.,:;!?*']{{0,3}}+(?:{_URL_PART}))++
+            (?:[.,:;!?*']{{0,3}}+(?:{_URL_PART})){{1,2000}}+
       | <[a-z]{{2,10}}:(?://|[^\s<>@]{{1,100}}+@)[^\s<>]{{1,1000}}+>
       | (?<![A-Za-z0-9|])\|[A-Za-z_][A-Za-z0-9_\-]{{0,40}}+\|(?![A-Za-z0-9|])
       | (?<!\S)@[\w--\p{{ASCII}}]\w{{0,20}}+(?!\S) )
@@ -71,6 +72,7 @@ _SYNTAX = regex.compile(
             (?:[ ]?\+[ ]?(?:[A-Za-z0-9]++|[!-~](?!\w))|-[A-Z][A-Za-z0-9]*+)++
       | (?<!\d)%(?:\([^()\n]{{1,60}}+\)|<\w{{1,60}}+>|\[\d{{1,2}}\])[\-+\#0-9.]{{0,8}}+[A-Za-z]
       | (?<![\d%])%[\w--[\p{{Hiragana}}\p{{ASCII}}]]{{1,40}}+%
+      | \$[\p{{Han}}\p{{Katakana}}]{_NAME}{{0,40}}+\$?
       | [$\\](?:[A-Za-z_][A-Za-z0-9_.]{{0,40}}+)?(?:\((?:[^()\n]|\([^()\n]*+\)){{0,200}}+\)|\[\w{{1,20}}+\])
       | (?<![A-Za-z0-9_.])[A-Za-z_][A-Za-z0-9_.]{{0,80}}+(?<!\.)
             (?:\((?!(?:i?es|s|e?n|e)\))[ -'*-~]{{0,100}}+\)
@@ -93,9 +95,10 @@ _SYNTAX = regex.compile(
             [\p{{Emoji_Modifier}}\u200d\ufe0e\ufe0f\U000e0020-\U000e007f]*+ )++
       | (?<=\p{{M}}{{8}})\p{{M}}++ | [.!?。、！？…]{{7,}}+ )
   | (?P<boundary> [\n\r\t\v\f\x85\u2028\u2029]++ | (?<=\S)[ \u3000]{{3,}}+ | (?<!\|)[|｜](?!\|)
-      | ::(?=\s*+$)
+      | ::(?=\s*+$) | (?<=[.!?][ ]|[。！？][ \u3000]?)[\-－][ ]?(?=\p{{L}})(?!\p{{Ll}})
       | \\N | \\(?!(?:nabla|neq?|nu|not|tau|theta|times|text\w*|to|ref|rho|right\w*)\b)[nrt] )
-  | (?P<address> \](?: \((?:[^()\s]|\([^()\s]*+\))*+(?:[ ]"[^"\n]{{0,200}}+")?\)
+  | (?P<address> \](?: \((?:<[^<>\n]{{0,500}}+>|(?:[^()\s]++|\([^()\s]*+\))*+)
+            (?:[ ](?:"[^"\n]{{0,200}}+"|'[^'\n]{{0,200}}+'))?\)
       | \[[\w .\-&&\p{{ASCII}}]*+\] ) )
   | (?P<plural> (?<=\p{{Latin}})\((?:i?es|s|e?n|e)\) )
   | (?P<opens> !?\[ | [(（［【〔〈《〖｛] | [<＜](?=[\p{{L}}--\p{{ASCII}}]) )
@@ -105,6 +108,11 @@ _SYNTAX = regex.compile(
     regex.VERBOSE | regex.V1,
 )
 _GROUPS = [name for name in _SYNTAX.groupindex if name not in ("name", "closes", "literal")]
+# Words, figures and common punctuation hold none of the above, and are far quicker to recognise.
+_NO_SYNTAX = re.compile(
+    r"""(?!\d{1,3}\.|[①-⑳])["「]?(?:[^\W_ℹ]++"""
+    r"""(?:[ '] ?|-(?=[a-z\d])|[,?!"、。「」・]{1,3}+ ?"?|\.(?![^\W\d])"? ?"?)?)++"""
+)
 _BRACKETS = dict(zip(")）]］】〕〉》〗｝>＞", "(([[【〔〈《〖{<<", strict=True))
 _NARROW = str.maketrans("（）［］＜＞", "()[]<>")
 _BLOCK_TAGS = {"p", "div", "li", "ul", "ol", "dt", "dd", "tr", "td", "th", *(f"h{n}" for n in range(1, 7))}
@@ -147,8 +155,9 @@ class _Scanner:
             self._levels[-1:] = [] if self._levels[1:] else [_Unclosed()]
 
     def scan(self, start: int, stop: int) -> None:
-        for match in _SYNTAX.finditer(self._text[start:stop]):
-            self._take(match, start)
+        if not _NO_SYNTAX.fullmatch(self._text, start, stop):
+            for match in _SYNTAX.finditer(self._text[start:stop]):
+                self._take(match, start)
 
     def _add(self, start: int, end: int, kind: Kind, **flags: Any) -> Found:
         self.found[start] = start, end, Code(self._text[start:end], kind, **flags)

@@ -16,17 +16,19 @@ _YEAR_BEFORE_ERA = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 19
 _DIGIT = "[一二三四五六七八九]"
 _FIGURE = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,4}|[0-9]{1,12}+)(?:\.[0-9]{1,4})?"
 _ONES = rf"(?:{_FIGURE}|[〇一二三四五六七八九]{{1,8}}+)"
-_GROUP = rf"(?=[0-9〇一二三四五六七八九十百千])(?:{_ONES}?千)?(?:{_ONES}?百)?(?:{_DIGIT}?十)?{_ONES}?"
 _SIGNS = "0-9〇一二三四五六七八九十百千"
+_GROUP = rf"(?=[{_SIGNS}])(?:{_ONES}?千)?(?:{_ONES}?百)?(?:{_DIGIT}?十)?{_ONES}?"
 _NUMERAL = rf"(?=[{_SIGNS}])(?:{_GROUP}[万萬億亿兆]{{1,2}}){{0,3}}(?:{_GROUP})?"
 _SMALL = f"[0-9]{{1,2}}|{_DIGIT}?十{_DIGIT}?|{_DIGIT}"
 _MONTH = "(?:1[0-2]|0?[1-9]|十[一二])"
 _NUMBERS = rf"""
-    (?<![!-+./<-\]_-z{_SIGNS}万萬億亿兆数何幾])(?<![0-9],)(?:
-        (?P<word> (?:{_MONTH}[〜~-])?{_MONTH}月 | (?<![−-])1(?:[人つ度番杯生]|日中) | [1-9][つ番回度人日]目
+    (?<![%{_SIGNS}万萬億亿兆数何幾])(?<![0-9][,./:])(?:
+        (?<![A-Za-z_$])(?P<word> (?:{_MONTH}[〜~-])?{_MONTH}月 | (?<![−-])1(?:[人つ度番杯生]|日中)
+          | [1-9][つ番回度人日]目
           | (?<![0-9][、,月])2[、,]3(?=[日分年人回週]|時間|[かヶカ]月) )  # "a few", but not in a list
       | (?P<hour>{_SMALL})時(?:半(?!ば)|(?P<minute>{_SMALL})分(?![前間]))
-      | (?P<tenths>[1-9]|{_DIGIT})割(?!り|[れるっ])(?:(?P<hundredths>[1-9]|{_DIGIT})分)?
+      | (?:(?P<from_tenths>[1-9]|{_DIGIT})[〜~、-])?(?P<tenths>[1-9]|{_DIGIT})割(?![りれるっ])
+        (?:(?P<hundredths>[1-9]|{_DIGIT})分)?
       | (?P<below>[0-9]{{1,4}}+)分の(?P<above>[0-9]{{1,4}}+)(?![.:]?[0-9])
       | (?P<low>{_NUMERAL})
         (?:(?P<to>[〜~–—―ー、・-]|から)(?P<high>{_NUMERAL}))?
@@ -114,7 +116,8 @@ def _read(found: re.Match[str], target: str) -> str | None:
     if found["hour"]:
         return f"{int(_value(found['hour']))}:{int(_value(found['minute'] or '30')):02}"
     if found["tenths"]:
-        return f"{found['tenths']}{found['hundredths'] or 0}%".translate(_DIGITS)
+        start = f"{found['from_tenths']}0–" if found["from_tenths"] else ""
+        return f"{start}{found['tenths']}{found['hundredths'] or 0}%".translate(_DIGITS)
     if found["below"]:
         return f"{found['above']}/{found['below']}"
     return _range(found["low"], found["high"], found["to"], target) if found["high"] else None
@@ -138,6 +141,8 @@ def find_numerals(text: str, source: str, target: str) -> Iterator[tuple[int, in
         if value is None and found["low"] and not found["low"].isascii() and _is_numeral(found, source):
             value = _written(found["low"], target)
         if value is not None:
+            is_year = text.startswith("年", done) and re.fullmatch(r"[12],\d{3}", value)
+            value = value.replace(",", "") if is_year and not text[start].isascii() else value
             yield start, done, text[start:done] if is_cjk(target) else value
 
 

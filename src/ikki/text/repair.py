@@ -13,9 +13,9 @@ _SYNTAX = re.compile(
     r"|[(（\[]\s*[)）\]]|[`*|{}\\\x00-\x1f]"
 )
 # Where a code can go: at either end of the words, after a space, or where a run of hiragana ends.
-_GAPS = re.compile(r"^|(?<= )|(?<=[ぁ-ゖ、])(?=[^\Wぁ-ゖ])|(?<![.!?。！？])(?=[.!?。！？]*+$)")
+_GAPS = re.compile(r"^|(?<= )|(?<=[ぁ-ゖ、])(?=[^\Wぁ-ゖ])|(?<![.!?。！？:;,])(?=[.!?。！？:;,]*+$)")
 _TOKEN = re.compile(r"[ァ-ヺー]+|[ぁ-ゖ]+|[\u3400-\u9fff]|[^\W\u3040-\u9fff]+|\ufdd0")
-_STOPS = ".!?。！？ "
+_STOPS = ".!?。！？:;, "
 _STEM = 4  # letters that two forms of a word share
 
 

@@ -67,6 +67,8 @@ class Words:
             end = _TRAILING.match(text, start, stop).start()
             if end < stop and text[end] == '"' and text.count('"', start, end) % 2:
                 end += 1  # name="value"
+            if start < end < stop and text[end - 1 : end + 1] in ("^;", "_;"):
+                end += 1  # ^^;
             if start < end < stop and text[end - 1].isalpha() and _QUOTED_ON.match(text, end):
                 end = stop  # 「Who is it?」と
             if start == end or (self._latin and self._word.fullmatch(text, start, end)):
