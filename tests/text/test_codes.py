@@ -2,7 +2,7 @@ import sys
 import unicodedata
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ikki import IkkiError
@@ -79,7 +79,11 @@ def test_an_ordinary_sentence_has_no_code(language, text):
     assert codes(text, language) == []
 
 
-@given(text=st.text("aAé 'X-,.\"!?猫は三十年、。「」・", max_size=12), language=st.sampled_from(["en", "ja"]))
+@settings(max_examples=500)
+@given(
+    text=st.text("aAé 'X-,.\"!?猫は三十年時半分割平成元千、。「」・", max_size=12),
+    language=st.sampled_from(["en", "ja"]),
+)
 def test_the_quick_test_passes_only_text_with_no_code(text, language):
     for each in (text[:end] for end in range(len(text))):
         assert not (plain_test(language)(each) and found(each, language))

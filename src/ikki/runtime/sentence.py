@@ -1,7 +1,7 @@
 """Sentences on their way through a model: to piece ids with slots, and back to text with slots."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -70,6 +70,10 @@ def joined_sentences(sentences: list[Sentence], gap: str) -> Translation:
     return Translation(parts[1:], tuple(dict.fromkeys(why for each in sentences for why in each.reasons)))
 
 
+def _taken(codes: Iterator[Code], text: str) -> list[Code]:
+    return list(islice(codes, len(SLOT.findall(text))))
+
+
 def _inner(source: Segment) -> slice:
     """Marks before and after all the words need no model, unless their partners stand among the words."""
     content = [
@@ -106,12 +110,15 @@ class SentenceTranslator:
         """`text` is normalised, and has a stand-in for each code."""
         waiting, sentences = iter(codes), []
         for whole in split_sentences(text, self.source):
-            if not codes and len((plain := self._encode([whole])).ids) <= self._max_pieces:
-                sentences.append(plain)
-                continue
-            parts = list(split_until(whole, self._fits))
+            own = _taken(waiting, whole) if codes else []
+            if not own or has_room(whole):
+                sentence = self._encode(unflatten(whole, own) if own else [whole])
+                if len(sentence.ids) <= self._max_pieces:
+                    sentences.append(sentence)
+                    continue
+            parts, unused = list(split_until(whole, self._fits)), iter(own)
             for part in parts:
-                sentences.append(self._encode(unflatten(part, islice(waiting, len(SLOT.findall(part))))))
+                sentences.append(self._encode(unflatten(part, _taken(unused, part))))
                 sentences[-1].reasons = (SPLIT,) * (len(parts) > 1)
         return sentences
 

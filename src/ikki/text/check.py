@@ -44,10 +44,10 @@ def _is_number(code: Code) -> bool:
     return bool(_FIGURES.fullmatch(code.text))
 
 
-def _codes(segment: Segment) -> Counter[str]:
+def _codes(segment: Segment) -> list[str]:
     """Numbers go by value, and a language chooses its own access key."""
     codes = (code for code in codes_of(segment) if not _is_number(code))
-    return Counter(code.kind if code.kind is Kind.ACCESS_KEY else code.text for code in codes)
+    return sorted(code.kind if code.kind is Kind.ACCESS_KEY else code.text for code in codes)
 
 
 def _order(segment: Segment) -> list[str]:
@@ -92,6 +92,8 @@ def _numbers_differ(source: Segment, translation: Segment) -> bool:
         return Counter(value for part in parts for value in values(as_text([part])))
 
     wanted, written = figures(source, in_text=False), figures(translation, in_text=True)
+    if wanted.items() == written.items():
+        return False
     if wanted - written:
         return True
     # A number in words may become figures. Only in Chinese and Japanese can we see that there is none.
@@ -103,14 +105,14 @@ def _numbers_differ(source: Segment, translation: Segment) -> bool:
 
 
 def faults(source: Segment, translation: Segment) -> list[Fault]:
-    (nesting, filled), (new_nesting, new_filled) = _pairs(source), _pairs(translation)
-    strays = [len(stray_brackets(without_codes(side))) for side in (source, translation)]
-    found = {
-        Fault.CODES: _codes(source) != _codes(translation),
-        Fault.ORDER: sorted(order := _order(source)) == sorted(new := _order(translation)) and order != new,
-        Fault.NESTING: nesting != new_nesting,
-        Fault.EMPTY: bool(filled - new_filled),
-        Fault.BRACKETS: strays[1] > strays[0],
-        Fault.NUMBERS: _numbers_differ(source, translation),
-    }
-    return [fault for fault, present in found.items() if present]
+    found = [Fault.CODES] * (_codes(source) != _codes(translation))
+    if (order := _order(source)) != (new_order := _order(translation)) and sorted(order) == sorted(new_order):
+        found.append(Fault.ORDER)
+    if any(code.kind in (Kind.OPENING, Kind.CLOSING) for code in codes_of([*source, *translation])):
+        (nesting, filled), (new_nesting, new_filled) = _pairs(source), _pairs(translation)
+        found += [Fault.NESTING] * (nesting != new_nesting) + [Fault.EMPTY] * bool(filled - new_filled)
+    if (strays := stray_brackets(without_codes(translation))) and len(strays) > len(
+        stray_brackets(without_codes(source))
+    ):
+        found.append(Fault.BRACKETS)
+    return found + [Fault.NUMBERS] * _numbers_differ(source, translation)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
 
 from ikki.text.languages import base_language, is_cjk
-from ikki.text.segments import Kind
+from ikki.text.segments import STAND_IN, Kind
 
 # Source text is NFKC by now, so full-width marks other than 。 and 、 are ASCII.
 _INNER_STOP = re.compile(r"[.!?。।؟።][^\w.!?。।؟።]*+\w")
@@ -39,7 +39,7 @@ def _ends(text: str, language: str) -> Iterator[int]:
 
 def split_sentences(text: str, language: str) -> list[str]:
     """A mark between two sentences goes with the first, and an opening with the second."""
-    plain = text if text.isascii() else text.translate(_HIDING_CODES)
+    plain = text.translate(_HIDING_CODES) if STAND_IN.search(text) else text
     if not _INNER_STOP.search(plain):
         return [text]
     cuts = [0]

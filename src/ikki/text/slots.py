@@ -55,7 +55,7 @@ class SlotTokenizer:
             if bare and " " in run[0] and text[done : done + 1] not in ".,;:!?":
                 bare += " "
         ids = self._tokenizer.encode(bare + text[done:])
-        starts = self._tokenizer.starts(ids)
+        starts = self._tokenizer.starts(ids) if marks else []
         for place, piece in reversed(marks):
             ids.insert(bisect_left(starts, place), piece)
         merged: list[int] = []
