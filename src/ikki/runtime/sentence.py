@@ -21,8 +21,9 @@ from ikki.text.segments import (
     partners,
     unflatten,
 )
-from ikki.text.sentences import split_sentences, split_until
+from ikki.text.sentences import has_inner_stop, split_sentences, split_until
 from ikki.text.slots import SLOT, WORD_SLOTS, SlotTokenizer, has_room, number_slots
+from ikki.text.subwords import Tokenizer
 
 Model = Callable[[list[Ids]], Sequence[Rated]]
 
@@ -32,7 +33,7 @@ NOTHING_WRITTEN = "the model wrote nothing, so it is left untranslated"
 ENDLESS = "the translation did not end, and is cut short"
 
 _CONTENT = re.compile(f"[^\\W_]|[{WORD_SLOTS}]")
-_MAY_NEED_MENDING = re.compile(r"[\ufdd0-\ufdef<{}%~_`*|\\()（）\[\]【】\x00-\x1f]")
+_MAY_NEED_MENDING = re.compile(r"[<{}%~_`*|\\()（）\[\]【】\x00-\x1f]|  ")
 
 
 @dataclass(slots=True)
@@ -102,8 +103,9 @@ def _shown(inner: Segment) -> Segment:
 
 
 class SentenceTranslator:
-    def __init__(self, tokenizer: SlotTokenizer, source: str, target: str, max_pieces: int) -> None:
-        self.tokenizer, self.source, self.target, self._max_pieces = tokenizer, source, target, max_pieces
+    def __init__(self, tokenizer: Tokenizer, source: str, target: str, max_pieces: int) -> None:
+        self.tokenizer, self._plain = SlotTokenizer(tokenizer), tokenizer
+        self.source, self.target, self._max_pieces = source, target, max_pieces
         self._cased = not written_without_spaces(source)
 
     def split(self, text: str, codes: list[Code]) -> list[Sentence]:
@@ -121,6 +123,15 @@ class SentenceTranslator:
                 sentences.append(self._encode(unflatten(part, _taken(unused, part))))
                 sentences[-1].reasons = (SPLIT,) * (len(parts) > 1)
         return sentences
+
+    def split_plain(self, text: str) -> list[Sentence]:
+        """The same for text with no code, and quicker for one sentence."""
+        if (
+            not (has_inner_stop(text) or text.isupper())
+            and len(ids := self._plain.encode(text)) <= self._max_pieces
+        ):
+            return [Sentence([text], ids, text)]
+        return self.split(text, [])
 
     def run(self, sentences: list[Sentence], model: Model) -> None:
         """Set what is `written` for those that have words: one text, which may hold slots."""
@@ -148,12 +159,14 @@ class SentenceTranslator:
         return Sentence(source, self.tokenizer.encode(text), text, inner, shown, capitals)
 
     def _decode(self, sentence: Sentence, ids: Ids) -> str:
-        text = without_loops(self.tokenizer.decode(ids), sentence.text, self.target)
+        text = self.tokenizer.decode(ids)
+        if len(set(ids)) + 2 <= len(ids):  # a loop repeats pieces
+            text = without_loops(text, sentence.text, self.target)
+        if not text.isascii():
+            text = SLOT.sub(lambda slot: slot[0] * (slot[0] in sentence.text), text)
         if _MAY_NEED_MENDING.search(text):
             from ikki.text.repair import without_syntax
 
-            text = without_syntax(
-                SLOT.sub(lambda slot: slot[0] * (slot[0] in sentence.text), text), sentence.text
-            )
-        text = checked(text.strip() if _CONTENT.search(text) else "", sentence, ids)
+            text = without_syntax(text, sentence.text)
+        text = checked(text.strip() if text[:1].isalnum() or _CONTENT.search(text) else "", sentence, ids)
         return text.upper() if sentence.capitals else text

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ikki.runtime.sentence import Model, SentenceTranslator, joined_sentences
+from ikki.runtime.sentence import Model, Sentence, SentenceTranslator, joined_sentences
 from ikki.text.normalising import normalise
 from ikki.text.plain import plain_test
 from ikki.text.segments import Segment, Translation
 from ikki.text.sentences import sentence_gap
-from ikki.text.slots import SlotTokenizer
 from ikki.text.subwords import Tokenizer
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ class WholeText:
     def __init__(
         self, tokenizer: Tokenizer, source: str, target: str, max_pieces: int, glossary: "Glossary | None"
     ) -> None:
-        self._sentences = SentenceTranslator(SlotTokenizer(tokenizer), source, target, max_pieces)
+        self._sentences = SentenceTranslator(tokenizer, source, target, max_pieces)
         self._glossary, self._gap = glossary, sentence_gap(target)
         self._is_plain = (lambda _: False) if glossary else plain_test(source)
 
@@ -35,23 +34,23 @@ class WholeText:
         return CodedText(self._sentences, self._glossary)
 
     def translate(self, segments: Sequence[Segment], model: Model) -> list[Translation]:
-        is_plain = [
-            len(each) == 1 and isinstance(each[0], str) and self._is_plain(each[0]) for each in segments
-        ]
-        if all(is_plain):
-            return self._translate_plain([str(each[0]) for each in segments], model)
-        lines = [str(each[0]) for each, plain in zip(segments, is_plain, strict=True) if plain]
-        others = [each for each, plain in zip(segments, is_plain, strict=True) if not plain]
-        results = iter(self._coded.translate(others, model)), iter(self._translate_plain(lines, model))
-        return [next(results[bool(plain)]) for plain in is_plain]
-
-    def _translate_plain(self, lines: list[str], model: Model) -> list[Translation]:
-        split = [self._sentences.split(normalise(line), []) for line in lines]
-        self._sentences.run([sentence for sentences in split for sentence in sentences], model)
-        translations = [joined_sentences(sentences, self._gap) for sentences in split]
-        for line, translation in zip(lines, translations, strict=True):
-            if any(_DIGIT.search(str(written[0])) for written, _ in translation.sentences):
+        plain: dict[int, list[Sentence]] = {}
+        sentences: list[Sentence] = []
+        others = []
+        for index, segment in enumerate(segments):
+            if len(segment) == 1 and isinstance(text := segment[0], str) and self._is_plain(text):
+                plain[index] = self._sentences.split_plain(normalise(text))
+                sentences += plain[index]
+            else:
+                others.append(segment)
+        self._sentences.run(sentences, model)
+        for sentence in sentences:
+            if _DIGIT.search(str(sentence.written[0])):
                 from ikki.text.check import faults
 
-                translation.reasons = (*translation.reasons, *faults([line], translation.segment))
-        return translations
+                sentence.reasons += tuple(faults(sentence.source, sentence.written))
+        coded = iter(self._coded.translate(others, model) if others else ())
+        return [
+            joined_sentences(plain[index], self._gap) if index in plain else next(coded)
+            for index in range(len(segments))
+        ]

@@ -87,13 +87,15 @@ def _pairs(segment: Segment) -> tuple[Counter[tuple[str, ...]], Counter[str]]:
 
 
 def _numbers_differ(source: Segment, translation: Segment) -> bool:
-    def figures(segment: Segment, in_text: bool) -> Counter[str]:
-        parts = (part for part in segment if (in_text if isinstance(part, str) else _is_number(part)))
-        return Counter(value for part in parts for value in values(as_text([part])))
+    def figures(segment: Segment, in_text: bool) -> list[str]:
+        parts = [part for part in segment if (in_text if isinstance(part, str) else _is_number(part))]
+        return values(" ".join([part if isinstance(part, str) else part.text for part in parts]))
 
-    wanted, written = figures(source, in_text=False), figures(translation, in_text=True)
-    if wanted.items() == written.items():
+    if (of_source := figures(source, in_text=False)) == (
+        of_translation := figures(translation, in_text=True)
+    ):
         return False
+    wanted, written = Counter(of_source), Counter(of_translation)
     if wanted - written:
         return True
     # A number in words may become figures. Only in Chinese and Japanese can we see that there is none.

@@ -27,6 +27,7 @@ _IN_TURN = re.compile(
 _LETTERED_WORDS = re.compile(
     "Tシャツ|Eメール|Uターン|X線"
 )  # Japanese words that are spelt with a Latin letter
+_KEY_SIGN = re.compile("[&~_＆＿]")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]+")
 _FOREIGN_LETTER = regex.compile(r"[\p{L}--\p{ASCII}]", regex.V1)
 _FOREIGN_GAP = re.compile(r"""[\s,.;:!?'"’“”…–—-]{1,4}""")
@@ -70,7 +71,9 @@ class CodeFinder:
     def __call__(self, segment: Segment) -> Segment:
         """What is left as text is not yet normalised."""
         segment = [without_ruby(part) if isinstance(part, str) else part for part in joined(segment)]
-        text, given = _flattened(take_key_off(segment, self._source))
+        if any(isinstance(part, str) and _KEY_SIGN.search(part) for part in segment):
+            segment = take_key_off(segment, self._source)
+        text, given = _flattened(segment)
         syntax = list(find_syntax(text, given))
         # A stand-in that is the user's own character is a symbol like any other.
         folded = STAND_IN.sub("\ufffd", text).translate(_FOLDED)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from ikki.text.segments import LETTER, Code, Kind, Segment, Translation, as_text, joined, partners
+from ikki.text.segments import LETTER, Code, Kind, Segment, Translation, as_text, codes_of, joined, partners
 
 _PARTICLE = re.compile("[をがはにのでともへやか]")
 _GOES_ON = re.compile(r"[をがはにのでともへやか]| [a-zà-ÿа-я]")
@@ -91,6 +91,8 @@ def _continues(run: Segment, gap: str, code: Code) -> bool:
 
 def grouped(segment: Segment, sets_aside: Callable[[Code], bool]) -> Segment:
     """A pair that holds no words becomes one code, and so does each whose opening `sets_aside` picks."""
+    if len(codes_of(segment)) < 2:
+        return joined(segment)
     result: Segment = []
     run: Segment = []
     gap = ""

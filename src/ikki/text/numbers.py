@@ -21,7 +21,7 @@ _GROUP = rf"(?=[{_SIGNS}])(?:{_ONES}?千)?(?:{_ONES}?百)?(?:{_DIGIT}?十)?{_ONE
 _NUMERAL = rf"(?=[{_SIGNS}])(?:{_GROUP}[万萬億亿兆]{{1,2}}){{0,3}}(?:{_GROUP})?"
 _SMALL = f"[0-9]{{1,2}}|{_DIGIT}?十{_DIGIT}?|{_DIGIT}"
 _MONTH = "(?:1[0-2]|0?[1-9]|十[一二])"
-_NUMBERS = rf"""
+_NUMBERS = rf"""(?=[{_SIGNS}明大昭平令])(?:
     (?<![%{_SIGNS}万萬億亿兆数何幾])(?<![0-9][,./:])(?:
         (?<![A-Za-z_$])(?P<word> (?:{_MONTH}[〜~-])?{_MONTH}月 | (?<![−-])1(?:[人つ度番杯生]|日中)
           | [1-9][つ番回度人日]目
@@ -34,7 +34,7 @@ _NUMBERS = rf"""
         (?:(?P<to>[〜~–—―ー、・-]|から)(?P<high>{_NUMERAL}))?
     )
   | (?P<era>{"|".join(_YEAR_BEFORE_ERA)})(?P<year>元|{_SMALL})(?=年)
-"""
+)"""
 # Before any other kanji, a numeral is part of a word: 八百屋, 五十嵐, 四万十川.
 _COUNTED = re.compile(
     r"[円人名個本枚冊回度歳才年日時分秒週件台匹頭羽階番号点倍軒通部巻杯着足票社校席曲行桁字語件組対種戸発段代位"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ikki.text.check import stray_brackets
-from ikki.text.segments import STAND_IN, Code, Kind, Segment, flatten, partners, unflatten
+from ikki.text.segments import STAND_IN, Code, Kind, Segment, codes_of, flatten, partners, unflatten
 
 # The model was shown no syntax, so any that it writes is made up.
 _SYNTAX = re.compile(
@@ -15,6 +15,7 @@ _SYNTAX = re.compile(
 # Where a code can go: at either end of the words, after a space, or where a run of hiragana ends.
 _GAPS = re.compile(r"^|(?<= )|(?<=[ぁ-ゖ、])(?=[^\Wぁ-ゖ])|(?<![.!?。！？:;,])(?=[.!?。！？:;,]*+$)")
 _TOKEN = re.compile(r"[ァ-ヺー]+|[ぁ-ゖ]+|[\u3400-\u9fff]|[^\W\u3040-\u9fff]+|\ufdd0")
+_AROUND_SLOT = re.compile(f"({STAND_IN.pattern})")
 _STOPS = ".!?。！？:;, "
 _STEM = 4  # letters that two forms of a word share
 
@@ -28,7 +29,7 @@ def without_syntax(written: str, source: str) -> str:
 def read_slots(written: str, owners: dict[str, Code]) -> Segment:
     """Each slot's code, once. A slot that the source does not have is dropped."""
     unseen = dict(owners)
-    parts = re.split(f"({STAND_IN.pattern})", written)
+    parts = _AROUND_SLOT.split(written)
     found = (unseen.pop(part, "") if index % 2 else part for index, part in enumerate(parts))
     return list(filter(None, found))
 
@@ -36,6 +37,8 @@ def read_slots(written: str, owners: dict[str, Code]) -> Segment:
 def with_lost_codes(translation: Segment, source: Segment) -> tuple[Segment, list[Code]]:
     """Put each lost code as far into the translation as it is into the source. Whole pairs are left out."""
     text, codes = flatten(translation)
+    if len(codes) == len(codes_of(source)):
+        return translation, []
     paired = {source[index] for pair in partners(source).items() for index in pair}
     present, gaps = set(codes), [gap.start() for gap in _GAPS.finditer(text)]
     placed = [(found.start(), 1, code) for found, code in zip(STAND_IN.finditer(text), codes, strict=True)]

@@ -8,7 +8,7 @@ from ikki.text.languages import base_language, is_cjk
 from ikki.text.segments import STAND_IN, Kind
 
 # Source text is NFKC by now, so full-width marks other than 。 and 、 are ASCII.
-_INNER_STOP = re.compile(r"[.!?。।؟።][^\w.!?。।؟።]*+\w")
+has_inner_stop = re.compile(r"[.!?。।؟።][^\w.!?。।؟።]*+\w").search
 # sentencex parts a Japanese quotation from its と, and misses a sentence that starts with a digit.
 _CJK_END = (
     r"「[^「」]{0,200}+」(?!\s*+「)|\([^()]{0,200}+\)|[!?]++(?=と|って)|(?P<end>」(?=\s*+「)"
@@ -40,7 +40,7 @@ def _ends(text: str, language: str) -> Iterator[int]:
 def split_sentences(text: str, language: str) -> list[str]:
     """A mark between two sentences goes with the first, and an opening with the second."""
     plain = text.translate(_HIDING_CODES) if STAND_IN.search(text) else text
-    if not _INNER_STOP.search(plain):
+    if not has_inner_stop(plain):
         return [text]
     cuts = [0]
     for end in _ends(plain, language):

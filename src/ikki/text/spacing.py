@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 
 from ikki.text.languages import base_language, written_without_spaces
-from ikki.text.segments import Code, Kind, Segment, flatten, joined, unflatten
+from ikki.text.segments import STAND_IN, Code, Kind, Segment, flatten, joined, unflatten
 
 Side = tuple[Code, bool]  # a code, and whether its right side is meant
 
@@ -14,11 +14,14 @@ _LETTER_OR_CODE = re.compile(rf"{_SPACED_LETTER}|{Kind.WORD}")
 _ANY_LETTER = re.compile(rf"\w|{Kind.WORD}")
 _OPENS_INSIDE_WORD = re.compile(rf"(?<!\w)({_SPACED_LETTER}++)({Kind.OPENING}++)(?={_SPACED_LETTER})")
 _ENDS_INSIDE_WORD = re.compile(rf"(?<={_SPACED_LETTER})([{Kind.CLOSING}{Kind.MARK}]++)({_SPACED_LETTER}++)")
+_SPACES = re.compile("  +")
 _SPACE_AFTER_OPENING = re.compile(f"([{Kind.OPENING}{Kind.ANCHOR}]++) ")
 _SPACE_BEFORE_CLOSING = re.compile(f" ({Kind.CLOSING}++)")
 _SPACE_BEFORE_STOP = re.compile(rf" (?=[.,][{_TAGS}]*+(?: |$))")
 # Two neighbours with no space, and any tags between them. A space goes after the closings.
-_JUNCTION = re.compile(rf"(?=([^ {_TAGS}])({Kind.CLOSING}*+)([{_TAGS}]*+)([^ {_TAGS}]))")
+_JUNCTION = re.compile(
+    rf"(?=.?{STAND_IN.pattern})(?=([^ {_TAGS}])({Kind.CLOSING}*+)([{_TAGS}]*+)([^ {_TAGS}]))"
+)
 
 
 def tight_sides(source: Segment, language: str) -> set[Side]:
@@ -55,14 +58,13 @@ def _needs_space(left: str, right: str, between: list[Code], spaced_language: bo
 def space_codes(segment: Segment, language: str, tight: Container[Side] = (), snap: bool = False) -> Segment:
     """Keep codes from running into words, and spaces outside tags. `snap` moves marks out of words."""
     text, codes = flatten(joined(segment))
-    if snap:
-        text = _ENDS_INSIDE_WORD.sub(r"\2\1", _OPENS_INSIDE_WORD.sub(r"\2\1", text))
-    for _ in range(2):  # moving one space can put it beside another
-        text = _SPACE_BEFORE_CLOSING.sub(r"\1 ", _SPACE_AFTER_OPENING.sub(r" \1", re.sub("  +", " ", text)))
-    text = _SPACE_BEFORE_STOP.sub("", re.sub("  +", " ", text)).strip(" ")
-    at = dict(
-        zip((place for place, sign in enumerate(text) if "\ufdd0" <= sign <= "\ufdef"), codes, strict=True)
-    )
+    if any(code.kind is not Kind.WORD for code in codes):
+        if snap:
+            text = _ENDS_INSIDE_WORD.sub(r"\2\1", _OPENS_INSIDE_WORD.sub(r"\2\1", text))
+        for _ in range(2):  # moving one space can put it beside another
+            text = _SPACE_BEFORE_CLOSING.sub(r"\1 ", _SPACE_AFTER_OPENING.sub(r" \1", _SPACES.sub(" ", text)))
+    text = _SPACE_BEFORE_STOP.sub("", _SPACES.sub(" ", text)).strip(" ")
+    at = dict(zip((found.start() for found in STAND_IN.finditer(text)), codes, strict=True))
     parts: list[str] = []
     done = 0
     for found in _JUNCTION.finditer(text):
