@@ -32,8 +32,8 @@ def write_corpus(folder: Path, count: int) -> None:
 
 def measure(folder: Path) -> tuple[int, float, float]:
     """Pairs batched, seconds, and peak megabytes on Linux."""
-    from ikki.pipeline.recipe_file import load_recipe
     from ikki.pipeline.run import train
+    from ikki.recipe.reading import load_recipe
 
     started = time.perf_counter()
     prepared = train(load_recipe(folder / "recipe.toml"), folder / "run", until="prepare")["prepare"]

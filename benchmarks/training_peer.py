@@ -23,8 +23,8 @@ from typing import Any
 import cpuinfo
 import typer
 
-from ikki.pipeline.presets import model_shape
-from ikki.pipeline.recipe_file import load_recipe
+from ikki.recipe.plan import Facts, resolve
+from ikki.recipe.reading import load_recipe
 from ikki.text.subwords import Tokenizer
 
 _PEER_ALLOWANCE = 4  # times ikki's time
@@ -139,7 +139,7 @@ def main(recipe: Path, peer_python: Path, goal: float = 30) -> None:
             "model_dir": str(folder / "peer"),
             "use_cuda": False,
             "data": data,
-            "model": peer_model(model_shape(load_recipe(recipe), pairs)),
+            "model": peer_model(resolve(load_recipe(recipe), Facts(pairs)).recipe.teacher.shape),
             "training": _PEER_TRAINING,
             "testing": _PEER_TESTING,
         }

@@ -12,8 +12,8 @@ from ikki.corpus.batches import Pairs
 from ikki.corpus.sentences import writing_sentences
 from ikki.corpus.synthetic import generate_pairs
 from ikki.nn.layers import Shape
-from ikki.pipeline.recipe_file import load_recipe
 from ikki.pipeline.run import train
+from ikki.recipe.reading import load_recipe
 from ikki.students import STUDENTS
 from ikki.text.pieces import PAD
 from ikki.text.subwords import Tokenizer, train_tokenizer

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from ikki.files import read_json
-from ikki.pipeline.recipe_file import load_recipe
+from ikki.recipe.reading import load_recipe
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 

@@ -46,17 +46,17 @@ def test_the_held_out_set_is_a_tenth_whatever_the_order():
 
 
 @pytest.mark.parametrize(
-    ("source", "target", "ended", "fault"),
+    ("source", "target", "fault"),
     [
-        ("A dog runs.", "Ein Hund rennt.", True, None),
-        ("A dog runs.", " ", True, "empty"),
-        ("A dog runs.", "Ein Hund rennt", False, "looping"),
-        ("A dog runs.", "Ein Hund und und und und und rennt.", True, "looping"),
-        ("No, no, no, no, no, no!", "Nein, nein, nein, nein, nein, nein!", True, None),
-        ("It is 100000000 km.", "Es sind 100000000 km.", True, None),
-        ("A dog runs across the grass.", "A dog runs across the grass", True, "untranslated"),
-        ("Berlin", "Berlin", True, None),
+        ("A dog runs.", "Ein Hund rennt.", None),
+        ("A dog runs.", " ", "empty"),
+        ("A dog runs.", "Ein ⁇ rennt.", "unknown_piece"),
+        ("A dog runs.", "Ein Hund und und und und und rennt.", "looping"),
+        ("No, no, no, no, no, no!", "Nein, nein, nein, nein, nein, nein!", None),
+        ("It is 100000000 km.", "Es sind 100000000 km.", None),
+        ("A dog runs across the grass.", "A dog runs across the grass", "untranslated"),
+        ("Berlin", "Berlin", None),
     ],
 )
-def test_faults_of_a_teachers_translation(source, target, ended, fault):
-    assert translation_fault(source, target, ended) == fault
+def test_faults_of_a_teachers_translation(source, target, fault):
+    assert translation_fault(source, target) == fault

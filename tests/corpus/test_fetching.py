@@ -8,7 +8,7 @@ import pytest
 
 from ikki import IkkiError
 from ikki.files import sha256
-from ikki.pipeline.recipe_file import load_recipe
+from ikki.recipe.reading import load_recipe
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from ikki.files import read_json
 from ikki.pipeline.stages import shards
 from ikki.students.ctc.network import CtcStudent
 from ikki.students.ctc.sizing import choose_frames, split_vocabulary
+from ikki.teachers import local
 
 
 def folders(run):
@@ -134,7 +135,7 @@ def test_a_beam_changes_the_distilled_text_alone(train_briefly):
 
 
 def test_distilling_resumes_after_its_last_whole_shard(train_briefly, monkeypatch):
-    translate_ids, calls = shards.translate_ids, []
+    translate_ids, calls = local.translate_ids, []
 
     def interrupt_the_third(engine, sources, threads):
         calls.append(len(sources))
@@ -144,7 +145,7 @@ def test_distilling_resumes_after_its_last_whole_shard(train_briefly, monkeypatc
 
     unbroken = train_briefly(until="distil", out="unbroken")
     monkeypatch.setattr(shards, "SHARD_SENTENCES", 100)
-    monkeypatch.setattr(shards, "translate_ids", interrupt_the_third)
+    monkeypatch.setattr(local, "translate_ids", interrupt_the_third)
     with pytest.raises(KeyboardInterrupt):
         train_briefly(until="distil")
     runs = unbroken, train_briefly(until="distil")
@@ -158,7 +159,7 @@ def test_ctc_misfits_are_counted_with_their_repeats(store_pairs):
     assert choose_frames(pairs, None) == (3, 0)
 
 
-def test_the_gate_stands_where_a_frame_scores_the_fewest_pieces():
+def test_the_adaptive_softmax_is_cut_where_a_frame_scores_the_fewest_pieces():
     counts = Counter({7: 60, 8: 30} | dict.fromkeys(range(10, 20), 1))
     # Of 100 frames, 1 common piece costs 1 + 0.4 · 11; 2 cost 2 + 0.1 · 10; 3 cost 3 + 0.09 · 9.
     assert split_vocabulary(counts, frames=100) == ([7, 8], [*range(10, 20)])

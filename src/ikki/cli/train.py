@@ -67,7 +67,7 @@ def init(
     out: Annotated[Path, typer.Option("--out", "-o", help="The recipe to write.")] = Path("recipe.toml"),
 ) -> None:
     """Write a commented recipe for your files."""
-    from ikki.pipeline.template import write_recipe
+    from ikki.recipe.template import write_recipe
 
     write_recipe(
         out,
@@ -93,7 +93,7 @@ def train(
 ) -> None:
     """Turn a recipe's corpora into a model. Run it again to resume."""
     with _training(out):
-        from ikki.pipeline.recipe_file import load_recipe
+        from ikki.recipe.reading import load_recipe
 
         loaded = load_recipe(recipe, overrides or [])  # before the seconds that torch takes to import
         from ikki.pipeline import run

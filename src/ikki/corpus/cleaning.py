@@ -60,11 +60,13 @@ def piece_fault(source_pieces: int, target_pieces: int, max_pieces: int, max_rat
     return "badly_matched" if longer > max_ratio * shorter + 5 else None
 
 
-def translation_fault(source: str, target: str, ended: bool = True) -> str | None:
+def translation_fault(source: str, target: str) -> str | None:
     """Why a student should not learn from a teacher's translation."""
     if not target.strip():
         return "empty"
-    if not ended or (_LOOP.search(target) and not _LOOP.search(source)):
+    if "⁇" in target and "⁇" not in source:
+        return "unknown_piece"
+    if _LOOP.search(target) and not _LOOP.search(source):
         return "looping"
     # A name or a word of two languages may well stay as it is.
     return "untranslated" if len(source) > 20 and _loose_digest(source) == _loose_digest(target) else None

@@ -32,6 +32,15 @@ def _find_file(written: Path, info: ValidationInfo) -> Path:
 ExistingFile = Annotated[Path, AfterValidator(_find_file)]
 
 
+def file_of_run(name: str) -> AfterValidator:
+    """For a key that takes a file, or the folder of the run that holds it."""
+
+    def find(written: Path, info: ValidationInfo) -> Path:
+        return _find_file(written / name if locate(written, info).is_dir() else written, info)
+
+    return AfterValidator(find)
+
+
 class _Packed(Settings):
     url: str | None = Field(default=None, pattern="^https?://")
     sha256: str | None = Field(default=None, pattern="^[0-9a-fA-F]{64}$")

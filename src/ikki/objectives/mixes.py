@@ -24,6 +24,17 @@ def members(mix: str, brss_direction: str = "forward") -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def checked_mix(mix: str) -> str:
+    """As a recipe may write it."""
+    if mix not in ("auto", "none"):
+        members(mix)
+    return mix
+
+
+def needs_bunsetsu(mix: str) -> bool:
+    return any(OBJECTIVES[name].needs_bunsetsu for name in members(mix))
+
+
 def objectives_of(mix: str, language: str, brss_direction: str) -> list[str]:
     """Only Japanese has bunsetsu. A language that can take nothing in the mix takes MASS."""
     names = members(mix, brss_direction)

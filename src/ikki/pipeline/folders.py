@@ -38,9 +38,7 @@ def exclusive(folder: Path, role: str) -> Iterator[None]:
     try:
         lock = FileLock(folder / ".lock").acquire(blocking=False)
     except Timeout:
-        raise IkkiError(
-            f"{folder} is in use by another ikki command; wait for it, or name another --out"
-        ) from None
+        raise IkkiError(f"{folder} is in use by another ikki command; wait, or name another --out") from None
     with lock:
         yield
 

@@ -6,20 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from ikki.errors import IkkiError
-from ikki.evaluation.lengths import bleu_by_length
 from ikki.evaluation.scores import compare
 from ikki.files import write_json, write_text
 from ikki.pipeline import run
 from ikki.pipeline.folders import exclusive
 from ikki.pipeline.grid_file import Cell, Grid
-from ikki.pipeline.recipe import Recipe
-from ikki.pipeline.stages import analyse, export, report
-from ikki.pipeline.stages import tokenizer as tokenizer_stage
-from ikki.pipeline.stages.clean import read_split
-from ikki.pipeline.store import WORK, Output, Store, Summary
+from ikki.pipeline.stages import analyse, report, score
+from ikki.pipeline.store import Store
 from ikki.report.grid_page import grid_page
-from ikki.runtime.translator import Translator
-from ikki.text.lines import read_lines
+from ikki.training.hardware import choose_hardware
 from ikki.training.ranks import launched_with_others
 
 logger = logging.getLogger(__name__)
@@ -34,7 +29,7 @@ class _Result:
 
 def run_grid(grid: Grid, folder: Path, store: Path | None = None) -> dict[str, Any]:
     for cell in grid.cells:
-        run.check(cell.recipe)
+        run.first_plan(cell.recipe)
         if not cell.recipe.trains_teacher:
             raise IkkiError(f"a grid's runs must train their own teacher, and {cell.name} does not")
     if launched_with_others():
@@ -53,11 +48,7 @@ def run_grid(grid: Grid, folder: Path, store: Path | None = None) -> dict[str, A
                 None if rival is None else _p_values(results[rival], result, cell.recipe.target)
                 for rival in rivals
             ]
-        table = {
-            "system": grid.system,
-            "baselines": grid.baselines,
-            "runs": [result.row for result in results],
-        }
+        table = {"system": grid.system, "baselines": grid.baselines, "runs": [each.row for each in results]}
         write_json(folder / "grid.json", table)
         write_text(folder / report.PAGE, grid_page(table))
     return table
@@ -65,7 +56,8 @@ def run_grid(grid: Grid, folder: Path, store: Path | None = None) -> dict[str, A
 
 def _run_cell(cell: Cell, system: str, folder: Path, store: Path) -> _Result:
     outputs = run.train(cell.recipe, folder, "convert" if system == "teacher" else "export", store)
-    scored = _score(cell.recipe, system, outputs, Store(store))
+    given = run.first_plan(cell.recipe).recipe, choose_hardware(cell.recipe.hardware), outputs
+    scored = Store(store).obtain(score.Score(*given))
     pretrained = outputs["pretrain"].summary["dev"] if "pretrain" in outputs else {}
     row = {
         "recipe": cell.path.stem,
@@ -73,49 +65,11 @@ def _run_cell(cell: Cell, system: str, folder: Path, store: Path) -> _Result:
         "folder": folder.name,
         "model": outputs[system].folder.name,
         **scored.summary,
-        **(analyse.run(cell.recipe, Store(store), outputs).summary if system == "student" else {}),
+        **(Store(store).obtain(analyse.Analyse(*given)).summary if system == "student" else {}),
         "accuracy": {task: score for task, score in pretrained.items() if "/" in task},
     }
     split = "test" if "test" in scored.summary else "dev"
-    return _Result(
-        row, list(read_lines(scored.folder / f"{split}.txt")), read_split(outputs["clean"], split)[1]
-    )
-
-
-def _score(recipe: Recipe, system: str, outputs: dict[str, Output], store: Store) -> Output:
-    """Greedy translations of dev and test by the model as it would ship, and their scores."""
-
-    def build(folder: Path) -> Summary:
-        if system == "teacher":
-            model = folder / WORK
-            export.write_teacher_alone(
-                model, recipe, outputs["tokenizer"], outputs["teacher"], outputs["convert"]
-            )
-        else:
-            model = outputs["export"].folder / export.FOLDER
-        translator, summary = Translator(model, system, recipe.hardware.threads), {}
-        for split in "dev", "test":
-            sources, references = read_split(outputs["clean"], split)
-            if sources:
-                translations = translator.translate(sources)
-                write_text(folder / f"{split}.txt", "".join(f"{line}\n" for line in translations))
-                result = compare([(system, translations)], references, recipe.target)
-                (scores,) = result["systems"]
-                lengths = list(map(len, map(tokenizer_stage.load(outputs["tokenizer"]).encode, sources)))
-                summary[split] = {
-                    "bleu": scores["bleu"],
-                    "chrf": scores["chrf"],
-                    "bleu_by_length": bleu_by_length(lengths, translations, references, recipe.target),
-                    "signatures": result["signatures"],
-                }
-        return summary
-
-    identity = {
-        "model": outputs["convert" if system == "teacher" else "export"].fingerprint(),
-        "text": outputs["clean"].fingerprint("dev.", "test."),
-        "language": recipe.target,
-    }
-    return store.obtain("score", identity, build)
+    return _Result(row, list(scored.lines(split)), outputs["clean"].split(split)[1])
 
 
 def _p_values(baseline: _Result, result: _Result, language: str) -> dict[str, float] | None:

@@ -6,15 +6,15 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from ikki.corpus.locations import ExistingFile
-from ikki.pipeline.recipe import Recipe, listed
-from ikki.pipeline.recipe_file import load_recipe_with, parse_override, read_toml, validate
+from ikki.recipe.reading import load_recipe_with, parse_override, read_toml, validate
+from ikki.recipe.schema import Recipe, listed
 from ikki.settings import Settings
 
 MAX_RUNS = 1_000
@@ -92,9 +92,7 @@ def load_grid(path: Path, overrides: Sequence[str] = ()) -> Grid:
     asked = dict(map(parse_override, overrides))
     vary = {key: [asked.pop(key)] if key in asked else values for key, values in written.vary.items()}
     cells = [
-        Cell(
-            recipe, values, load_recipe_with(recipe, [*written.set.items(), *values.items(), *asked.items()])
-        )
+        Cell(recipe, values, load_recipe_with(recipe, chain(written.set.items(), (values | asked).items())))
         for recipe in written.recipe
         for values in _combinations(vary)
     ]

@@ -1,67 +1,66 @@
 """A run: its stages, and the folder that gathers their results."""
 
 import logging
-from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
 from ikki.errors import IkkiError
 from ikki.evaluation.scores import bleu_metric
 from ikki.files import copy_file, read_json, write_json
-from ikki.pipeline.flows import flow_of
 from ikki.pipeline.folders import check_replaceable, exclusive, publish_model
-from ikki.pipeline.presets import FEW_PAIRS, model_shape
-from ikki.pipeline.recipe import PRETRAINED_FILE, TEACHER_FILE, Recipe
-from ikki.pipeline.stages import export, pretrain, report
-from ikki.pipeline.store import Output, Store
+from ikki.pipeline.graph import STAGES, graph, walk
+from ikki.pipeline.stage import Output, Outputs, Stage
+from ikki.pipeline.stages.pretrain import given_shape
+from ikki.pipeline.store import Store
+from ikki.recipe.plan import Facts, Plan, resolve
+from ikki.recipe.schema import Recipe
 from ikki.training.hardware import choose_hardware
 from ikki.training.ranks import joining
-
-_PUBLISHED_FILES = {"pretrain": PRETRAINED_FILE, "teacher": TEACHER_FILE, "report": report.PAGE}
 
 logger = logging.getLogger(__name__)
 
 
-def check(recipe: Recipe) -> None:
-    """Find the faults that would otherwise show once the data is prepared, or after hours of training."""
+def first_plan(recipe: Recipe, until: str | None = None) -> Plan:
+    """It finds the faults that would otherwise show once the data is prepared, or after hours of training."""
+    names = dict.fromkeys(stage.name for stage in (STAGES if recipe.trains_teacher else graph(recipe)))
+    if until not in (None, "convert", *names):
+        raise IkkiError(f"this recipe has no stage {until!r}; its stages are {', '.join(names)}")
     choose_hardware(recipe.hardware)
     bleu_metric(recipe.target)
-    if recipe.starting_model:
-        pretrain.open_given(recipe, recipe.starting_model)
-    elif {"width", "heads"} & recipe.teacher.model_fields_set:
-        model_shape(recipe, FEW_PAIRS)
+    return resolve(recipe, Facts(given_shape=given_shape(recipe)))
 
 
-def train(
-    recipe: Recipe, run: Path, until: str | None = None, store: Path | None = None
-) -> dict[str, Output]:
+def train(recipe: Recipe, run: Path, until: str | None = None, store: Path | None = None) -> Outputs:
     """Run the stages up to `until`, reusing those that the store holds already. Every rank calls this."""
-    stages, flow = flow_of(recipe)
-    if until not in (None, *stages):
-        raise IkkiError(f"this recipe has no stage {until!r}; its stages are {', '.join(stages)}")
-    check(recipe)
-    outputs: dict[str, Output] = {}
+    first, outputs = first_plan(recipe, until), Outputs()
     with (
         joining(choose_hardware(recipe.hardware).device.type == "cuda") as ranks,
         exclusive(run, "run") if ranks.leads else nullcontext(),
     ):
         check_replaceable(run / "model")
-        hardware = choose_hardware(recipe.hardware, ranks)
-        built = flow(recipe, Store(store or run / "stages", ranks), hardware, outputs)
-        for stage, output in zip(stages, built, strict=True):
-            if output:
-                outputs[stage] = output
-            if output and ranks.leads:
-                _publish(stage, output, run)
-            if stage == until:
-                break
+        stored = Store(store or run / "stages", ranks)
+        for plan, stage in walk(first, choose_hardware(recipe.hardware, ranks), outputs, until):
+            if len(outputs) == 1:
+                _explain_mix(plan)
+            outputs[stage.name] = stored.obtain(stage)
+            if ranks.leads:
+                _publish(stage, outputs[stage.name], run)
         if ranks.leads:
-            write_metrics(run, outputs, stages[stages.index(stage) + 1 :])
+            write_metrics(run, outputs, [kind.name for kind in graph(plan.recipe)])
     return outputs
 
 
-def write_metrics(run: Path, outputs: dict[str, Output], unreached: Sequence[str]) -> None:
-    """Entries of the `unreached` stages stay, since they describe the model and the report that stay."""
+def _explain_mix(plan: Plan) -> None:
+    if "pretrain.mix" in plan.origins:
+        why = f"with only {plan.facts.pairs} pairs, and monolingual text in both languages"
+        how = 'Set pretrain.mix = "none" to do without'
+        logger.info("pretrain: %s, ikki will pre-train with %s. %s", why, plan.recipe.pretrain.mix, how)
+    elif plan.recipe.data.mono_target and plan.recipe.pretrain.mix == "auto":
+        logger.info("pretrain: skipped, so data.mono_target is unused. See pretrain.mix in docs/recipe.md")
+
+
+def write_metrics(run: Path, outputs: Outputs, stages: list[str]) -> None:
+    """Entries of unreached `stages` stay, since they describe the model and the report that stay."""
     path = run / "metrics.json"
     try:
         earlier = read_json(path)
@@ -71,7 +70,7 @@ def write_metrics(run: Path, outputs: dict[str, Output], unreached: Sequence[str
         stage: output.summary | {"seconds": output.seconds, "folder": output.folder.name}
         for stage, output in outputs.items()
     }
-    for stage in filter(earlier.get, unreached):
+    for stage in [stage for stage in stages if stage in earlier and stage not in outputs]:
         parents = {name: earlier[name]["folder"] for name in outputs if name in earlier}
         parents |= earlier[stage].pop("built_on", {})
         replaced = {name: old for name, old in parents.items() if old != metrics.get(name, {}).get("folder")}
@@ -79,11 +78,10 @@ def write_metrics(run: Path, outputs: dict[str, Output], unreached: Sequence[str
     write_json(path, metrics)
 
 
-def _publish(stage: str, output: Output, run: Path) -> None:
-    if name := _PUBLISHED_FILES.get(stage):
-        copy_file(output.folder / name, run / name)
-    if stage == "export":
-        publish_model(output.folder / export.FOLDER, run / "model")
-        logger.info("export: the model is in %s", run / "model")
-    elif stage == "report":
-        logger.info("report: open %s to see the run", run / report.PAGE)
+def _publish(stage: Stage, output: Output, run: Path) -> None:
+    for message in stage.messages(output.summary):
+        logger.info("%s: %s", stage.name, message)
+    if stage.publishes:
+        built = output.folder / stage.publishes
+        (publish_model if built.is_dir() else copy_file)(built, run / stage.publishes)
+        logger.info("%s: wrote %s", stage.name, run / stage.publishes)

@@ -1,13 +1,11 @@
-"""The stage store: each stage's output, in a folder named by a hash of its settings and inputs."""
+"""The stage store: each stage's output, in a folder named by a hash of its version, settings and inputs."""
 
 import hashlib
 import json
 import logging
 import shutil
 import time
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,28 +14,12 @@ from filelock import FileLock, Timeout
 from ikki.errors import IkkiError
 from ikki.files import PARTIAL_SUFFIX, files_under, read_json, sha256, write_json
 from ikki.pipeline.folders import claim_folder
+from ikki.pipeline.stage import LOGS, WORK, Output, Stage, Summary
 from ikki.training.ranks import ALONE, Ranks
 
-Summary = dict[str, Any]
-
-# Inside a stage's folder, and no part of its output.
-WORK = "work"  # survives an interruption; removed when the stage ends
-LOGS = "tensorboard"
 _RECORD = "stage.json"
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Output:
-    folder: Path
-    summary: Summary
-    hashes: dict[str, str]
-    seconds: float
-
-    def fingerprint(self, *prefixes: str) -> dict[str, str]:
-        """The hashes of the files whose names start with one of the prefixes; with none, of all."""
-        return {name: digest for name, digest in self.hashes.items() if name.startswith(prefixes or "")}
 
 
 class Store:
@@ -46,22 +28,17 @@ class Store:
             claim_folder(folder, "store")
         self._folder, self._ranks = folder, ranks
 
-    def obtain(
-        self, stage: str, identity: dict[str, Any], build: Callable[[Path], Summary], together: bool = False
-    ) -> Output:
-        """Return the stored output for `identity`, building it first if need be.
-
-        `identity` must hold all that the output depends on. `build` may find its earlier files in `WORK`.
-        The first rank alone builds, unless all do so `together`; even then only its summary counts.
-        """
+    def obtain(self, stage: Stage) -> Output:
+        """Build it if need be. Even if all ranks build it together, only the first one's summary counts."""
+        identity = stage.identity()
         digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
-        folder, ranks = self._folder / f"{stage}-{digest[:16]}", self._ranks
-        with _locked(stage, folder) if ranks.leads else nullcontext():
-            if missing := ranks.leads and not _is_whole(stage, folder):
+        folder, ranks = self._folder / f"{stage.name}-{digest[:16]}", self._ranks
+        with _locked(stage.name, folder) if ranks.leads else nullcontext():
+            if missing := ranks.leads and not _is_whole(stage.name, folder):
                 _clear(folder)
             if ranks.anyone(missing)[0]:
                 started = time.monotonic()
-                summary = build(folder) if ranks.leads or together else {}
+                summary = stage.build(folder) if ranks.leads or stage.together else {}
                 ranks.wait()
                 if ranks.leads:
                     _seal(folder, identity, summary, round(time.monotonic() - started, 1))

@@ -1,9 +1,9 @@
 """What every kind of student provides, and what it is given to export itself."""
 
-from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import PositiveInt
@@ -39,20 +39,23 @@ class ExportJob:
 class Student(TrainingSettings):
     """The recipe's `[student]` table. Each kind subclasses it, with its own keys and behaviour."""
 
-    kind: str
-    width: PositiveInt | None = None
-    feed_forward_width: PositiveInt | None = None
-    encoder_layers: PositiveInt | None = None
+    kind: str = "ctc"
+    width: PositiveInt = 512
+    feed_forward_width: PositiveInt = 2_048
+    encoder_layers: PositiveInt = 6
     decoder_layers: PositiveInt = 6
 
+    # As "module:name", and imported on use, so that reading a recipe need not wait for torch.
+    network_class: ClassVar[str]
+    exporter: ClassVar[str]  # takes an `ExportJob`; its summary has `dev_bleu`, in `float32` and in `int8`
     Decoding: ClassVar[type[Settings]] = Settings  # the kind's `[decoding]` table
     presets: ClassVar[Preset] = {}  # applied after the common ones
     blends_neighbours: ClassVar[bool] = False
 
-    @staticmethod
-    @abstractmethod
-    def network(shape: "Shape", **options: Any) -> "TranslationModel":
+    @classmethod
+    def network(cls, shape: "Shape", **options: Any) -> "TranslationModel":
         """An untrained network. `options` are stored with its weights."""
+        return resolve_name(cls.network_class)(shape, **options)
 
     def fit(self, distilled: Pairs) -> tuple[dict[str, Any], Summary]:
         """The network's options for this text, and what `metrics.json` should say of them."""
@@ -64,7 +67,3 @@ class Student(TrainingSettings):
     def needs_teacher(self, decoding: Any) -> str | None:
         """If it translates only beside a teacher that ikki trained, the message for a recipe with none."""
         return None
-
-    @abstractmethod
-    def export(self, job: ExportJob) -> Summary:
-        """Write the student into `job.folder`. The summary has `dev_bleu`, in `float32` and in `int8`."""

@@ -4,51 +4,47 @@ from pathlib import Path
 
 import torch
 
-from ikki.corpus.batches import Pairs, write_pairs
+from ikki.corpus.batches import write_pairs
 from ikki.evaluation.lengths import bleu_by_length
 from ikki.evaluation.scores import bleu
-from ikki.pipeline.presets import distil_beam
-from ikki.pipeline.recipe import Recipe
-from ikki.pipeline.stages import convert
-from ikki.pipeline.stages import tokenizer as tokenizer_stage
-from ikki.pipeline.stages.clean import read_split
-from ikki.pipeline.store import WORK, Output, Store, Summary
+from ikki.pipeline.stage import WORK, Input, Stage, Summary
 from ikki.runtime.autoregressive import AutoregressiveEngine
 from ikki.runtime.engine import translate_ids
 from ikki.students.storage import load_model
+from ikki.teachers.kind import FOLDER
 from ikki.text.pieces import output_limit
 from ikki.training.validation import mean_loss, translations
 
 _TRAINING_SAMPLE = 2_000
 
 
-def run(recipe: Recipe, store: Store, earlier: dict[str, Output]) -> Output:
-    split = "test" if recipe.data.test else "dev"
+class Analyse(Stage):
+    name = "analyse"
+    student, converted, distilled = Input("student"), Input("convert"), Input("distil")
+    cleaned, pieces = Input("clean", "dev.", "test."), Input("tokenizer")
 
     @torch.no_grad()
-    def build(folder: Path) -> Summary:
-        model, tokenizer = load_model(earlier["student"].folder), tokenizer_stage.load(earlier["tokenizer"])
+    def build(self, folder: Path) -> Summary:
+        recipe, split = self.recipe, "test" if self.recipe.data.test else "dev"
+        model, tokenizer = load_model(self.student.folder), self.pieces.tokenizer()
         rows = [
             (source, target, reference)
-            for line, reference in zip(*read_split(earlier["clean"], split), strict=True)
+            for line, reference in zip(*self.cleaned.split(split), strict=True)
             for source, target in [(tokenizer.encode(line), tokenizer.encode(reference))]
             if max(len(source), len(target)) <= recipe.data.max_pieces
         ]
         sources, targets, references = zip(*rows, strict=True)
-        converted = earlier["convert"].folder / convert.FOLDER
-        teacher = AutoregressiveEngine(converted, tokenizer, tokenizer, 1, distil_beam(recipe))
+        converted = self.converted.folder / FOLDER
+        teacher = AutoregressiveEngine(converted, tokenizer, tokenizer, 1, recipe.distil.beam)
         taught = zip(sources, translate_ids(teacher, sources, 1), strict=True)
-        train = Pairs.open(earlier["distil"].folder, "train")
+        train = self.distilled.pairs("train")
         sample = range(0, len(train), len(train) // _TRAINING_SAMPLE + 1)
         texts = {
             "training": ((train.source[n], train.target[n]) for n in sample),
             split: (pair for pair in taught if 0 < len(pair[1]) < output_limit(len(pair[0]))),
         }
-        summary: Summary = {
-            "losses": {
-                name: mean_loss(model, write_pairs(folder / WORK, name, texts[name])) for name in texts
-            }
-        }
+        losses = {name: mean_loss(model, write_pairs(folder / WORK, name, texts[name])) for name in texts}
+        summary: Summary = {"losses": losses}
         if model.needs_target_length:
             gold = write_pairs(folder / WORK, "gold", zip(sources, targets, strict=True))
             written = list(map(tokenizer.decode, translations(model, gold)))
@@ -57,9 +53,3 @@ def run(recipe: Recipe, store: Store, earlier: dict[str, Output]) -> Output:
                 "bleu_by_length": bleu_by_length(list(map(len, sources)), written, references, recipe.target),
             }
         return summary
-
-    identity = {
-        "inputs": [earlier[stage].fingerprint() for stage in ("student", "convert", "distil")],
-        "text": earlier["clean"].fingerprint(f"{split}."),
-    }
-    return store.obtain("analyse", identity, build)

@@ -11,23 +11,26 @@ from pathlib import Path
 from ikki.corpus.sentences import Sentences, writing_sentences
 from ikki.japanese.analysis import OPENS, Analysis
 from ikki.japanese.sources import analyse, check_installed
-from ikki.pipeline.recipe import Recipe
-from ikki.pipeline.store import WORK, Output, Store, Summary
+from ikki.pipeline.stage import WORK, Input, Output, Stage, Summary
 from ikki.progress import progress_bar
 from ikki.runtime.engine import available_cores
-from ikki.text.lines import read_lines
 
 SHARD_SENTENCES = 2_000
 
 
-def run(recipe: Recipe, store: Store, gathered: Output) -> Output:
-    analyser, total = recipe.pretrain.analyser, gathered.summary["lines"]["ja"]["kept"]
+class Bunsetsu(Stage):
+    name = "bunsetsu"
+    gathered = Input("gather", "ja.")
 
-    def build(folder: Path) -> Summary:
+    def settings(self) -> Summary:
+        return {"analyser": self.recipe.pretrain.analyser}
+
+    def build(self, folder: Path) -> Summary:
+        analyser, total = self.recipe.pretrain.analyser, self.gathered.summary["lines"]["ja"]["kept"]
         check_installed(analyser)
         stems = [folder / WORK / f"from-{start}" for start in range(0, total, SHARD_SENTENCES)]
-        cores = min(recipe.hardware.threads or available_cores(), len(stems))
-        sentences = read_analysed(gathered, gathered)
+        cores = min(self.recipe.hardware.threads or available_cores(), len(stems))
+        sentences = read_analysed(self.gathered, self.gathered)
         ignore_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)  # the parent answers it
         with (
             ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), ignore_ctrl_c) as pool,
@@ -46,8 +49,6 @@ def run(recipe: Recipe, store: Store, gathered: Output) -> Output:
                     found += sum(mark & OPENS for mark in marks)
         return {"analyser": analyser, "sentences": total, "bunsetsu": found}
 
-    return store.obtain("bunsetsu", {"text": gathered.fingerprint("ja."), "analyser": analyser}, build)
-
 
 def _analyse_shard(analyser: str, stem: Path, sentences: list[Analysis]) -> None:
     if not Sentences.exist(stem):
@@ -59,4 +60,4 @@ def _analyse_shard(analyser: str, stem: Path, sentences: list[Analysis]) -> None
 
 def read_analysed(gathered: Output, marked: Output) -> Iterator[Analysis]:
     """The gathered Japanese, with the marks that the `marked` stage holds."""
-    return map(Analysis, read_lines(gathered.folder / "ja.txt"), Sentences(marked.folder / "ja.marks"))
+    return map(Analysis, gathered.lines("ja"), Sentences(marked.folder / "ja.marks"))

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
@@ -11,35 +11,58 @@ from ikki.corpus.cleaning import Cleaner, Pair, hold_out, tidy_pair
 from ikki.corpus.sources import ParallelEntry
 from ikki.errors import IkkiError
 from ikki.files import replacing
-from ikki.pipeline.recipe import Recipe
-from ikki.pipeline.store import Output, Store, Summary
+from ikki.pipeline.stage import Stage, Summary
+from ikki.recipe.schema import Recipe, listed
 from ikki.text.languages import script_share
-from ikki.text.lines import read_lines
 from ikki.text.normalising import normalise_source
 
+_SPLITS = "train", "dev", "test", "mono_source", "distilled"
 _HELD_OUT_PAIRS = 1_000
 
 logger = logging.getLogger(__name__)
 
 
-def run(recipe: Recipe, store: Store) -> Output:
-    data = recipe.data
-    for entry in filter(None, [*data.train, *data.distilled, data.dev, data.test]):
-        _warn_if_swapped(recipe, entry)
-    entries: dict[str, Sequence[ParallelEntry | None]] = {
-        "train": data.train,
-        "distilled": data.distilled,
-        "dev": [data.dev],
-        "test": [data.test],
-    }
-    identity = {
-        "languages": recipe.languages,
-        "encoding": data.encoding,
-        **{split: [entry.fingerprint() for entry in listed if entry] for split, listed in entries.items()},
-        "mono_source": [entry.fingerprint() for entry in data.mono_source],
-        "dev_has_references": _dev_has_references(recipe),
-    }
-    return store.obtain("clean", identity, lambda folder: _clean(recipe, folder))
+class Clean(Stage):
+    name, provides = "clean", ("text",)
+
+    def settings(self) -> Summary:
+        data = self.recipe.data
+        entries = {name: listed(getattr(data, name) or []) for name in _SPLITS}
+        files = {name: [entry.fingerprint() for entry in given] for name, given in entries.items()}
+        return {"languages": self.recipe.tags, "encoding": data.encoding, **files}
+
+    def build(self, folder: Path) -> Summary:
+        recipe, data = self.recipe, self.recipe.data
+        for entry in filter(None, [*data.train, *data.distilled, data.dev, data.test]):
+            _warn_if_swapped(recipe, entry)
+        counts = {name: Counter[str]() for name in _SPLITS}
+        test = _evaluation_pairs(recipe, data.test, counts["test"]) if data.test else []
+        dev = _evaluation_pairs(recipe, data.dev, counts["dev"]) if data.dev else _held_out(recipe, test)
+        counts["dev"]["kept"] = len(dev)
+        write_columns(folder, ["dev.source", "dev.target"], dev)
+        write_columns(folder, ["test.source", "test.target"], test)
+
+        cleaner = Cleaner(dev + test)
+        train = cleaner.pairs(_read(recipe, data.train), counts["train"])
+        characters = write_columns(folder, ["train.source", "train.target"], train)
+        supplied = cleaner.pairs(_read(recipe, data.distilled), counts["distilled"])
+        write_columns(folder, ["distilled.source", "distilled.target"], supplied)
+        write_columns(
+            folder, ["mono_source"], zip(cleaner.lines(_monolingual(recipe), counts["mono_source"]))
+        )
+        main = "train" if data.train else "distilled" if data.distilled else "mono_source"
+        if not counts[main]["kept"]:
+            raise IkkiError(f"nothing of data.{main} is left after cleaning: {describe(counts[main])}")
+        return {
+            "lines": {name: dict(+counted) for name, counted in counts.items()},
+            "characters": characters,
+            "dev_has_references": _dev_has_references(recipe),
+        }
+
+    def facts(self, summary: Summary) -> Summary:
+        taught = ["train"] if self.recipe.trains_teacher else ["train", "mono_source", "distilled"]
+        pairs = sum(summary["lines"][name].get("kept", 0) for name in taught)
+        return {"pairs": pairs, "characters": summary["characters"]}
 
 
 def _read(recipe: Recipe, entries: Iterable[ParallelEntry]) -> Iterator[Pair]:
@@ -52,13 +75,8 @@ def _warn_if_swapped(recipe: Recipe, entry: ParallelEntry) -> None:
     as_given = script_share(sources, recipe.source) + script_share(targets, recipe.target)
     swapped = script_share(sources, recipe.target) + script_share(targets, recipe.source)
     if swapped > as_given + 0.5:
-        logger.warning(
-            "source and target look swapped in %s: the source is in the script of %s, "
-            "and the target in that of %s",
-            entry.name,
-            recipe.target,
-            recipe.source,
-        )
+        scripts = f"the source is in the script of {recipe.target}, and the target in that of {recipe.source}"
+        logger.warning("source and target look swapped in %s: %s", entry.name, scripts)
 
 
 def _evaluation_pairs(recipe: Recipe, entry: ParallelEntry, counts: Counter[str]) -> list[Pair]:
@@ -102,41 +120,6 @@ def _held_out(recipe: Recipe, test: list[Pair]) -> list[Pair]:
     return dev
 
 
-def _clean(recipe: Recipe, folder: Path) -> Summary:
-    data = recipe.data
-    counts = {name: Counter[str]() for name in ("train", "dev", "test", "mono_source", "distilled")}
-    test = _evaluation_pairs(recipe, data.test, counts["test"]) if data.test else []
-    dev = _evaluation_pairs(recipe, data.dev, counts["dev"]) if data.dev else _held_out(recipe, test)
-    counts["dev"]["kept"] = len(dev)
-    write_columns(folder, ["dev.source", "dev.target"], dev)
-    write_columns(folder, ["test.source", "test.target"], test)
-
-    cleaner = Cleaner(dev + test)
-    train = cleaner.pairs(_read(recipe, data.train), counts["train"])
-    characters = write_columns(folder, ["train.source", "train.target"], train)
-    supplied = cleaner.pairs(_read(recipe, data.distilled), counts["distilled"])
-    write_columns(folder, ["distilled.source", "distilled.target"], supplied)
-    write_columns(folder, ["mono_source"], zip(cleaner.lines(_monolingual(recipe), counts["mono_source"])))
-    main = "train" if data.train else "distilled" if data.distilled else "mono_source"
-    if not counts[main]["kept"]:
-        raise IkkiError(f"nothing of data.{main} is left after cleaning: {describe(counts[main])}")
-    return {
-        "lines": {name: dict(+counted) for name, counted in counts.items()},
-        "characters": characters,
-        "dev_has_references": _dev_has_references(recipe),
-    }
-
-
-def read_split(cleaned: Output, split: str) -> tuple[list[str], list[str]]:
-    """The sources and the references of dev or test."""
-    sources, references = (
-        read_lines(cleaned.folder / f"{split}.{side}.txt") for side in ("source", "target")
-    )
-    return list(sources), list(references)
-
-
 def describe(counts: dict[str, int]) -> str:
     """As in `980 kept, 20 too long`."""
-    return ", ".join(
-        f"{count:,} {reason.replace('_', ' ')}" for reason, count in Counter(counts).most_common() if count
-    )
+    return ", ".join(f"{n:,} {why.replace('_', ' ')}" for why, n in Counter(counts).most_common() if n)

@@ -1,42 +1,66 @@
-"""The trained teacher to CTranslate2 int8. A stage of its own, so that training needs no CTranslate2."""
+"""The teacher, made ready to translate. A stage of its own, so that training needs no CTranslate2."""
 
-import logging
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from ikki.corpus.batches import Pairs
 from ikki.errors import IkkiError
-from ikki.pipeline.stages import teacher as teacher_stage
-from ikki.pipeline.stages import tokenizer as tokenizer_stage
-from ikki.pipeline.store import Output, Store, Summary
+from ikki.pipeline.stage import TOKENIZER_FILE, Input, Output, Stage, Summary
+from ikki.pipeline.stages.teacher import load
 from ikki.runtime.autoregressive import AutoregressiveEngine
+from ikki.runtime.manifest import System
+from ikki.teachers.kind import FOLDER
 
-FOLDER = "teacher"
+_MIN_SOURCE_LIMIT = 32  # a corpus of phrases must not have every sentence chopped up
 _CHECKED_SENTENCES = 50
 _MAX_GAP = 0.25  # int8 moves a log-probability by hundredths; a miswired layer moves it by whole units
 
-logger = logging.getLogger(__name__)
 
+class Convert(Stage):
+    name = "convert"
+    teacher, pieces, prepared = Input("teacher"), Input("tokenizer"), Input("prepare", "dev.")
 
-def run(store: Store, tokenizer_output: Output, prepared: Output, teacher: Output) -> Output:
-    def build(folder: Path) -> Summary:
+    def build(self, folder: Path) -> Summary:
         from ikki.export.autoregressive import export_autoregressive, log_probability_gap
 
-        model, tokenizer = teacher_stage.load(teacher), tokenizer_stage.load(tokenizer_output)
+        model, tokenizer = load(self.teacher), self.pieces.tokenizer()
         export_autoregressive(model, tokenizer, folder / FOLDER)
         engine = AutoregressiveEngine(folder / FOLDER, tokenizer, tokenizer, threads=1)
-        dev = Pairs.open(prepared.folder, "dev")
+        dev = self.prepared.pairs("dev")
         sources, targets = (list(islice(side, _CHECKED_SENTENCES)) for side in (dev.source, dev.target))
         gap = log_probability_gap(model, engine, sources, targets)
         if gap > _MAX_GAP:
-            raise IkkiError(
-                f"CTranslate2's log-probabilities differ from the trained teacher's by {gap:.2f} a piece"
-            )
-        logger.info(
-            "convert: the int8 teacher's log-probabilities are within %.3f of torch's, on average", gap
-        )
+            raise IkkiError(f"CTranslate2's log-probabilities differ from torch's by {gap:.2f} a piece")
         return {"log_probability_gap": gap}
 
-    return store.obtain(
-        "convert", {"teacher": teacher.fingerprint(), "tokenizer": tokenizer_output.fingerprint()}, build
-    )
+    def messages(self, summary: Summary) -> Iterator[str]:
+        yield f"int8 moves the teacher's log-probabilities by {summary['log_probability_gap']:.3f} on average"
+
+
+class Borrow(Stage):
+    name = "convert"
+
+    def settings(self) -> Summary:
+        return self.recipe.teacher.identity() | {"languages": self.recipe.tags}
+
+    def build(self, folder: Path) -> Summary:
+        return self.recipe.teacher.convert(folder, self.recipe.tags)
+
+    def messages(self, summary: Summary) -> Iterator[str]:
+        if origin := summary.get("origin"):
+            yield f"the teacher is {origin['name']}, with the licence {origin['licence'] or 'not stated'}"
+
+
+def trained_system(trained: Output) -> System:
+    """What a manifest says of any model that ikki trained. Its export fills in the rest."""
+    abilities = ["translate", *(["slots"] if trained.summary["taught_slots"] else [])]
+    longest = max(trained.summary["longest_source"], _MIN_SOURCE_LIMIT)
+    return System("", "", "", [], dict.fromkeys(["source", "target"], TOKENIZER_FILE), abilities, longest, {})
+
+
+def teacher_system(teacher: Output | None, converted: Output) -> System:
+    from ikki.export.autoregressive import ctranslate2_system
+
+    if teacher:
+        return ctranslate2_system(trained_system(teacher), converted.folder / FOLDER)
+    return System(**converted.summary["system"])

@@ -1,110 +1,120 @@
-"""The teacher's translations of the source text, which are all that the student learns from."""
+"""Sequence-level knowledge distillation (Kim and Rush, 2016): the teacher translates the source text."""
 
 import logging
+import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import chain
+from dataclasses import asdict
+from itertools import chain, compress
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
 from ikki.corpus.batches import write_pairs
 from ikki.corpus.cleaning import translation_fault
-from ikki.corpus.sentences import Indices, Sentences
+from ikki.corpus.sentences import Sentences
 from ikki.errors import IkkiError
-from ikki.pipeline.presets import distil_beam
-from ikki.pipeline.recipe import Recipe
-from ikki.pipeline.stages import convert
-from ikki.pipeline.stages import tokenizer as tokenizer_stage
-from ikki.pipeline.stages.clean import describe
-from ikki.pipeline.stages.shards import teacher_on, translate_in_shards
-from ikki.pipeline.store import WORK, Output, Store, Summary
-from ikki.runtime.autoregressive import AutoregressiveEngine
-from ikki.runtime.engine import Ids
-from ikki.text.pieces import output_limit
-from ikki.text.subwords import Tokenizer
-from ikki.training.hardware import Hardware
+from ikki.pipeline.stage import TOKENIZER_FILE, WORK, Input, OptionalInput, Output, Stage, Summary
+from ikki.pipeline.stages.clean import describe, write_columns
+from ikki.pipeline.stages.convert import teacher_system
+from ikki.pipeline.stages.shards import translate_in_shards
+from ikki.teachers.kind import Translation
+from ikki.text.pieces import MAX_POSITIONS
 
-Item = TypeVar("Item")
+Taught = Iterable[tuple[str, Translation]]
 
 logger = logging.getLogger(__name__)
 
 
-def chosen_lines(recipe: Recipe, lines: int) -> Indices:
-    """Of the monolingual text: a prefix of one permutation, so a larger share holds every smaller one."""
-    shuffled = np.random.default_rng(recipe.seed).permutation(lines)
-    return np.sort(shuffled[: round(recipe.distil.mono_share * lines)])
+class Distil(Stage):
+    """The student's pieces are learnt from the result, so that is laid out as `clean`'s is."""
 
+    name, provides, together = "distil", ("text",), True
+    text, converted = Input("text"), OptionalInput("convert")
 
-def _own_fault(source: Ids, target: Ids) -> str | None:
-    return "empty" if not target else "looping" if len(target) >= output_limit(len(source)) else None
+    def settings(self) -> Summary:
+        given = self.converted and self.recipe.is_given_teacher and self.converted.summary
+        return self.recipe.distil.model_dump() | {"seed": self.recipe.seed, "teacher": given}
 
+    def build(self, folder: Path) -> Summary:
+        parallel, mono = (sum(1 for _ in self.read(name)) for name in ("train.source", "mono_source"))
+        # The lowest ranks of one permutation, so that a larger share holds every smaller one.
+        ranks = np.random.default_rng(self.recipe.seed).permutation(mono).argsort()
+        count, lines = round(self.recipe.distil.mono_share * mono), Counter[str]()
+        logger.info("distil: %d sentences, of which %d are monolingual", parallel + count, count)
+        sources = chain(self.read("train.source"), compress(self.read("mono_source"), ranks < count))
+        taught = self.translate(sources, parallel + count, folder / WORK / "train")
+        supplied = map(Translation, self.read("distilled.target"))
+        taught = chain(taught, zip(self.read("distilled.source"), supplied, strict=True))
+        summary = self.write(folder, self.faultless(taught, lines), lines)
+        if self.hardware.ranks.leads and not lines["kept"]:
+            advice = "If ikki trained it, give it more data, or raise teacher.max_steps"
+            raise IkkiError(f"the teacher finished no translation ({describe(lines)}). {advice}")
+        logger.info("distil: %s", describe(lines))
+        return summary | {"monolingual_lines": count}
 
-def _supplied_fault(tokenizer: Tokenizer, source: Ids, target: Ids) -> str | None:
-    return translation_fault(tokenizer.decode(source), tokenizer.decode(target))
+    def translate(self, lines: Iterable[str], total: int, stem: Path) -> Taught:
+        if not self.converted:
+            return ()
+        opening = self.converted.folder, self.teacher_summary(self.converted), self.hardware
+        translate = self.recipe.teacher.open(*opening, self.recipe.distil.beam)
+        return translate_in_shards(lines, total, translate, stem, self.hardware.ranks)
 
+    def faultless(self, taught: Taught, lines: Counter[str]) -> Taught:
+        for source, written in taught:
+            trusted = self.recipe.trains_teacher and written.ids
+            fault = written.fault or (None if trusted else translation_fault(source, written.text))
+            lines[fault or "kept"] += 1
+            if not fault:
+                yield source, written
 
-def faultless(judged: Iterable[tuple[Item, str | None]], lines: Counter[str]) -> Iterator[Item]:
-    for pair, fault in judged:
-        lines[fault or "kept"] += 1
-        if not fault:
-            yield pair
+    def teacher_summary(self, converted: Output) -> Summary:
+        return converted.summary
 
+    def read(self, name: str) -> Iterator[str]:
+        return self.text.lines(name)
 
-def check_kept(lines: Counter[str]) -> None:
-    if not lines["kept"]:
-        raise IkkiError(
-            f"the teacher finished no translation ({describe(lines)}). "
-            "If ikki trained it, give it more data, or raise teacher.max_steps"
-        )
-    logger.info("distil: %s", describe(lines))
-
-
-def run(
-    recipe: Recipe,
-    store: Store,
-    hardware: Hardware,
-    tokenizer_output: Output,
-    prepared: Output,
-    converted: Output,
-) -> Output:
-    beam = distil_beam(recipe)
-
-    def build(folder: Path) -> Summary:
-        tokenizer = tokenizer_stage.load(tokenizer_output)
-        parallel, mono = (Sentences(prepared.folder / name) for name in ("train.source", "mono_source"))
-        chosen, lines = chosen_lines(recipe, len(mono)), Counter[str]()
-        logger.info(
-            "distil: %d sentences, of which %d are monolingual", len(parallel) + len(chosen), len(chosen)
-        )
-
-        def sources() -> Iterator[Ids]:
-            return chain(parallel, map(mono.__getitem__, chosen))
-
-        engine = partial(
-            AutoregressiveEngine, converted.folder / convert.FOLDER, tokenizer, tokenizer, beam=beam
-        )
-        translate, total = teacher_on(hardware, engine), len(parallel) + len(chosen)
-        targets = translate_in_shards(sources(), total, translate, folder / WORK, hardware.ranks)
-        if not hardware.ranks.leads:
+    def write(self, folder: Path, taught: Taught, lines: Counter[str]) -> Summary:
+        """Every rank calls this, and the first one writes."""
+        (sources, references), counts = self.text.split("dev"), self.text.summary["lines"]
+        dev: Taught = zip(sources, map(Translation, references), strict=True)
+        if not self.text.summary["dev_has_references"]:
+            dev = self.faultless(self.translate(sources, len(sources), folder / WORK / "dev"), Counter())
+        if not self.hardware.ranks.leads:
             return {}
-        given = (Sentences(prepared.folder / f"distilled.{side}") for side in ("source", "target"))
-        judged = chain(
-            ((pair, _own_fault(*pair)) for pair in zip(sources(), targets, strict=True)),
-            ((pair, _supplied_fault(tokenizer, *pair)) for pair in zip(*given, strict=True)),
-        )
-        written = write_pairs(folder, "train", faultless(judged, lines))
-        check_kept(lines)
-        return {"lines": dict(lines), "pieces": written.pieces(), "monolingual_lines": len(chosen)}
+        for split, pairs in ("dev", dev), ("train", taught):
+            rows = ((source, written.text) for source, written in pairs)
+            characters = write_columns(folder, [f"{split}.source", f"{split}.target"], rows)
+        write_columns(folder, ["mono_source", "distilled.source", "distilled.target"], [])
+        for name in "test.source.txt", "test.target.txt":
+            shutil.copyfile(self.text.folder / name, folder / name)
+        kept = {"train": dict(lines), "dev": counts["dev"], "mono_source": {}, "distilled": {}}
+        return {"lines": kept, "characters": characters}
 
-    identity = {
-        "text": prepared.fingerprint("train.source", "mono_source", "distilled."),
-        "teacher": converted.fingerprint(),
-        "mono_share": recipe.distil.mono_share,
-        "seed": recipe.seed,
-    }
-    if beam > 1:  # so that greedy text in earlier stores keeps its name
-        identity["beam"] = beam
-    return store.obtain("distil", identity, build, together=True)
+    def facts(self, summary: Summary) -> Summary:
+        return {"pairs": summary["lines"]["train"]["kept"], "characters": summary["characters"]}
+
+
+class ToPieces(Distil):
+    """ikki's own teacher shares the student's pieces, so the student learns the very pieces that it wrote."""
+
+    provides = ("taught",)
+    text = Input("prepare", "train.source", "mono_source", "distilled.")
+    pieces, teacher = Input("tokenizer"), Input("teacher")
+
+    def teacher_summary(self, converted: Output) -> Summary:
+        tokenizers = dict.fromkeys(["source", "target"], (self.pieces.folder / TOKENIZER_FILE).resolve())
+        whole = {"tokenizers": tokenizers, "max_source_pieces": MAX_POSITIONS}
+        return {"system": asdict(teacher_system(self.teacher, converted)) | whole}
+
+    def read(self, name: str) -> Iterator[str]:
+        return map(self.pieces.tokenizer().decode, Sentences(self.text.folder / name))
+
+    def write(self, folder: Path, taught: Taught, lines: Counter[str]) -> Summary:
+        encode = self.pieces.tokenizer().encode
+        pairs = ((encode(source), written.ids or encode(written.text)) for source, written in taught)
+        leads = self.hardware.ranks.leads
+        return {"pieces": write_pairs(folder, "train", pairs).pieces(), "lines": dict(lines)} if leads else {}
+
+    def facts(self, summary: Summary) -> Summary:
+        return {"distilled": summary["pieces"]["target"]}

@@ -1,29 +1,29 @@
 """The gathered text as piece ids, encoded as it will be when translating, with bunsetsu moved to fit."""
 
-import logging
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from ikki.corpus.sentences import writing_sentences
 from ikki.errors import IkkiError
 from ikki.japanese.analysis import Analysis, edges, snap
-from ikki.pipeline.recipe import Recipe
-from ikki.pipeline.stages import tokenizer as tokenizer_stage
+from ikki.pipeline.stage import Input, OptionalInput, Stage, Summary
 from ikki.pipeline.stages.bunsetsu import read_analysed
-from ikki.pipeline.store import Output, Store, Summary
-from ikki.text.lines import read_lines
-
-logger = logging.getLogger(__name__)
+from ikki.pipeline.stages.clean import describe
 
 
-def run(
-    recipe: Recipe, store: Store, gathered: Output, analysed: Output | None, tokenizer_output: Output
-) -> Output:
-    def build(folder: Path) -> Summary:
-        tokenizer = tokenizer_stage.load(tokenizer_output)
+class Encode(Stage):
+    name = "encode"
+    gathered, analysed, pieces = Input("gather"), OptionalInput("bunsetsu"), Input("tokenizer")
+
+    def settings(self) -> Summary:
+        return {"max_pieces": self.recipe.data.max_pieces}
+
+    def build(self, folder: Path) -> Summary:
+        gathered, analysed, tokenizer = self.gathered, self.analysed, self.pieces.tokenizer()
         lines, totals = {}, Counter(pieces=0, boundaries=0, moved_boundaries=0)
         for language in gathered.summary["lines"]:
-            plain = (Analysis(line, []) for line in read_lines(gathered.folder / f"{language}.txt"))
+            plain = (Analysis(line, []) for line in gathered.lines(language))
             counts = Counter(kept=0, too_long=0)
             with (
                 writing_sentences(folder / language) as write,
@@ -31,7 +31,7 @@ def run(
             ):
                 for sentence in read_analysed(gathered, analysed) if language == "ja" and analysed else plain:
                     ids = tokenizer.encode(sentence.text)
-                    if not 0 < len(ids) <= recipe.data.max_pieces:
+                    if not 0 < len(ids) <= self.recipe.data.max_pieces:
                         counts["too_long" if ids else "empty"] += 1
                         continue
                     marks, moved = snap(sentence.marks, tokenizer.starts(ids)) if sentence.marks else ([], 0)
@@ -46,18 +46,10 @@ def run(
             lines[language] = dict(counts)
         return {"lines": lines, **totals}
 
-    identity = {
-        "inputs": [output and output.fingerprint() for output in (gathered, analysed, tokenizer_output)],
-        "max_pieces": recipe.data.max_pieces,
-    }
-    output = store.obtain("encode", identity, build)
-    for language, counts in output.summary["lines"].items():
-        if counts["too_long"]:
-            logger.info("encode: %s: %d lines are too long to pre-train on", language, counts["too_long"])
-    if boundaries := output.summary["boundaries"]:
-        moved = output.summary["moved_boundaries"]
-        logger.info(
-            "encode: %d of %d bunsetsu boundaries (%.1f%%) moved to the edge of a piece",
-            *(moved, boundaries, 100 * moved / boundaries),
-        )
-    return output
+    def facts(self, summary: Summary) -> Summary:
+        return {"pretraining": summary["pieces"]}
+
+    def messages(self, summary: Summary) -> Iterator[str]:
+        yield from (f"{language}: {describe(counts)}" for language, counts in summary["lines"].items())
+        if total := summary["boundaries"]:
+            yield f"{summary['moved_boundaries']:,} of {total:,} bunsetsu boundaries moved to a piece's edge"

@@ -1,107 +1,64 @@
 """The model folder: the student in int8, the teacher, the tokenizer and the manifest."""
 
-import logging
 import shutil
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 
-from ikki.corpus.batches import Pairs
 from ikki.evaluation.cascade import calibrate_cascade
 from ikki.evaluation.scores import bleu, chrf
-from ikki.pipeline.presets import decoding_settings
-from ikki.pipeline.recipe import Recipe
-from ikki.pipeline.stages import convert
-from ikki.pipeline.stages import tokenizer as tokenizer_stage
-from ikki.pipeline.stages.clean import read_split
-from ikki.pipeline.store import WORK, Output, Store, Summary
+from ikki.pipeline.stage import TOKENIZER_FILE, WORK, Input, OptionalInput, Stage, Summary
+from ikki.pipeline.stages.convert import teacher_system, trained_system
 from ikki.runtime.manifest import FORMAT_VERSION, Manifest, System, read_manifest, write_manifest
 from ikki.runtime.translator import Translator
 from ikki.students.kind import ExportJob
 from ikki.students.storage import load_model
+from ikki.teachers.kind import FOLDER as TEACHER_FOLDER
 
 FOLDER = "model"
-_MIN_SOURCE_LIMIT = 32  # a corpus of phrases must not have every sentence chopped up
-
-logger = logging.getLogger(__name__)
 
 
-def run(
-    recipe: Recipe, store: Store, earlier: dict[str, Output], cleaned: Output, distilled: Output
-) -> Output:
-    """`cleaned` holds dev as text, and `distilled` the student's training pairs."""
-    tokenizer, student, converted = earlier["tokenizer"], earlier["student"], earlier.get("convert")
-    shipped, origin = {}, converted.summary.get("origin") if converted else None
-    if converted and recipe.ships_teacher:
-        shipped["teacher"] = teacher_system(earlier.get("teacher"), converted)
+class Export(Stage):
+    name, publishes = "export", FOLDER
+    student, pieces = Input("student"), Input("tokenizer")
+    taught, text = Input("taught", "train."), Input("text", "dev.")
+    teacher, converted = OptionalInput("teacher"), OptionalInput("convert")
 
-    def build(folder: Path) -> Summary:
-        draft = folder / WORK / FOLDER
-        draft.mkdir(exist_ok=True)
-        shutil.copy(tokenizer.folder / tokenizer_stage.FILE, draft)
-        if converted and shipped:
-            shutil.copytree(converted.folder / convert.FOLDER, draft / convert.FOLDER, dirs_exist_ok=True)
-        sources, references = read_split(cleaned, "dev")
+    def settings(self) -> Summary:
+        recipe, given = self.recipe, self.converted and self.converted.summary
+        folder = {"format_version": FORMAT_VERSION, "languages": recipe.tags, "teacher": given}
+        return folder | recipe.decoding.model_dump() | {"ships": recipe.ships_teacher, "seed": recipe.seed}
+
+    def build(self, folder: Path) -> Summary:
+        recipe, draft, shipped = self.recipe, folder / WORK / FOLDER, {}
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        shutil.copy(self.pieces.folder / TOKENIZER_FILE, draft)
+        if self.converted and recipe.ships_teacher:
+            shutil.copytree(self.converted.folder / TEACHER_FOLDER, draft / TEACHER_FOLDER)
+            shipped["teacher"] = teacher_system(self.teacher, self.converted)
+        (sources, references), threads = self.text.split("dev"), recipe.hardware.threads
+        origin = self.converted.summary.get("origin") if self.converted else None
 
         def score(system: System) -> tuple[float, float]:
             write_manifest(draft, Manifest(*recipe.tags, {"student": system} | shipped, None, origin))
-            translations = Translator(draft, threads=recipe.hardware.threads).translate(sources)
+            translations = Translator(draft, threads=threads).translate(sources)
             return bleu(translations, references, recipe.target), chrf(translations, references)
 
-        pieces, pairs = tokenizer_stage.load(tokenizer), Pairs.open(distilled.folder, "train")
-        given = load_model(student.folder), decoding_settings(recipe), draft, folder / WORK, pieces, pairs
-        summary = recipe.student.export(
-            ExportJob(*given, recipe.languages, recipe.seed, _system(student), score)
-        )
+        export = resolve_name(recipe.student.exporter)
+        trained = load_model(self.student.folder), recipe.decoding, draft, folder / WORK
+        text = self.pieces.tokenizer(), self.taught.pairs("train"), recipe.languages, recipe.seed
+        summary = export(ExportJob(*trained, *text, trained_system(self.student), score))
         if shipped and recipe.trains_teacher:  # the cascade hands on pieces, which a borrowed one cannot read
-            rated = Translator(draft, threads=recipe.hardware.threads).translate_with_confidence(sources)
-            taught = Translator(draft, "teacher", recipe.hardware.threads).translate(sources)
+            rated = Translator(draft, threads=threads).translate_with_confidence(sources)
+            taught = Translator(draft, "teacher", threads).translate(sources)
             cascade = calibrate_cascade(rated, taught, references, recipe.target)
             write_manifest(draft, replace(read_manifest(draft), cascade=cascade))
         shutil.rmtree(folder / FOLDER, ignore_errors=True)
         draft.rename(folder / FOLDER)
         return summary | {"quantising_cost": summary["dev_bleu"]["float32"] - summary["dev_bleu"]["int8"]}
 
-    identity = {
-        "format_version": FORMAT_VERSION,
-        "languages": recipe.tags,
-        "shipped": {mode: asdict(system) for mode, system in shipped.items()},
-        "decoding": decoding_settings(recipe).model_dump(),
-        "seed": recipe.seed,
-        "dev": cleaned.fingerprint("dev."),
-        "inputs": [output.fingerprint() for output in (tokenizer, converted, distilled, student) if output],
-        "origin": origin,
-    }
-    output = store.obtain("export", identity, build)
-    logger.info(
-        "export: quantising costs %.2f BLEU on dev (float32 %.2f, int8 %.2f)",
-        output.summary["quantising_cost"],
-        output.summary["dev_bleu"]["float32"],
-        output.summary["dev_bleu"]["int8"],
-    )
-    return output
-
-
-def _system(trained: Output) -> System:
-    abilities = ["translate", *(["slots"] if trained.summary["taught_slots"] else [])]
-    longest = max(trained.summary["longest_source"], _MIN_SOURCE_LIMIT)
-    return System(
-        "", "", "", [], dict.fromkeys(["source", "target"], tokenizer_stage.FILE), abilities, longest, {}
-    )
-
-
-def teacher_system(teacher: Output | None, converted: Output) -> System:
-    from ikki.export.autoregressive import ctranslate2_system
-
-    if not teacher:
-        return System(**converted.summary["system"])
-    return ctranslate2_system(_system(teacher), converted.folder / convert.FOLDER)
-
-
-def write_teacher_alone(
-    folder: Path, recipe: Recipe, tokenizer: Output, teacher: Output, converted: Output
-) -> None:
-    """A model folder for a run that trains no student."""
-    shutil.copytree(converted.folder / convert.FOLDER, folder / convert.FOLDER, dirs_exist_ok=True)
-    shutil.copy(tokenizer.folder / tokenizer_stage.FILE, folder)
-    systems = {"teacher": teacher_system(teacher, converted)}
-    write_manifest(folder, Manifest(recipe.source, recipe.target, systems))
+    def messages(self, summary: Summary) -> Iterator[str]:
+        scores = ", ".join(f"{precision} {score:.2f}" for precision, score in summary["dev_bleu"].items())
+        yield f"quantising costs {summary['quantising_cost']:.2f} BLEU on dev ({scores})"

@@ -3,7 +3,6 @@
 Files are named by language and hold the same bytes in either direction, so both share the later stages.
 """
 
-import logging
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
@@ -15,50 +14,45 @@ from ikki.corpus.sources import MonolingualEntry, ParallelEntry
 from ikki.errors import IkkiError
 from ikki.files import replacing
 from ikki.japanese.analysis import Analysis
-from ikki.pipeline.recipe import Recipe
-from ikki.pipeline.stages.clean import describe, read_split
-from ikki.pipeline.store import Output, Store, Summary
-
-logger = logging.getLogger(__name__)
+from ikki.pipeline.stage import Input, Stage, Summary
+from ikki.pipeline.stages.clean import describe
+from ikki.recipe.schema import Recipe
 
 
-def run(recipe: Recipe, store: Store, cleaned: Output) -> Output:
-    def build(folder: Path) -> Summary:
-        evaluation = [
-            pair for split in ("dev", "test") for pair in zip(*read_split(cleaned, split), strict=True)
-        ]
-        lines = {}
-        characters: set[str] = set()
-        for language in sorted(set(recipe.languages)):
+class Gather(Stage):
+    name = "gather"
+    cleaned = Input("clean", "dev.", "test.")
+
+    def settings(self) -> Summary:
+        texts = _parallel(self.recipe), *_monolingual(self.recipe)
+        files = [[entry.fingerprint() for entry in entries] for entries in texts]
+        return {"languages": self.recipe.tags, "encoding": self.recipe.data.encoding, "files": files}
+
+    def build(self, folder: Path) -> Summary:
+        evaluation = [pair for at in ("dev", "test") for pair in zip(*self.cleaned.split(at), strict=True)]
+        lines, characters = {}, set[str]()
+        for language in sorted(set(self.recipe.languages)):
             cleaner, counts = Cleaner(evaluation), Counter[str]()
             with (
                 replacing(folder / f"{language}.txt") as temporary,
                 temporary.open("w", encoding="utf-8", newline="\n") as text,
                 writing_sentences(folder / f"{language}.marks") as write_marks,  # empty unless annotated
             ):
-                for sentence in _sentences(recipe, language):
+                for sentence in _sentences(self.recipe, language):
                     if cleaner.keeps((sentence.text,), counts):
                         text.write(sentence.text + "\n")
                         write_marks(sentence.marks)
                         characters.update(sentence.text)
             if not counts["kept"]:
-                raise IkkiError(
-                    f"there is no {language} text to pre-train on; see data.mono_source and mono_target"
-                )
+                raise IkkiError(f"there is no {language} text to pre-train on; see the recipe's [data]")
             lines[language] = dict(counts)
         return {"lines": lines, "characters": len(characters)}
 
-    identity = {
-        "languages": recipe.languages,
-        "encoding": recipe.data.encoding,
-        "pairs": [entry.fingerprint() for entry in _parallel(recipe)],
-        "mono": [[entry.fingerprint() for entry in entries] for entries in _monolingual(recipe)],
-        "evaluation": cleaned.fingerprint("dev.", "test."),
-    }
-    output = store.obtain("gather", identity, build)
-    for language, counts in output.summary["lines"].items():
-        logger.info("gather: %s: %s", language, describe(counts))
-    return output
+    def facts(self, summary: Summary) -> Summary:
+        return {"characters": summary["characters"]}
+
+    def messages(self, summary: Summary) -> Iterator[str]:
+        return (f"{name}: {describe(lines)}" for name, lines in summary["lines"].items() if describe(lines))
 
 
 def _parallel(recipe: Recipe) -> list[ParallelEntry]:

@@ -1,7 +1,6 @@
 """Pre-training one encoder-decoder on both languages, or taking one that an earlier run pre-trained."""
 
 from pathlib import Path
-from typing import Any
 
 import torch
 
@@ -9,85 +8,56 @@ from ikki.corpus.sentences import Sentences
 from ikki.errors import IkkiError
 from ikki.files import copy_file, sha256
 from ikki.nn.denoiser import Denoiser
-from ikki.nn.layers import Shape
-from ikki.nn.pretrained import Pretrained, read_pretrained, save_pretrained
+from ikki.nn.pretrained import read_pretrained
 from ikki.objectives.mixes import build_objectives, objectives_of
 from ikki.objectives.mixture import Mixture, Text
-from ikki.pipeline.presets import pretrain_settings
-from ikki.pipeline.recipe import PRETRAINED_FILE, SHAPE_KEYS, Recipe
-from ikki.pipeline.stages import tokenizer as tokenizer_stage
-from ikki.pipeline.store import LOGS, WORK, Output, Store, Summary
+from ikki.pipeline.stage import Input, Stage, Summary
+from ikki.pipeline.stages.training import Training
+from ikki.recipe.schema import PRETRAINED_FILE, Recipe
+from ikki.teachers.kind import SHAPE_KEYS
 from ikki.text.pieces import MASK
-from ikki.training.hardware import Hardware
-from ikki.training.trainer import Job, Trainer
 from ikki.training.validation import BATCH_TOKENS, HeldOutText
 
 
-def run(
-    recipe: Recipe,
-    store: Store,
-    hardware: Hardware,
-    mix: str,
-    shape: dict[str, Any],
-    tokenizer_output: Output,
-    encoded: Output,
-) -> Output:
-    settings = pretrain_settings(recipe, encoded.summary["pieces"])
-    recorded = settings.model_dump(exclude={"analyser", "pairs", "model"}) | {"mix": mix}
+class Pretrain(Training):
+    name, publishes = "pretrain", PRETRAINED_FILE
+    encoded = Input("encode")
 
-    def build(folder: Path) -> Summary:
-        tokenizer, languages = tokenizer_stage.load(tokenizer_output), list(encoded.summary["lines"])
-        texts = [
-            Text(
-                language,
-                Sentences(encoded.folder / language),
-                Sentences(encoded.folder / f"{language}.marks"),
-                objectives_of(mix, language, settings.brss_direction),
-            )
-            for language in languages
-        ]
-        objectives = build_objectives(MASK, tokenizer.text_pieces, recorded)
-        mixture = Mixture(texts, objectives, tokenizer)
-        torch.manual_seed(recipe.seed)
-        size = len(tokenizer.pieces)
-        model = Denoiser(Shape(size, **shape, dropout=settings.dropout, blends_neighbours=False))
-        dev = HeldOutText(mixture.held_out(BATCH_TOKENS))
-        job = Job("pretrain", mixture, dev, settings, recipe.seed, folder / WORK, folder / LOGS)
-        summary = Trainer(model, job, hardware).run()
-        if not hardware.ranks.leads:
-            return {}
-        pieces = (tokenizer_output.folder / tokenizer_stage.FILE).read_bytes()
-        described = Pretrained(model.shape, languages, mix, summary["dev"], pieces)
-        save_pretrained(folder / PRETRAINED_FILE, described, model.state_dict())
-        return summary | {"mix": mix, "settings": recorded}
-
-    identity = {
-        "inputs": [encoded.fingerprint(), tokenizer_output.fingerprint()],
-        "shape": shape,
-        "settings": recorded,
-        "seed": recipe.seed,
-    }
-    return store.obtain("pretrain", identity, build, together=True)
+    def build(self, folder: Path) -> Summary:
+        mix, direction = self.recipe.pretrain.mix, self.recipe.pretrain.brss_direction
+        tokenizer, languages = self.pieces.tokenizer(), list(self.encoded.summary["lines"])
+        texts = []
+        for language in languages:
+            sentences, marks = (Sentences(self.encoded.folder / f"{language}{end}") for end in ("", ".marks"))
+            texts.append(Text(language, sentences, marks, objectives_of(mix, language, direction)))
+        mixture = Mixture(texts, build_objectives(MASK, tokenizer.text_pieces, self.table()), tokenizer)
+        torch.manual_seed(self.recipe.seed)
+        model = Denoiser(self.shape())
+        summary = self.train(model, mixture, HeldOutText(mixture.held_out(BATCH_TOKENS)), folder)
+        return self.save(folder, model, languages, mix, summary | {"mix": mix})
 
 
-def open_given(recipe: Recipe, path: Path) -> Pretrained:
-    """Refuse a model that the recipe cannot fine-tune."""
-    given = read_pretrained(path)
-    if set(given.languages) != set(recipe.languages):
-        raise IkkiError(
-            f"{path} was trained on {' and '.join(given.languages)}, not {' and '.join(recipe.languages)}"
-        )
-    for key in sorted(SHAPE_KEYS & recipe.teacher.model_fields_set):
-        if (asked := getattr(recipe.teacher, key)) != getattr(given.shape, key):
-            raise IkkiError(
-                f"teacher.{key} is {asked}, but {path} has {getattr(given.shape, key)}; leave it out"
-            )
-    return given
+class Given(Stage):
+    name, publishes = "pretrain", PRETRAINED_FILE
 
+    def settings(self) -> Summary:
+        return {"given": sha256(Path(str(self.recipe.starting_model)))}
 
-def take_given(store: Store, path: Path, given: Pretrained) -> Output:
-    def build(folder: Path) -> Summary:
-        copy_file(path, folder / PRETRAINED_FILE)
+    def build(self, folder: Path) -> Summary:
+        copy_file(Path(str(self.recipe.starting_model)), folder / PRETRAINED_FILE)
+        given = read_pretrained(folder / PRETRAINED_FILE)
         return {"mix": given.mix, "dev": given.scores}
 
-    return store.obtain("pretrain", {"given": sha256(path)}, build)
+
+def given_shape(recipe: Recipe) -> Summary:
+    """Of the model that the teacher starts from, if any. One that the recipe cannot fine-tune is refused."""
+    if not (path := recipe.starting_model):
+        return {}
+    given = read_pretrained(path)
+    if set(given.languages) != set(recipe.languages):
+        languages = " and ".join(given.languages), " and ".join(recipe.languages)
+        raise IkkiError(f"{path} was trained on {languages[0]}, not {languages[1]}")
+    for key in sorted(SHAPE_KEYS & recipe.teacher.model_fields_set):
+        if (asked := getattr(recipe.teacher, key)) != (found := getattr(given.shape, key)):
+            raise IkkiError(f"teacher.{key} is {asked}, but {path} has {found}; leave it out")
+    return {key: getattr(given.shape, key) for key in SHAPE_KEYS}

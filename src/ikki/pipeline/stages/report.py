@@ -1,7 +1,7 @@
 """The shipped model's scores and speed in every mode, and the page that shows the whole run."""
 
-import logging
 import platform
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -13,11 +13,8 @@ from ikki.evaluation.cascade import cascade_curve
 from ikki.evaluation.lengths import bleu_by_length
 from ikki.evaluation.scores import compare
 from ikki.files import write_text
-from ikki.pipeline.recipe import Recipe
-from ikki.pipeline.stages import export
-from ikki.pipeline.stages import tokenizer as tokenizer_stage
-from ikki.pipeline.stages.clean import read_split
-from ikki.pipeline.store import Output, Store, Summary
+from ikki.pipeline.stage import Input, Stage, Summary
+from ikki.pipeline.stages.export import FOLDER
 from ikki.runtime.manifest import read_manifest
 from ikki.runtime.translator import Translator
 
@@ -25,24 +22,28 @@ PAGE = "report.html"
 _SAMPLES = 15
 _TIMED_ALONE, _TIMED_IN_BULK, _TURN = 200, 1_000, 10
 
-logger = logging.getLogger(__name__)
 
+class Report(Stage):
+    name, publishes = "report", PAGE
+    exported, text, pieces = Input("export"), Input("text", "dev.", "test."), Input("tokenizer")
 
-def run(recipe: Recipe, store: Store, earlier: dict[str, Output], cleaned: Output) -> Output:
-    model = earlier["export"].folder / export.FOLDER
+    def settings(self) -> Summary:
+        """The page shows every earlier stage's summary."""
+        return {role: at.folder.name for role, at in self.given.items() if at.folder.name.startswith(role)}
 
-    def build(folder: Path) -> Summary:
+    def build(self, folder: Path) -> Summary:
         from ikki.report.run_page import run_page
 
+        recipe, model = self.recipe, self.exported.folder / FOLDER
         modes = sorted(read_manifest(model).modes, reverse=True)  # the teacher first, as the baseline
         translators = {mode: Translator(model, mode, recipe.hardware.threads) for mode in modes}
         summary: Summary = {}
         for split in ["dev", "test"] if recipe.data.test else ["dev"]:
-            sources, references = read_split(cleaned, split)
+            sources, references = self.text.split(split)
             written = {mode: translator.translate(sources) for mode, translator in translators.items()}
             summary[split] = compare(list(written.items()), references, recipe.target)
         # The rest is of the last split.
-        lengths = list(map(len, map(tokenizer_stage.load(earlier["tokenizer"]).encode, sources)))
+        lengths = list(map(len, map(self.pieces.tokenizer().encode, sources)))
         summary["bleu_by_length"] = {
             mode: bleu_by_length(lengths, lines, references, recipe.target) for mode, lines in written.items()
         }
@@ -55,15 +56,14 @@ def run(recipe: Recipe, store: Store, earlier: dict[str, Output], cleaned: Outpu
         columns = {"source": sources, "reference": references, **written}
         shown = range(0, len(sources), -(-len(sources) // _SAMPLES))
         samples = [{name: lines[number] for name, lines in columns.items()} for number in shown]
-        stages = {stage: output.summary for stage, output in earlier.items()} | {"report": summary}
-        write_text(folder / PAGE, run_page(recipe.languages, stages, samples))
+        stages = {stage: self.given[stage].summary for stage in self.settings()} | {"report": summary}
+        write_text(folder / PAGE, run_page(recipe.tags, stages, samples))
         return summary
 
-    output = store.obtain("report", {stage: output.folder.name for stage, output in earlier.items()}, build)
-    for split in filter(output.summary.get, ["dev", "test"]):
-        scores = ", ".join(f"{row['name']} {row['bleu']:.2f}" for row in output.summary[split]["systems"])
-        logger.info("report: %s BLEU: %s", split, scores)
-    return output
+    def messages(self, summary: Summary) -> Iterator[str]:
+        for split in filter(summary.get, ["dev", "test"]):
+            scores = ", ".join(f"{row['name']} {row['bleu']:.2f}" for row in summary[split]["systems"])
+            yield f"{split} BLEU: {scores}"
 
 
 def _speed(model: Path, modes: list[str], sources: list[str]) -> Summary:
@@ -73,15 +73,8 @@ def _speed(model: Path, modes: list[str], sources: list[str]) -> Summary:
     alone: dict[str, list[float]] = {mode: [] for mode in modes}
     for start in range(0, len(few), _TURN):  # in turns, so that drift in the machine's speed falls on all
         for mode, translate in translators.items():
-            translate(few[start : start + _TURN])  # to warm up
-            alone[mode] += [
-                timeit(partial(translate, [line]), number=1) for line in few[start : start + _TURN]
-            ]
-    speeds = {
-        mode: {
-            "alone": 1 / fmean(alone[mode]),
-            "bulk": len(many) / timeit(partial(translate, many), number=1),
-        }
-        for mode, translate in translators.items()
-    }
+            translate(turn := few[start : start + _TURN])  # to warm up
+            alone[mode] += [timeit(partial(translate, [line]), number=1) for line in turn]
+    bulk = {mode: timeit(partial(translate, many), number=1) for mode, translate in translators.items()}
+    speeds = {mode: {"alone": 1 / fmean(alone[mode]), "bulk": len(many) / bulk[mode]} for mode in modes}
     return {"processor": cpuinfo.get_cpu_info().get("brand_raw", platform.machine()), "modes": speeds}

@@ -1,50 +1,33 @@
 """Translating a long text in shards, so that ranks share it and an interruption loses little."""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+import json
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from ikki.corpus.sentences import Sentences, writing_sentences
-from ikki.errors import IkkiError
+from ikki.files import read_json, write_text
 from ikki.progress import progress_bar
-from ikki.runtime.engine import Engine, Ids, translate_ids
-from ikki.training.hardware import Hardware
+from ikki.teachers.kind import Translate, Translation
 from ikki.training.ranks import Ranks
 
 SHARD_SENTENCES = 10_000
 
-Translate = Callable[[list[Ids]], list[Ids]]
-
-logger = logging.getLogger(__name__)
-
-
-def teacher_on(hardware: Hardware, open_engine: Callable[..., Engine]) -> Translate:
-    """torch and CTranslate2 may be built for different CUDAs, which is no reason to end a run."""
-    if hardware.device.type == "cuda":
-        try:  # each thread is a copy of the model at work, and one keeps a GPU busy
-            return partial(translate_ids, open_engine(threads=1, device=str(hardware.device)), threads=1)
-        except IkkiError as error:
-            logger.warning("distil: %s. The teacher translates on the CPU instead; see docs/scale.md", error)
-    return partial(translate_ids, open_engine(threads=hardware.threads), threads=hardware.threads)
-
 
 def translate_in_shards(
-    sources: Iterable[Ids], total: int, translate: Translate, work: Path, ranks: Ranks
-) -> Iterator[Ids]:
-    """Every rank calls this. Once all are done, it returns every translation, to be read from disk."""
-    stems = [work / f"from-{start}" for start in range(0, total, SHARD_SENTENCES)]
-    missing = [stem for stem in stems if not Sentences.exist(stem)]
-    own, unread = set(missing[ranks.rank :: ranks.size]), iter(sources)
+    lines: Iterable[str], total: int, translate: Translate, stem: Path, ranks: Ranks
+) -> Iterator[tuple[str, Translation]]:
+    """Every rank calls this. Once all are done, it returns each line and its translation, read from disk."""
+    paths = [Path(f"{stem}-{start}.json") for start in range(0, total, SHARD_SENTENCES)]
+    missing = [path for path in paths if not path.exists()]
+    own, unread = set(missing[ranks.rank :: ranks.size]), iter(lines)
     ranks.wait()  # so that all see the same shards missing
-    with progress_bar("distil", total, min((len(stems) - len(missing)) * SHARD_SENTENCES, total)) as show:
-        for number, stem in enumerate(stems):
+    with progress_bar("distil", total, min((len(paths) - len(missing)) * SHARD_SENTENCES, total)) as show:
+        for number, path in enumerate(paths):
             shard = list(islice(unread, SHARD_SENTENCES))
-            if stem in own:
-                with writing_sentences(stem) as write:
-                    for translation in translate(shard):
-                        write(translation)
+            if path in own:
+                write_text(
+                    path, json.dumps(list(zip(shard, translate(shard), strict=True)), ensure_ascii=False)
+                )
                 show(number * SHARD_SENTENCES + len(shard))
     ranks.wait()
-    return (translation for stem in stems for translation in Sentences(stem))
+    return ((line, Translation(*written)) for path in paths for line, written in read_json(path))

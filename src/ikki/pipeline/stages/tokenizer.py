@@ -3,68 +3,66 @@
 import hashlib
 import math
 from collections.abc import Iterator
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 from ikki.errors import IkkiError
 from ikki.files import replacing
 from ikki.japanese.analysis import Analysis, edges
-from ikki.pipeline.presets import tokenizer_settings
-from ikki.pipeline.recipe import Recipe
+from ikki.nn.pretrained import read_pretrained
+from ikki.pipeline.stage import TOKENIZER_FILE, Input, OptionalInput, Stage, Summary
 from ikki.pipeline.stages.bunsetsu import read_analysed
-from ikki.pipeline.store import Output, Store, Summary
-from ikki.text.lines import read_lines
 from ikki.text.pieces import BLANK, control_pieces
 from ikki.text.subwords import PIECE_BREAK, Tokenizer, train_tokenizer
 
-FILE = "tokenizer.model"
 _MAX_LINES = 500_000  # of each language: SentencePiece holds all its text in memory
 
 
-def from_file(recipe: Recipe, store: Store, given: Path) -> Output:
-    reserved = control_pieces(recipe.languages)
-    if Tokenizer(given).pieces[BLANK : BLANK + len(reserved)] != reserved:
-        raise IkkiError(f"{given} is not a tokenizer that ikki made for {recipe.source} and {recipe.target}")
-    return from_bytes(store, given.read_bytes())
+class Given(Stage):
+    name = "tokenizer"
+
+    def settings(self) -> Summary:
+        return {"given": hashlib.sha256(self._model()).hexdigest()}
+
+    def build(self, folder: Path) -> Summary:
+        return _save(folder, self._model())
+
+    def _model(self) -> bytes:
+        if self.recipe.starting_model:
+            return read_pretrained(self.recipe.starting_model).tokenizer
+        given, reserved = Path(str(self.recipe.tokenizer.model)), control_pieces(self.recipe.languages)
+        if Tokenizer(given).pieces[BLANK : BLANK + len(reserved)] != reserved:
+            languages = " and ".join(self.recipe.languages)
+            raise IkkiError(f"{given} is not a tokenizer that ikki made for {languages}")
+        return given.read_bytes()
 
 
-def from_bytes(store: Store, model: bytes) -> Output:
-    identity = {"given": hashlib.sha256(model).hexdigest()}
-    return store.obtain("tokenizer", identity, lambda folder: _save(folder, model))
+class FromPairs(Stage):
+    name = "tokenizer"
+    text = Input("text", "train.")
+
+    def settings(self) -> Summary:
+        return self.recipe.tokenizer.model_dump() | {"languages": sorted(self.recipe.languages)}
+
+    def build(self, folder: Path) -> Summary:
+        size = self.recipe.tokenizer.vocabulary_size
+        return _save(folder, train_tokenizer(self.lines(), size, self.recipe.languages))
+
+    def lines(self) -> Iterator[str]:
+        for side in "source", "target":
+            yield from _sample(self.text.lines(f"train.{side}"), self.text.summary["lines"]["train"]["kept"])
 
 
-def from_pairs(recipe: Recipe, store: Store, cleaned: Output) -> Output:
-    pairs = cleaned.summary["lines"]["train"]["kept"]
-    size = tokenizer_settings(recipe, pairs, cleaned.summary["characters"]).vocabulary_size
+class FromGathered(FromPairs):
+    text, analysed = Input("gather"), OptionalInput("bunsetsu")
 
-    def build(folder: Path) -> Summary:
-        sides = (read_lines(cleaned.folder / f"train.{side}.txt") for side in ("source", "target"))
-        lines = chain.from_iterable(_sample(side, pairs) for side in sides)
-        return _save(folder, train_tokenizer(lines, size, recipe.languages))
-
-    identity = {"text": cleaned.fingerprint("train."), "vocabulary_size": size, "languages": recipe.languages}
-    return store.obtain("tokenizer", identity, build)
-
-
-def from_gathered(recipe: Recipe, store: Store, gathered: Output, analysed: Output | None) -> Output:
-    """Japanese is cut at its bunsetsu first, or many pieces would straddle two."""
-    size = tokenizer_settings(recipe, None, gathered.summary["characters"]).vocabulary_size
-
-    def lines() -> Iterator[str]:
-        for language, counts in gathered.summary["lines"].items():
-            if language == "ja" and analysed:
-                yield from _sample(map(_cut, read_analysed(gathered, analysed)), counts["kept"])
-            else:
-                yield from _sample(read_lines(gathered.folder / f"{language}.txt"), counts["kept"])
-
-    identity = {
-        "text": gathered.fingerprint(),
-        "bunsetsu": analysed and analysed.fingerprint(),
-        "vocabulary_size": size,
-    }
-    return store.obtain(
-        "tokenizer", identity, lambda folder: _save(folder, train_tokenizer(lines(), size, recipe.languages))
-    )
+    def lines(self) -> Iterator[str]:
+        """Japanese is cut at its bunsetsu first, or many pieces would straddle two."""
+        for language, counts in self.text.summary["lines"].items():
+            lines = self.text.lines(language)
+            if language == "ja" and self.analysed:
+                lines = map(_cut, read_analysed(self.text, self.analysed))
+            yield from _sample(lines, counts["kept"])
 
 
 def _cut(sentence: Analysis) -> str:
@@ -77,10 +75,6 @@ def _sample(lines: Iterator[str], total: int) -> Iterator[str]:
 
 
 def _save(folder: Path, model: bytes) -> Summary:
-    with replacing(folder / FILE) as temporary:
+    with replacing(folder / TOKENIZER_FILE) as temporary:
         temporary.write_bytes(model)
-    return {"vocabulary_size": len(Tokenizer(folder / FILE).pieces)}
-
-
-def load(output: Output) -> Tokenizer:
-    return Tokenizer(output.folder / FILE)
+    return {"vocabulary_size": len(Tokenizer(folder / TOKENIZER_FILE).pieces)}

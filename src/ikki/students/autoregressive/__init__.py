@@ -3,27 +3,20 @@
 Its network and its loss are the teacher's.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar
 
 from ikki.corpus.batches import Pairs
-from ikki.students.kind import ExportJob, Student, Summary
-
-if TYPE_CHECKING:
-    from ikki.nn.base import TranslationModel
-    from ikki.nn.layers import Shape
+from ikki.settings import Preset
+from ikki.students.kind import Student, Summary
 
 
 class Autoregressive(Student):
-    @staticmethod
-    def network(shape: "Shape", **options: Any) -> "TranslationModel":
-        from ikki.nn.transformer import Transformer
-
-        return Transformer(shape, **options)
+    network_class = "ikki.nn.transformer:Transformer"
+    exporter = "ikki.students.autoregressive.export:export"
+    presets: ClassVar[Preset] = {
+        "": {"student": {"decoder_layers": 1}},
+        "cpu, usual teacher, word orders agree": {"student": {"width": 128}},
+    }
 
     def fit(self, distilled: Pairs) -> tuple[dict[str, Any], Summary]:
         return {"target_pieces": sorted(distilled.target.piece_counts())}, {}
-
-    def export(self, job: ExportJob) -> Summary:
-        from ikki.students.autoregressive.export import export
-
-        return export(job)

@@ -1,18 +1,14 @@
 """The default student: non-autoregressive, trained with CTC, and in need of no length or teacher."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 
 from ikki.corpus.alignment import learn_translation_table
 from ikki.corpus.batches import Pairs
-from ikki.settings import Settings
+from ikki.settings import Preset, Settings
 from ikki.students.ctc.sizing import fit_options
-from ikki.students.kind import ExportJob, Student, Summary
-
-if TYPE_CHECKING:
-    from ikki.nn.base import TranslationModel
-    from ikki.nn.layers import Shape
+from ikki.students.kind import Student, Summary
 
 
 class CtcDecoding(Settings):
@@ -24,8 +20,18 @@ class Ctc(Student):
     frames_per_piece: int | None = Field(default=None, ge=1, le=8)
     reorder: bool = False
 
+    network_class = "ikki.students.ctc.network:CtcStudent"
+    exporter = "ikki.students.ctc.export:export"
     Decoding = CtcDecoding
     blends_neighbours = True
+    presets: ClassVar[Preset] = {
+        "word orders differ": {"decoding": {"ngrams": True}},  # where the gain is worth the time
+        "cpu, word orders differ": {"student": {"reorder": True}},
+        # An encoder layer costs half a decoder layer, which has two frames a piece, and is worth as much.
+        "cpu, usual teacher, word orders agree": {
+            "student": {"width": 128, "encoder_layers": 4, "decoder_layers": 1}
+        },
+    }
 
     @field_validator("label_smoothing")
     @classmethod
@@ -34,12 +40,6 @@ class Ctc(Student):
             raise ValueError("the CTC loss takes no label_smoothing")
         return smoothing
 
-    @staticmethod
-    def network(shape: "Shape", **options: Any) -> "TranslationModel":
-        from ikki.students.ctc.network import CtcStudent
-
-        return CtcStudent(shape, **options)
-
     def fit(self, distilled: Pairs) -> tuple[dict[str, Any], Summary]:
         return fit_options(distilled, self.frames_per_piece, self.reorder)
 
@@ -47,8 +47,3 @@ class Ctc(Student):
         if self.reorder:
             table = learn_translation_table(distilled, model.shape.vocabulary_size, seed)
             model.ordering.learn_from(table.pieces, table.probabilities)
-
-    def export(self, job: ExportJob) -> Summary:
-        from ikki.students.ctc.export import export
-
-        return export(job)

@@ -1,16 +1,12 @@
 """The non-autoregressive student of Zhou and Keung (2020), with length-parallel decoding."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
 from ikki.corpus.batches import Pairs
-from ikki.settings import Settings
-from ikki.students.kind import ExportJob, Student, Summary
-
-if TYPE_CHECKING:
-    from ikki.nn.base import TranslationModel
-    from ikki.nn.layers import Shape
+from ikki.settings import Preset, Settings
+from ikki.students.kind import Student, Summary
 
 
 class SoftCopyDecoding(Settings):
@@ -23,13 +19,14 @@ class SoftCopyDecoding(Settings):
 class SoftCopy(Student):
     normalise_kernel: bool = False
 
+    network_class = "ikki.students.soft_copy.network:SoftCopyStudent"
+    exporter = "ikki.students.soft_copy.export:export"
     Decoding = SoftCopyDecoding
-
-    @staticmethod
-    def network(shape: "Shape", **options: Any) -> "TranslationModel":
-        from ikki.students.soft_copy.network import SoftCopyStudent
-
-        return SoftCopyStudent(shape, **options)
+    presets: ClassVar[Preset] = {
+        "": {"distil": {"beam": 1}},  # the paper's student learns from greedy output
+        **{name: {"decoding": {"length_rule": "offset"}} for name in ("demo", "cpu")},
+        **{f"{name}, lengths differ": {"decoding": {"length_rule": "ratio"}} for name in ("demo", "cpu")},
+    }
 
     def fit(self, distilled: Pairs) -> tuple[dict[str, Any], Summary]:
         return {"normalise_kernel": self.normalise_kernel}, {}
@@ -41,8 +38,3 @@ class SoftCopy(Student):
             if decoding.half_width
             else None
         )
-
-    def export(self, job: ExportJob) -> Summary:
-        from ikki.students.soft_copy.export import export
-
-        return export(job)

@@ -11,8 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from ikki.errors import IkkiError
-from ikki.pipeline.recipe import Recipe
-from ikki.students import STUDENTS
+from ikki.recipe.schema import Recipe, kinds_of
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -78,8 +77,7 @@ def dotted_keys(annotation: Any, prefix: str = "") -> Iterator[str]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         for name, field in annotation.model_fields.items():
             yield prefix + name
-            kinds = {"student": STUDENTS.values(), "decoding": [kind.Decoding for kind in STUDENTS.values()]}
-            for each in kinds.get(name, [field.annotation]):
+            for each in [*kinds_of(name), field.annotation]:
                 yield from dotted_keys(each, f"{prefix}{name}.")
     for argument in get_args(annotation):
         yield from dotted_keys(argument, prefix)
@@ -105,7 +103,6 @@ def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
         return f"{key}: this key is required"
     if error["type"] == "value_error":
         return f"{key}: {error['ctx']['error']}".removeprefix(": ")
-    expected = (
-        "Input should be a table, as in { file = ... }" if error["type"] == "model_type" else error["msg"]
-    )
-    return f"{key}: {expected.removeprefix('Input ')}, not {error['input']!r}"
+    if error["type"] == "model_type":
+        return f"{key}: should be a table, as in {{ file = ... }}, not {error['input']!r}"
+    return f"{key}: {error['msg'].removeprefix('Input ')}, not {error['input']!r}"

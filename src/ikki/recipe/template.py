@@ -67,16 +67,9 @@ def write_recipe(
                 return f"{{ source = {quoted(source_file)}, target = {quoted(target_file)} }}"
         raise IkkiError(f"give --{split} once, for a table, or twice: the source file, then the target file")
 
-    optional = {
-        split: f"{'' if parallel[split] else '# '}{split} = {entry(split)}" for split in ("dev", "test")
-    }
+    optional = {at: f"{'' if parallel[at] else '# '}{at} = {entry(at)}" for at in ("dev", "test")}
     for key, language in ("mono_source", source), ("mono_target", target):
         files = ", ".join(map(quoted, mono[key]))
         optional[key] = f"{key} = [{files}]" if files else f'# {key} = ["mono.{language}"]'
-    name = json.dumps(path.name, ensure_ascii=False)
-    write_text(
-        path,
-        _TEMPLATE.format(
-            name=name, source=source, target=target, preset=preset, train=entry("train"), **optional
-        ),
-    )
+    known = {"name": json.dumps(path.name, ensure_ascii=False), "source": source, "target": target}
+    write_text(path, _TEMPLATE.format(preset=preset, train=entry("train"), **known, **optional))

@@ -5,8 +5,8 @@ import pytest
 from ikki.corpus.batches import Position
 from ikki.corpus.synthetic import generate_pairs
 from ikki.nn.layers import Shape
-from ikki.pipeline import presets
-from ikki.pipeline.recipe_file import load_recipe
+from ikki.recipe.plan import Facts, resolve
+from ikki.recipe.reading import load_recipe
 from ikki.students import STUDENTS
 from ikki.training.gradients import Gradients
 from ikki.training.hardware import choose_hardware
@@ -24,15 +24,15 @@ def load(tmp_path, monkeypatch):
         for split in "train", "dev", "test", "mono":
             for language in "en", "ro", "de", "ja", "ru":
                 (tmp_path / corpus / f"{split}.{language}.gz").touch()
-    return lambda name: load_recipe(PAPERS / f"{name}.toml")
+    return lambda name: resolve(load_recipe(PAPERS / f"{name}.toml"), Facts(10**6, pieces=10**7)).recipe
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in PAPERS.glob("*.toml")))
 def test_each_recipe_has_its_papers_languages_and_size(load, name):
     recipe = load(name)
     assert list(recipe.languages) == name.split("-")[1:]
-    expected = (1_024, "mass+jass") if "ja" in recipe.languages else (512, None)
-    assert (presets.model_shape(recipe, 10**6)["width"], presets.chosen_mix(recipe, 10**6)) == expected
+    expected = (1_024, "mass+jass") if "ja" in recipe.languages else (512, "auto")
+    assert (recipe.teacher.width, recipe.pretrain.mix) == expected
 
 
 @pytest.mark.parametrize(
@@ -45,9 +45,7 @@ def test_each_recipe_has_its_papers_languages_and_size(load, name):
 )
 def test_steps_at_full_size_lower_the_loss(load, store_pairs, tokenizer, name, kind, millions):
     recipe = load(name)
-    shape = presets.model_shape(recipe, 10**6)
-    settings = presets.teacher_settings(recipe, shape, 10**6, 10**7, pretrained=False)
-    size = presets.tokenizer_settings(recipe, 10**6, characters=100).vocabulary_size
+    shape, settings, size = recipe.teacher.shape, recipe.teacher, recipe.tokenizer.vocabulary_size
     options = {"normalise_kernel": False} if kind == "soft-copy" else {}
     model, hardware = (
         STUDENTS[kind].network(Shape(size, **shape, dropout=0.0), **options),

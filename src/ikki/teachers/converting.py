@@ -1,4 +1,4 @@
-"""A teacher that ikki did not train, from Hugging Face or a CTranslate2 folder."""
+"""Downloading a borrowed teacher, converting it to CTranslate2, and finding how to tell it its task."""
 
 import re
 import shutil
@@ -6,10 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from ikki.errors import IkkiError
-from ikki.export.quantising import MATRIX_LEVELS, quantise_rows
 from ikki.files import read_json
 from ikki.installation import need_extra
 from ikki.text.languages import base_language, likely_script, unicode_scripts
@@ -96,7 +93,10 @@ def convert(given: Path, folder: Path) -> None:
 
 def quantised(spec: Any) -> Any:
     """In 7 bits, like ikki's own. CTranslate2's quantiser takes 8, which saturate without VNNI."""
+    import torch
     from ctranslate2.specs.model_spec import visit_spec
+
+    from ikki.export.quantising import MATRIX_LEVELS, quantise_rows
 
     def quantise(layer: Any, name: str, value: Any) -> None:
         key = name.rpartition("/")[2]

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 
 from ikki import IkkiError
-from ikki.pipeline import presets
-from ikki.pipeline.recipe import Recipe
-from ikki.pipeline.recipe_file import dotted_keys, load_recipe
-from ikki.pipeline.template import write_recipe
+from ikki.recipe.plan import Facts, resolve
+from ikki.recipe.reading import dotted_keys, load_recipe
+from ikki.recipe.schema import Recipe
+from ikki.recipe.template import write_recipe
 
 PROJECT = Path(__file__).parents[2]
 
@@ -73,9 +73,12 @@ def test_init_keeps_script_and_region(small_corpus):
     assert (load_recipe(path).tags, load_recipe(path).languages) == (("zh-Hans", "pt-BR"), ("zh", "pt"))
 
 
-def teacher_settings(recipe, pairs, pretrained=False):
-    shape = presets.model_shape(recipe, pairs)
-    return presets.teacher_settings(recipe, shape, pairs, 10 * pairs, pretrained)
+def resolved(recipe, pairs, **facts):
+    return resolve(recipe, Facts(pairs, **{"pieces": 10 * pairs} | facts)).recipe
+
+
+def teacher_settings(recipe, pairs):
+    return resolved(recipe, pairs).teacher
 
 
 def test_base_and_big_are_the_papers_settings(load):
@@ -114,17 +117,18 @@ def test_cpu_grows_with_the_data_and_yields_to_the_recipe(load):
     ],
 )
 def test_the_students_shape_and_the_beam_that_writes_its_text(load, overrides, expected):
-    recipe = load("preset=cpu", *overrides)
-    shape = presets.student_shape(recipe, presets.model_shape(recipe, 30_000))
-    sizes = [shape[key] for key in ("width", "feed_forward_width", "encoder_layers", "decoder_layers")]
-    assert (*sizes, presets.distil_beam(recipe)) == expected
+    recipe = resolved(load("preset=cpu", *overrides), 30_000)
+    sizes = [
+        dict(recipe.student)[key]
+        for key in ("width", "feed_forward_width", "encoder_layers", "decoder_layers")
+    ]
+    assert (*sizes, recipe.distil.beam) == expected
 
 
 @pytest.mark.parametrize(("width", "steps"), [(192, 3_000), (128, 12_000)])
 def test_a_half_width_student_trains_four_times_as_long_with_no_more_dropout(load, width, steps):
     recipe = load("preset=cpu", f"student.width={width}")
-    shape = presets.student_shape(recipe, presets.model_shape(recipe, 30_000))
-    settings = presets.student_settings(recipe, shape, 256, 400_000, 3_072_000)
+    settings = resolved(recipe, 30_000, pieces=400_000, distilled=3_072_000).student
     assert (settings.max_steps, settings.dropout) == (steps, 0)
 
 
@@ -140,9 +144,8 @@ def test_a_half_width_student_trains_four_times_as_long_with_no_more_dropout(loa
 )
 def test_japanese_gets_a_longer_teacher_and_a_student_that_reorders(load, overrides, steps, reorder):
     recipe = load("preset=cpu", *overrides)
-    shape = presets.student_shape(recipe, presets.model_shape(recipe, 100_000))
     assert teacher_settings(recipe, 100_000).max_steps == steps
-    assert getattr(presets.student_settings(recipe, shape, 256, 10**6, 10**6), "reorder", False) == reorder
+    assert getattr(resolved(recipe, 100_000).student, "reorder", False) == reorder
 
 
 @pytest.mark.parametrize(
@@ -157,22 +160,15 @@ def test_japanese_gets_a_longer_teacher_and_a_student_that_reorders(load, overri
     ],
 )
 def test_the_languages_choose_positions_and_ngrams(load, overrides, pairs, rotary, ngrams):
-    recipe = load("preset=cpu", *overrides)
-    shape = presets.student_shape(recipe, presets.model_shape(recipe, pairs))
-    assert (shape.get("rotary", False), getattr(presets.decoding_settings(recipe), "ngrams", False)) == (
-        rotary,
-        ngrams,
-    )
+    recipe = resolved(load("preset=cpu", *overrides), pairs)
+    assert (recipe.teacher.rotary, getattr(recipe.decoding, "ngrams", False)) == (rotary, ngrams)
 
 
 def test_few_pairs_train_longest_from_random_weights_within_a_limit_of_epochs(load):
-    recipe = load("preset=cpu")
-    steps = [teacher_settings(recipe, 9_000, pretrained).max_steps for pretrained in (False, True)]
-    assert steps == [8_203, 3_516]  # 28,000 √90,000 pieces, and 40 epochs, in updates of 1,024
-    assert [teacher_settings(recipe, 1_024, pretrained).max_steps for pretrained in (False, True)] == [
-        1_500,
-        400,
-    ]
+    recipes = load("preset=cpu"), load("preset=cpu", "pretrain.mix=mass")
+    # 28,000 √90,000 pieces, and 40 epochs, in updates of 1,024.
+    assert [teacher_settings(recipe, 9_000).max_steps for recipe in recipes] == [8_203, 3_516]
+    assert [teacher_settings(recipe, 1_024).max_steps for recipe in recipes] == [1_500, 400]
 
 
 @pytest.mark.parametrize(
@@ -188,7 +184,8 @@ def test_few_pairs_train_longest_from_random_weights_within_a_limit_of_epochs(lo
     ],
 )
 def test_the_mix_follows_from_the_data_and_the_languages(load, overrides, pairs, mix):
-    assert presets.chosen_mix(load("preset=cpu", *overrides), pairs) == mix
+    recipe = resolved(load("preset=cpu", *overrides), pairs)
+    assert (recipe.pretrain.mix if recipe.pretrains else None) == mix
 
 
 def test_the_reference_names_every_key():

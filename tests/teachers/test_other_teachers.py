@@ -10,12 +10,12 @@ from safetensors.torch import load_file
 
 from ikki import IkkiError, Translator
 from ikki.corpus.synthetic import generate_pairs
-from ikki.export import borrowing
 from ikki.files import read_json
-from ikki.pipeline.recipe_file import load_recipe
 from ikki.pipeline.run import train
+from ikki.recipe.reading import load_recipe
 from ikki.runtime.autoregressive import open_autoregressive
 from ikki.runtime.manifest import System
+from ikki.teachers import converting
 from ikki.text.languages import canonical_tag
 from ikki.text.pieces import output_limit
 
@@ -114,7 +114,7 @@ def run_recipe(small_corpus):
 
 @pytest.mark.parametrize("family", [marian, m2m_100, nllb, t5])
 def test_a_converted_teacher_begins_as_its_own_library_does(family, small_corpus, run_recipe, monkeypatch):
-    monkeypatch.setattr(borrowing, "quantised", lambda spec: spec)  # int8 would flip random near ties
+    monkeypatch.setattr(converting, "quantised", lambda spec: spec)  # int8 would flip random near ties
     tokenizer, model, prefix, start = save_teacher(family, small_corpus / "given")
     converted = run_recipe("teacher.model=given", until="convert")["convert"]
     assert converted.summary["origin"] == {"name": "given", "revision": None, "licence": "cc-by-4.0"}
@@ -136,7 +136,7 @@ def test_a_converted_teacher_begins_as_its_own_library_does(family, small_corpus
 
 def test_a_converted_teacher_has_seven_bit_weights(tmp_path):
     _, model, _, _ = save_teacher(marian, tmp_path / "given")
-    borrowing.convert(tmp_path / "given", tmp_path / "converted")
+    converting.convert(tmp_path / "given", tmp_path / "converted")
     weight = model.model.encoder.layers[0].fc1.weight.detach()
     levels = (weight / (weight.abs().amax(1, keepdim=True) / 64)).round().to(torch.int8)
     assert levels.numpy().tobytes() in (tmp_path / "converted" / "model.bin").read_bytes()
@@ -177,15 +177,15 @@ ps:pbt_Arab qu:quy_Latn ku:kmr_Latn zh:zho_Hans zh-TW:zho_Hant pt-BR:por_Latn ja
 @pytest.mark.parametrize("row", CODES.split())
 def test_nllb_codes_follow_from_the_language(row):
     code, expected = row.split(":")
-    assert borrowing.language_piece(canonical_tag(code), "source", None, NLLB.split()) == expected
+    assert converting.language_piece(canonical_tag(code), "source", None, NLLB.split()) == expected
 
 
 def test_a_neighbouring_language_or_another_script_is_never_taken():
-    assert borrowing.language_piece("nb", "source", None, ["__da__", "__no__"]) == "__no__"
-    assert borrowing.language_piece("fil", "source", None, ["__ceb__", "__tl__"]) == "__tl__"
+    assert converting.language_piece("nb", "source", None, ["__da__", "__no__"]) == "__no__"
+    assert converting.language_piece("fil", "source", None, ["__ceb__", "__tl__"]) == "__tl__"
     for tag, pieces in ("sr-Latn", NLLB.split()), ("id", ["__ms__"]), ("yue", ["__zh__"]):
         with pytest.raises(IkkiError, match=f"no language {tag}"):
-            borrowing.language_piece(tag, "source", None, pieces)
+            converting.language_piece(tag, "source", None, pieces)
 
 
 def test_a_language_that_the_teacher_lacks_names_the_key_to_set(small_corpus, run_recipe):
@@ -206,7 +206,7 @@ def test_a_model_that_brings_its_own_code_is_refused_unrun(small_corpus, run_rec
 
 def test_t5_small_teaches_from_monolingual_text_alone(small_corpus, run_recipe):
     try:
-        revision = borrowing.download("google-t5/t5-small", None).name
+        revision = converting.download("google-t5/t5-small", None).name
     except IkkiError as error:
         pytest.skip(str(error))
     recipe = small_corpus / "recipe.toml"

@@ -1,0 +1,118 @@
+"""Resolving a recipe: a value for every key, from the recipe, the presets and what is known of the data."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from ikki.errors import IkkiError
+from ikki.recipe.presets import CPU_SHAPE, FEW_PAIRS, PRESETS
+from ikki.recipe.schema import Recipe
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Stages replace these guesses as they finish, and always before a stage uses what follows from them."""
+
+    pairs: int = FEW_PAIRS  # parallel or, with no teacher to train, distilled
+    characters: int = 100  # distinct ones: Japanese needs thousands of pieces for those alone
+    pieces: int = 400_000  # on the target side of the pairs
+    distilled: int = 400_000  # on the target side of the student's text
+    pretraining: int = 800_000  # in both languages
+    given_shape: dict[str, Any] = field(default_factory=dict)  # of the model that the teacher starts from
+
+    @property
+    def root(self) -> float:
+        return math.sqrt(self.pieces)
+
+
+class Plan:
+    """`recipe` is the resolved recipe, and `origins` says where each dotted key that it filled came from."""
+
+    def __init__(self, written: Recipe, facts: Facts) -> None:
+        self.written, self.recipe, self.facts = written, written, facts
+        self.origins: dict[str, str] = {}
+        data, japanese = written.data, "ja" in written.languages
+        self._holding = {written.preset, "few pairs" if facts.pairs < FEW_PAIRS else "many pairs"}
+        self._note("word orders differ" if japanese else "word orders agree")
+        self._note("lengths differ", japanese)
+        self._note("Japanese", japanese)
+        self._note("own teacher", written.trains_teacher)
+        from_nothing = written.trains_teacher and not written.starting_model
+        self._note("monolingual text in both", from_nothing and bool(data.mono_source and data.mono_target))
+
+        self._budget("pretrain", facts.pretraining)
+        self._note("pre-training", self.recipe.pretrains)
+        self._note("fine-tuning", self.recipe.pretrains or bool(written.starting_model))
+        for table in "tokenizer", "distil", "decoding":
+            self._apply(table)
+        if self.recipe.tokenizer.vocabulary_size < facts.characters + 900:
+            self._fill("tokenizer", "room for the characters", vocabulary_size=facts.characters + 900)
+        self._budget("teacher", facts.pieces)
+        self._fill("teacher", "the model that it starts from", **facts.given_shape)
+        self._shape_student()
+        self._budget("student", facts.distilled)
+
+    def _note(self, fact: str, holds: bool = True) -> None:
+        self._holding |= {fact} if holds else set()
+
+    def _fill(self, table: str, origin: str, **values: Any) -> None:
+        """Set those keys that the table has, and that the recipe leaves out or sets to `auto`."""
+        written = getattr(self.written, table)
+        unset = {key for key, value in written if key not in written.model_fields_set or value == "auto"}
+        values = {key: value for key, value in values.items() if key in unset}
+        filled = getattr(self.recipe, table).model_copy(update=values)
+        self.recipe = self.recipe.model_copy(update={table: filled})
+        self.origins |= {f"{table}.{key}": origin for key in values}
+
+    def _apply(self, table: str) -> dict[str, Any]:
+        """Fill the table from the rows whose facts hold, and return their values."""
+        merged: dict[str, Any] = {}
+        for name, row in [*PRESETS.items(), *self.written.student.presets.items()]:
+            if self._holding >= set(filter(None, name.split(", "))):
+                given = row.get(table, {}).items()
+                values = {key: value(self.facts) if callable(value) else value for key, value in given}
+                self._fill(table, f"preset: {name or self.written.student.kind}", **values)
+                merged |= values
+        return merged
+
+    def _budget(self, table: str, epoch: int) -> None:
+        """`epoch` is in target pieces. Warm-up, validation and dropout follow `max_steps`."""
+        preset, settings = self._apply(table), getattr(self.recipe, table)
+        if not hasattr(settings, "max_steps"):
+            return
+        update, stretch = settings.batch_tokens * settings.accumulate, preset.get("stretch", 1)
+        if "budget" not in preset:
+            if table != "pretrain":  # the papers count patience in epochs
+                self._fill(table, "one epoch", validate_every=math.ceil(epoch / update))
+            return
+        budget = stretch * min(preset["budget"], preset.get("most_epochs", 60) * epoch)
+        self._fill(table, f"a budget of {budget:,.0f} pieces", max_steps=max(round(budget / update), 50))
+        steps = getattr(self.recipe, table).max_steps
+        warmup, between = min(math.ceil(steps / 20), 1_000), max(math.ceil(steps / 10), 25)
+        self._fill(table, "max_steps", warmup_steps=warmup, validate_every=between)
+        epochs = steps * update / (stretch * epoch)
+        if "dropout" not in preset:
+            dropout = 0.3 if epochs > 20 else 0.2 if epochs > 8 else 0.1 if epochs > 4 else 0.0
+            self._fill(table, "the number of epochs", dropout=dropout)
+
+    def _shape_student(self) -> None:
+        """Refuse one that cannot start from the teacher's weights."""
+        teacher, own = self.recipe.teacher, self.written.trains_teacher
+        unit = f"a multiple of twice teacher.heads ({teacher.heads})"
+        if teacher.width % (2 * teacher.heads):
+            raise IkkiError(f"teacher.width ({teacher.width}) must be {unit}")
+        self._note("usual teacher", own and teacher.shape.items() >= CPU_SHAPE.items())
+        self._fill("student", "the teacher", width=teacher.width, encoder_layers=teacher.encoder_layers)
+        self._apply("student")
+        width = self.recipe.student.width
+        inner = max(teacher.feed_forward_width * width // teacher.width, 1)
+        self._fill("student", "the teacher's proportion", feed_forward_width=inner)
+        self._note("half-width student", own and 2 * width <= teacher.width)
+        if width > teacher.width or width % (2 * teacher.heads):
+            raise IkkiError(f"student.width ({width}) must be {unit}, and at most {teacher.width}")
+        if self.recipe.student.feed_forward_width > (most := teacher.feed_forward_width):
+            raise IkkiError(f"student.feed_forward_width must be at most the teacher's ({most})")
+
+
+def resolve(recipe: Recipe, facts: Facts | None = None) -> Plan:
+    return Plan(recipe, facts or Facts())
