@@ -5,10 +5,9 @@ BIN := .venv/bin
 
 install: .venv/installed
 
-# torch is pinned to the version that the results were measured with.
-.venv/installed: pyproject.toml $(wildcard native/*.[ch] native/*.py)
+.venv/installed: pyproject.toml constraints.txt $(wildcard native/*.[ch] native/*.py)
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable ".[train,ja,hub,serve,dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,ja,hub,serve,dev]"
 	touch $@
 
 demo: install
