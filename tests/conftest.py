@@ -66,6 +66,11 @@ def small_corpus(tmp_path):
     return write_corpus(tmp_path, {"test": 10, "dev": 10, "train": 200, "mono": 50})
 
 
+@pytest.fixture(scope="session")
+def brief():
+    return BRIEF
+
+
 @pytest.fixture
 def train_briefly(small_corpus):
     """Run the pipeline on `small_corpus`, too briefly to learn much."""

@@ -1,3 +1,4 @@
+import os
 import signal
 import socket
 import subprocess
@@ -7,8 +8,8 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
-from ikki import Translator
 from ikki.files import read_json
+from ikki.training.checkpoints import Checkpoints
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 
@@ -52,7 +53,8 @@ def test_two_nodes_learn_what_one_rank_does(ikki, two_nodes, arguments, small_co
     for stage in "pretrain", "teacher", "student":
         assert "2 ranks" in two[stage]["hardware"]
         assert two[stage]["dev"]["loss"] == pytest.approx(one[stage]["dev"]["loss"], rel=1e-3)
-    assert Translator(small_corpus / "two" / "model").translate(["A dog."]) != [""]
+    assert two["distil"]["lines"] == pytest.approx(one["distil"]["lines"], abs=3)
+    assert two["report"]["dev"]["sentences"] == 10
 
 
 def test_a_killed_rank_ends_the_others_and_one_rank_resumes(ikki, two_nodes, arguments):
@@ -66,3 +68,34 @@ def test_a_killed_rank_ends_the_others_and_one_rank_resumes(ikki, two_nodes, arg
     status, _, messages = ikki.run(*command)
     assert status == 0
     assert "resuming at step" in messages
+
+
+GREEDY = """
+import torch
+from ikki.cli.main import main
+from ikki.nn.transformer import Transformer
+
+loss, calls = Transformer.loss, iter(range(24))
+Transformer.loss = lambda *given: loss(*given) if next(calls, None) is not None else torch.empty(2**58)
+main()
+"""
+
+
+def test_a_rank_that_runs_out_of_memory_says_so_and_ends_the_other(arguments, small_corpus):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        meeting = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1])}
+    with ExitStack() as stack:
+        ranks = []
+        for rank, program in enumerate([["-m", "ikki"], ["-c", GREEDY]]):
+            command, variables = [sys.executable, *program, *arguments("run")], meeting | {"RANK": str(rank)}
+            ranks.append(
+                subprocess.Popen(command, env=os.environ | variables, stderr=subprocess.PIPE, text=True)
+            )
+            stack.callback(ranks[-1].kill)
+        messages = [process.communicate(timeout=120)[1] for process in ranks]
+    assert [process.returncode for process in ranks] == [1, 1]
+    assert "ran out of memory on rank 1 at step 13" in messages[1]
+    assert "rank 1 has stopped" in messages[0]
+    assert "Traceback" not in "".join(messages)
+    (work,) = small_corpus.glob("run/stages/teacher-*/work")
+    assert Checkpoints(work).weights()[1] == 10

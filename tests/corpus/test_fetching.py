@@ -8,6 +8,8 @@ import pytest
 
 from ikki import IkkiError
 from ikki.files import sha256
+from ikki.pipeline.dry_run import dry_run
+from ikki.pipeline.run import train
 from ikki.recipe.reading import load_recipe
 
 
@@ -59,10 +61,28 @@ def test_a_wrong_or_missing_download_is_refused_and_not_kept(served, read, small
     assert not list(small_corpus.glob("cache/*/*.zip"))
 
 
-def test_a_recipes_other_mistakes_show_before_any_download(served, read):
-    with pytest.raises(IkkiError, match="widht"):
-        read("teacher.widht=8", url=f"{served[0]}/all.zip", sha256="0" * 64)
-    assert served[1] == []
+def test_reading_a_recipe_and_a_dry_run_download_nothing(served, small_corpus):
+    (address, asked), path = served, small_corpus / "recipe.toml"
+    digest = sha256(small_corpus / "served" / "texts" / "cats.en.gz")
+    file = f'url = "{address}/texts/cats.en.gz", sha256 = "{digest}"'
+    recipe = load_recipe(path, [f"data.mono_source=[{{ file = {{ {file} }} }}]"])
+    assert (
+        dry_run(recipe, small_corpus / "run").steps[0].why
+        == f"{address}/texts/cats.en.gz must be downloaded first"
+    )
+    packed = load_recipe(
+        path, ['data.mono_source=[{ file = { archive = "served/all.zip", member = "texts/cats.en.gz" } }]']
+    )
+    assert dry_run(packed, small_corpus / "run").steps[0].why == "it has not run yet"
+    assert (asked, (small_corpus / "cache").exists()) == ([], False)
+    assert train(recipe, small_corpus / "run", "clean")["clean"].summary["lines"]["mono_source"] == {
+        "kept": 2
+    }
+    assert (
+        dry_run(load_recipe(small_corpus / "run" / "resolved.toml"), small_corpus / "run").steps[0].why
+        is None
+    )
+    assert asked == ["/texts/cats.en.gz"]
 
 
 @pytest.mark.usefixtures("served")

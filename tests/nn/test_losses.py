@@ -34,7 +34,10 @@ def test_ctc_equals_torchs_with_repeats_padding_and_a_misfit(inputs):
     states, projection = inputs
     labels, counts = torch.tensor([[3, 3, 5, 3], [7, 2, 0, 0], [4, 4, 4, 0]]), torch.tensor([4, 2, 3])
     frames = torch.tensor([6, 3, 4])  # the last target needs five
-    common, rare = projection[:5], projection[5:]  # so row 4 is the gate, and labels from 4 on are rare
+    common, rare = (
+        projection[:5],
+        projection[5:],
+    )  # so row 4 is the tail cluster, and labels from 4 on are rare
     first, second = ((states @ rows.T).log_softmax(-1) for rows in (common, rare))
     opened = first[..., 4:].exp() >= TAIL_THRESHOLD
     assert 0 < opened.sum() < opened.numel()

@@ -86,7 +86,7 @@ def test_a_student_starts_with_the_teachers_encoder(random_model, kind):
     assert torch.equal(student.encode(SOURCE).states, teacher.encode(SOURCE).states)
 
 
-def test_a_ctc_frame_takes_its_most_probable_piece_though_the_gate_is_likelier(random_model):
+def test_a_ctc_frame_takes_its_most_probable_piece_though_the_tail_cluster_is_likelier(random_model):
     model = random_model("ctc")
     states = model(SOURCE)[0]
     with torch.no_grad():
@@ -98,7 +98,7 @@ def test_a_ctc_frame_takes_its_most_probable_piece_though_the_gate_is_likelier(r
 
 
 @torch.no_grad()
-def test_a_blend_adds_each_channels_share_of_the_real_neighbours():
+def test_the_depthwise_convolution_adds_a_share_of_the_unpadded_neighbours():
     blend = DepthwiseConvolution(2)
     blend.before[:], blend.after[:] = torch.tensor([10, 0]), torch.tensor([100, -1])
     states = torch.tensor([[[1.0, 4], [2, 5], [3, 7], [9, 9]]])
@@ -114,6 +114,17 @@ def test_a_model_stored_with_no_word_of_blends_opens_without_them(random_model, 
     del described["shape"]["blends_neighbours"]
     write_json(tmp_path / "model.json", described)
     assert torch.equal(load_model(tmp_path)(SOURCE)[0], model(SOURCE)[0])
+
+
+def test_a_soft_copy_decoder_sees_ahead_and_has_positions_at_every_layer(random_model):
+    model, seen = random_model("soft-copy"), []
+    first, second = model.decoder
+    first.register_forward_hook(lambda _, inputs, output: seen.extend([inputs[0], output]))
+    second.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    states, _ = model(SOURCE[:1], torch.tensor([4]))
+    torch.testing.assert_close(seen[2] - seen[1], model.positions[None, :4])
+    (gradient,) = torch.autograd.grad(states[0, 0, 0], seen[0])
+    assert gradient[0, -1].any()
 
 
 def test_soft_copy_weights_are_the_papers_gaussian_density():

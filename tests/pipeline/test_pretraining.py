@@ -4,7 +4,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from ikki import IkkiError, Translator
+from ikki import IkkiError
 from ikki.corpus.sentences import Sentences
 from ikki.files import read_json
 from ikki.japanese.analysis import OPENS
@@ -55,7 +55,10 @@ def test_pretraining_is_announced_and_fine_tuned_into_a_teacher_of_bare_pieces(t
     assert "will pre-train with mass." in caplog.text
     pretrained = load_file(run / "pretrained.safetensors")
     torch.testing.assert_close(load_file(stage(run, "teacher") / "teacher.safetensors"), pretrained)
-    assert Translator(train_briefly(*PRETRAIN) / "model", "teacher").translate(["A dog."]) != [""]
+    # The shipped teacher, given a sentence's pieces and no tag, scores as the trained one does.
+    run = train_briefly(*PRETRAIN, until="convert")
+    assert metrics(run)["convert"]["log_probability_gap"] < 0.05
+    assert metrics(run)["teacher"]["dev"]["loss"] < metrics(run)["pretrain"]["dev"]["loss"] - 1
 
 
 def test_every_japanese_objective_is_learnt(train_briefly, japanese):

@@ -4,8 +4,11 @@ import pytest
 import torch
 
 from ikki import IkkiError, Translator
+from ikki.evaluation.scores import bleu
 from ikki.files import read_json
+from ikki.pipeline.run import train
 from ikki.pipeline.stages import shards
+from ikki.recipe.reading import load_recipe
 from ikki.students.ctc.network import CtcStudent
 from ikki.students.ctc.sizing import choose_frames, split_vocabulary
 from ikki.teachers import local
@@ -39,6 +42,34 @@ def test_a_narrow_autoregressive_student_learns_it_and_takes_a_beam(autoregressi
     assert scores(autoregressive_run)["student"] > 75
     greedy, searched = (Translator(autoregressive_run / "model", beam=n).translate(sources) for n in (1, 4))
     assert sum(map(str.__eq__, greedy, searched)) > 0.7 * len(sources)
+
+
+def test_the_cpu_preset_trains_a_student_that_reorders(corpus, tmp_path):
+    """German read backwards stands for a language whose verb comes last."""
+    for path in corpus.glob("*.*"):
+        lines = path.read_text("utf-8").splitlines()
+        lines = [" ".join(line[:-1].split()[::-1]) for line in lines] if path.suffix == ".de" else lines
+        (tmp_path / path.name).write_text("\n".join(lines), "utf-8")
+    brief = (
+        "teacher.max_steps=130",
+        "student.max_steps=90",
+        "data.mono_source=[]",
+        "data.train.0.lines=1-1500",
+        "decoding.blank_penalty=1",
+    )
+    outputs = train(
+        load_recipe(tmp_path / "recipe.toml", ["preset=cpu", "target=tr", *brief]), tmp_path / "run", "export"
+    )
+    assert outputs["student"].summary["settings"].items() >= {"width": 128, "reorder": True}.items()
+    assert outputs["export"].summary["ngram_weight"]
+    sources, references = outputs["clean"].split("test")
+    translated = {
+        mode: Translator(tmp_path / "run" / "model", mode).translate(sources)
+        for mode in ("teacher", "student")
+    }
+    teacher, student = (bleu(lines, references, "de") for lines in translated.values())
+    assert teacher > 60
+    assert student > 40
 
 
 def test_the_blank_penalty_is_the_best_on_dev_unless_the_recipe_sets_it(ctc_run, train_fully, sources):

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from ikki.corpus.synthetic import generate_pairs
 from ikki.nn.layers import Shape
 from ikki.recipe.plan import Facts, resolve
 from ikki.recipe.reading import load_recipe
+from ikki.runtime.onnx_engines import LengthSearch, SoftCopyEngine
 from ikki.students import STUDENTS
 from ikki.training.gradients import Gradients
 from ikki.training.hardware import choose_hardware
@@ -33,6 +35,28 @@ def test_each_recipe_has_its_papers_languages_and_size(load, name):
     assert list(recipe.languages) == name.split("-")[1:]
     expected = (1_024, "mass+jass") if "ja" in recipe.languages else (512, "auto")
     assert (recipe.teacher.width, recipe.pretrain.mix) == expected
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in PAPERS.glob("wmt*.toml")))
+def test_candidates_are_ranked_by_the_teachers_plain_probability(load, name):
+    class Teacher:
+        def score(self, sources, candidates):
+            return [[-1.0, -1.0], [-0.8, -0.8, -0.8]]  # the longer is the better for each piece
+
+    search = LengthSearch(1, 0, **load(name).decoding.model_dump(exclude={"length_rule"}))
+    assert (search.half_width, load(name).decoding.length_rule, load(name).distil.beam) == (5, "equal", 1)
+    assert SoftCopyEngine(None, search, Teacher())._choose([9], [[7], [7, 8]]) == 0
+
+
+def test_the_papers_page_names_only_what_exists():
+    project = PAPERS.parents[1]
+    named = re.findall(
+        r"`([\w/-]+\.(?:py|toml))(?:::(\w+))?`", (project / "docs" / "papers.md").read_text("utf-8")
+    )
+    assert len(named) > 50
+    for name, test in named:
+        path = project / ("tests" if test else "recipes" if name.endswith("toml") else "src/ikki") / name
+        assert (f"def {test}(" if test else "") in path.read_text("utf-8"), test
 
 
 @pytest.mark.parametrize(

@@ -92,6 +92,8 @@ def test_base_and_big_are_the_papers_settings(load):
     assert (base.optimiser, base.patience, base.average) == ("adam", 5, 5)
     assert (big.width, big.feed_forward_width, big.heads) == (1024, 4096, 16)
     assert (big.dropout, big.learning_rate, big.average) == (0.3, 1e-4, 1)
+    pretraining = resolved(load("preset=big"), 10**6).pretrain
+    assert [each.batch_tokens * each.accumulate for each in (pretraining, big)] == [16_384, 2_048]
 
 
 def test_cpu_grows_with_the_data_and_yields_to_the_recipe(load):
@@ -138,11 +140,15 @@ def test_a_half_width_student_trains_four_times_as_long_with_no_more_dropout(loa
         ([], 3_418, False),
         (["source=ja"], 7_690, True),
         (["target=ja"], 7_690, True),
+        (["source=ko"], 7_690, True),
+        (["target=hi-IN"], 7_690, True),
+        (["source=ko", "target=ja"], 3_418, False),
+        (["source=zh-Hans"], 3_418, False),
         (["source=ja", "student.kind=autoregressive"], 7_690, False),
         (["source=ja", "student.reorder=false"], 7_690, False),
     ],
 )
-def test_japanese_gets_a_longer_teacher_and_a_student_that_reorders(load, overrides, steps, reorder):
+def test_a_new_word_order_gets_a_longer_teacher_and_a_student_that_reorders(load, overrides, steps, reorder):
     recipe = load("preset=cpu", *overrides)
     assert teacher_settings(recipe, 100_000).max_steps == steps
     assert getattr(resolved(recipe, 100_000).student, "reorder", False) == reorder
@@ -197,3 +203,30 @@ def test_the_reference_names_every_key():
 @pytest.mark.parametrize("path", sorted((PROJECT / "recipes").glob("*.toml")), ids=lambda path: path.name)
 def test_the_projects_recipes_find_their_corpora(path, real_data):
     assert load_recipe(path).data.test.source.is_relative_to(real_data)
+
+
+RELEASED_KEYS = {
+    "data": "train distilled dev test mono_source mono_target encoding max_pieces max_length_ratio raw",
+    "data.train": "source target file lines columns header quoted encoding",
+    "data.train.file": "url sha256 archive member",
+    "tokenizer": "vocabulary_size model",
+    "pretrain": "mix mass_share bmass_share brss_direction analyser pairs model",
+    "teacher": "width feed_forward_width heads encoder_layers decoder_layers rotary piece_dropout start_from "
+    "model revision prefix source_code target_code",
+    "distil": "mono_share beam",
+    "student": "kind width feed_forward_width encoder_layers decoder_layers frames_per_piece reorder "
+    "normalise_kernel",
+    "decoding": "ngrams blank_penalty length_rule half_width normalise_scores dedup",
+    "export": "include_teacher",
+    "hardware": "device precision threads",
+}
+RELEASED_TRAINING_KEYS = """max_steps batch_tokens accumulate optimiser learning_rate warmup_steps schedule
+weight_decay dropout label_smoothing validate_every patience average"""
+
+
+def test_every_key_of_release_125b74d_is_still_taken():
+    keys = {f"{table}.{name}" for table, names in RELEASED_KEYS.items() for name in names.split()}
+    keys |= {
+        f"{at}.{name}" for at in ("pretrain", "teacher", "student") for name in RELEASED_TRAINING_KEYS.split()
+    }
+    assert keys - set(dotted_keys(Recipe)) == set()

@@ -10,12 +10,14 @@ from safetensors.torch import load_file
 
 from ikki import IkkiError, Translator
 from ikki.corpus.synthetic import generate_pairs
+from ikki.evaluation.scores import bleu
 from ikki.files import read_json
 from ikki.pipeline.run import train
 from ikki.recipe.reading import load_recipe
 from ikki.runtime.autoregressive import open_autoregressive
 from ikki.runtime.manifest import System
-from ikki.teachers import converting
+from ikki.teachers import converting, local
+from ikki.teachers.kind import Translation
 from ikki.text.languages import canonical_tag
 from ikki.text.pieces import output_limit
 
@@ -236,9 +238,26 @@ def test_translations_from_elsewhere_need_no_teacher(small_corpus, run_recipe):
         with (small_corpus / f"train.{language}").open("a") as file:
             file.write("This line was left in English.\n")
     supplied = 'data.distilled=[{ source = "train.en", target = "train.de" }]'
-    outputs = run_recipe(supplied, "data.mono_source=[]")
+    brief = "student.max_steps=300", "student.batch_tokens=256", "decoding.blank_penalty=1"
+    outputs = run_recipe(supplied, "data.mono_source=[]", *brief, until="export")
     assert outputs["distil"].summary["lines"]["train"]["untranslated"] == 1
-    assert Translator(small_corpus / "run" / "model").translate(["A dog."]) != [""]
+    sources, taught = outputs["distil"].split("train")
+    assert bleu(Translator(small_corpus / "run" / "model").translate(sources), taught, "de") > 20
+
+
+def test_one_filter_serves_a_trained_teacher_too(train_briefly, monkeypatch):
+    written = {0: "und und und und und", 1: "Ein ⁇.", 2: " "}
+
+    def open_local(*_):
+        return lambda lines: [
+            Translation(written.get(n, line if n == 3 else "Ja."), ids=[9]) for n, line in enumerate(lines)
+        ]
+
+    monkeypatch.setattr(local, "open_local", open_local)
+    faults = {"looping": 1, "unknown_piece": 1, "empty": 1}
+    for target, expected in ("de", {"kept": 246, "untranslated": 1}), ("en-GB", {"kept": 247}):
+        run = train_briefly(f"target={target}", until="distil")
+        assert read_json(run / "metrics.json")["distil"]["lines"] == faults | expected
 
 
 def test_supplied_translations_join_those_of_a_trained_teacher(train_briefly, small_corpus):
@@ -248,12 +267,14 @@ def test_supplied_translations_join_those_of_a_trained_teacher(train_briefly, sm
     assert joined["kept"] - plain["kept"] > 40
 
 
-def test_an_adapted_teacher_starts_as_the_earlier_one_ended(train_briefly):
-    first = train_briefly(until="teacher", out="first")
+def test_an_adapted_teacher_starts_as_the_earlier_one_ended(train_briefly, small_corpus):
+    first = train_briefly(until="export", out="first")
     adapting = "teacher.start_from=first", "data.train.0.lines=1-50", "teacher.learning_rate=1e-12"
-    second = train_briefly(*adapting, out="second")
+    second = train_briefly(*adapting, until="export", out="second")
     torch.testing.assert_close(*(load_file(run / "teacher.safetensors") for run in (first, second)))
-    assert Translator(second / "model").translate(["A dog."]) != [""]
+    lines = (small_corpus / "test.en").read_text().splitlines()
+    earlier, adapted = (Translator(run / "model", "teacher").translate(lines) for run in (first, second))
+    assert adapted == earlier != lines
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,11 @@ def test_patience_survives_a_resume_and_the_best_checkpoint_is_kept(train):
     assert_identical(weights["embedding.weight"], dev.weights[1])
 
 
+def test_patience_starts_after_the_warm_up(train):
+    options = {"max_steps": 100, "warmup_steps": 16, "patience": 2, "average": 1}
+    assert train(dev=ScriptedDev(1, 0, 0, 0, 0, 2, 1, 1), **options)[1]["steps"] == 32
+
+
 def test_the_last_checkpoints_are_averaged(train):
     dev = ScriptedDev(1, 2, 3, 4)
     weights, summary = train(dev=dev, average=2)

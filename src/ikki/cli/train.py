@@ -3,11 +3,12 @@
 import json
 import logging
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,6 +17,9 @@ from ikki.errors import IkkiError
 from ikki.installation import need_extra
 from ikki.runtime.translator import Translator
 from ikki.text.lines import read_lines
+
+if TYPE_CHECKING:
+    from ikki.pipeline.dry_run import Forecast
 
 Run = Annotated[Path, typer.Option(help="The run folder: new, empty, or from an earlier run.")]
 Overrides = Annotated[
@@ -90,15 +94,48 @@ def train(
         str | None, typer.Option(metavar="STAGE", help="Stop after this stage, such as teacher.")
     ] = None,
     store: SharedStore = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the plan; train and download nothing.")
+    ] = False,
 ) -> None:
     """Turn a recipe's corpora into a model. Run it again to resume."""
     with _training(out):
         from ikki.recipe.reading import load_recipe
 
         loaded = load_recipe(recipe, overrides or [])  # before the seconds that torch takes to import
+        from ikki.pipeline import dry_run as planning
         from ikki.pipeline import run
 
-        run.train(loaded, out, until, store)
+        if dry_run:
+            _print_forecast(planning.dry_run(loaded, out, until, store))
+        else:
+            run.train(loaded, out, until, store)
+
+
+def _print_forecast(forecast: "Forecast") -> None:
+    print(forecast.recipe)
+    for step in forecast.steps:
+        time = f" ({_duration(step.seconds)})" if step.seconds is not None else ""
+        print(f"{step.stage:<10} " + (f"to run{time}: {step.why}" if step.why else "reused"))
+    if to_run := [step for step in forecast.steps if step.why]:
+        untimed = ", ".join(step.stage for step in to_run if step.seconds is None)
+        total = _duration(sum(step.seconds or 0 for step in to_run))
+        print(
+            f"\nRough time: {total} on {forecast.hardware}"
+            + (f", not counting {untimed}." if untimed else ".")
+        )
+    else:
+        print("\nNothing needs to run.")
+    sys.stdout.flush()
+    for warning in forecast.warnings:
+        logger.warning("%s", warning)
+
+
+def _duration(seconds: float) -> str:
+    for unit, size in ("days", 86_400), ("hours", 3_600), ("minutes", 60):
+        if seconds >= 2 * size:
+            return f"about {seconds / size:.0f} {unit}"
+    return "about a minute" if seconds >= 30 else "seconds"
 
 
 def grid(

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, TypeAdapter, ValidationInfo, model_validator
 
 from ikki.settings import Settings
 
@@ -41,7 +41,9 @@ def file_of_run(name: str) -> AfterValidator:
     return AfterValidator(find)
 
 
-class _Packed(Settings):
+class Packed(Settings):
+    """A corpus file that lies at a URL, in an archive, or both."""
+
     url: str | None = Field(default=None, pattern="^https?://")
     sha256: str | None = Field(default=None, pattern="^[0-9a-fA-F]{64}$")
     archive: ExistingFile | None = None
@@ -60,18 +62,22 @@ class _Packed(Settings):
         return self
 
 
-def _fetch(written: Any, info: ValidationInfo) -> Any:
+def _path_or_packed(written: Any, info: ValidationInfo) -> Path | Packed:
     if isinstance(written, str) and re.match("https?://", written):
         raise ValueError('a URL needs its checksum, as in { url = "...", sha256 = "..." }')
-    if not isinstance(written, dict):
-        return written
-    packed = _Packed.model_validate(written, context=info.context)
-    if (info.context or {}).get("checking"):  # a recipe's mistakes must show before hours of downloading
-        return Path(__file__)
+    if isinstance(written, dict):
+        return Packed.model_validate(written, context=info.context)
+    return TypeAdapter(ExistingFile).validate_python(written, context=info.context)
+
+
+CorpusFile = Annotated[Path | Packed, PlainValidator(_path_or_packed)]
+
+
+def fetched(file: Path | Packed) -> Path:
+    """Nothing is downloaded or unpacked until a stage asks for it here."""
+    if isinstance(file, Path):
+        return file
     from ikki.corpus.fetching import download, extract
 
-    path = packed.archive or download(str(packed.url), str(packed.sha256))
-    return (extract(path, packed.member) if packed.member else path).resolve()
-
-
-CorpusFile = Annotated[ExistingFile, BeforeValidator(_fetch)]
+    path = file.archive or download(str(file.url), str(file.sha256))
+    return extract(path, file.member) if file.member else path

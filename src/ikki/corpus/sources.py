@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, PositiveInt, model_validator
 
-from ikki.corpus.locations import CorpusFile
+from ikki.corpus.locations import CorpusFile, Packed, fetched
 from ikki.errors import IkkiError
 from ikki.files import sha256
 from ikki.formats.documents import document_pairs
@@ -16,7 +16,7 @@ from ikki.formats.table import Table
 from ikki.japanese.analysis import Analysis
 from ikki.japanese.sources import analyse, annotation_format
 from ikki.settings import Settings
-from ikki.text.lines import check_aligned, check_encoding, read_lines
+from ikki.text.lines import check_aligned, check_encoding, plain_suffix, read_lines
 
 Item = TypeVar("Item")
 
@@ -46,9 +46,16 @@ class Entry(Settings):
     lines: Annotated[str, BeforeValidator(_check_range)] = "1-"
     encoding: Encoding | None = None
 
+    @property
+    def paths(self) -> dict[str, Path]:
+        """Its files by key, downloaded and unpacked if need be."""
+        return {key: fetched(value) for key, value in self if isinstance(value, Path | Packed)}
+
     def fingerprint(self) -> dict[str, Any]:
-        """The entry with each file's contents in place of its name."""
-        return {key: sha256(value) if isinstance(value, Path) else value for key, value in self}
+        """The entry with each file's contents in place of its name, and the ending that gives its format."""
+        paths = self.paths
+        ending = plain_suffix(paths["file"]) if "file" in paths else None
+        return dict(self) | {key: sha256(path) for key, path in paths.items()} | {"ending": ending}
 
     def _select(self, items: Iterator[Item], path: Path) -> Iterator[Item]:
         start, stop = _line_range(self.lines)
@@ -70,18 +77,16 @@ class MonolingualEntry(Entry):
     def _bare_path(cls, written: Any) -> Any:
         return {"file": written} if isinstance(written, str) else written
 
-    def fingerprint(self) -> dict[str, Any]:
-        return super().fingerprint() | {"annotation": annotation_format(self.file)}
-
     def read(self, encoding: str) -> Iterator[str]:
         return (sentence.text for sentence in self.read_annotated(encoding))
 
     def read_annotated(self, encoding: str) -> Iterator[Analysis]:
         """Sentences with the bunsetsu of a KNP or CoNLL-U file or, from plain text, with no marks."""
-        lines, annotation = read_lines(self.file, self.encoding or encoding), annotation_format(self.file)
+        path = self.paths["file"]
+        lines, annotation = read_lines(path, self.encoding or encoding), annotation_format(path)
         if annotation is None:
-            return self._select((Analysis(line, []) for line in lines), self.file)
-        return self._select(analyse(lines, annotation, str(self.file)), self.file)
+            return self._select((Analysis(line, []) for line in lines), path)
+        return self._select(analyse(lines, annotation, str(path)), path)
 
 
 class ParallelEntry(Entry):
@@ -102,16 +107,13 @@ class ParallelEntry(Entry):
 
     @property
     def name(self) -> str:
-        return str(self.file or f"{self.source} and {self.target}")
+        return " and ".join(map(str, self.paths.values()))
 
     def read(self, languages: tuple[str, str], encoding: str) -> Iterator[tuple[str, str]]:
-        encoding = self.encoding or encoding
-        if self.file is not None:
-            table = Table(self.file, languages, encoding, self.columns, self.header, self.quoted)
-            return self._select(document_pairs(self.file, languages, encoding) or table.pairs(), self.file)
-        assert self.source is not None and self.target is not None
-        check_aligned(
-            {path: sum(1 for _ in read_lines(path, encoding)) for path in (self.source, self.target)}
-        )
-        pairs = zip(read_lines(self.source, encoding), read_lines(self.target, encoding), strict=True)
-        return self._select(pairs, self.source)
+        encoding, paths = self.encoding or encoding, self.paths
+        if file := paths.get("file"):
+            table = Table(file, languages, encoding, self.columns, self.header, self.quoted)
+            return self._select(document_pairs(file, languages, encoding) or table.pairs(), file)
+        check_aligned({path: sum(1 for _ in read_lines(path, encoding)) for path in paths.values()})
+        pairs = zip(read_lines(paths["source"], encoding), read_lines(paths["target"], encoding), strict=True)
+        return self._select(pairs, paths["source"])

@@ -16,6 +16,13 @@ FORMAT_VERSION = 1
 
 def claim_folder(folder: Path, role: str) -> None:
     """Mark a new or empty folder as ikki's, or accept one that is marked already."""
+    if not check_folder(folder, role):
+        folder.mkdir(parents=True, exist_ok=True)
+        write_json(folder / f"ikki-{role}.json", {"format_version": FORMAT_VERSION})
+
+
+def check_folder(folder: Path, role: str) -> bool:
+    """Whether it is marked already. One that ikki must not write in is refused."""
     marker = folder / f"ikki-{role}.json"
     if marker.is_file():
         try:
@@ -25,10 +32,10 @@ def claim_folder(folder: Path, role: str) -> None:
         if version > FORMAT_VERSION:
             raise IkkiError(f"{folder} was made by a newer ikki ({role} format {version}); upgrade to use it")
     elif folder.is_file() or any(path.suffix != PARTIAL_SUFFIX for path in folder.glob("*")):
+        if marker.is_file():  # another run has just claimed it
+            return True
         raise IkkiError(f"{folder} already exists and is not an ikki {role} folder; name a new or empty one")
-    else:
-        folder.mkdir(parents=True, exist_ok=True)
-        write_json(marker, {"format_version": FORMAT_VERSION})
+    return marker.is_file()
 
 
 @contextmanager

@@ -77,4 +77,5 @@ def walk(plan: Plan, hardware: Hardware, done: Outputs, until: str | None) -> It
         kind, parents = todo[0], graph(plan.recipe)[todo[0]]
         stage = kind(plan.recipe, hardware, done | {role: done[name] for role, name in parents.items()})
         yield plan, stage
-        plan = resolve(plan.written, replace(plan.facts, **stage.facts(done[kind.name].summary)))
+        if summary := done[kind.name].summary:  # a dry run has none for what it does not build
+            plan = resolve(plan.written, replace(plan.facts, **stage.facts(summary)))

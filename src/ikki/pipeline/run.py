@@ -2,20 +2,26 @@
 
 import logging
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 from ikki.errors import IkkiError
 from ikki.evaluation.scores import bleu_metric
-from ikki.files import copy_file, read_json, write_json
+from ikki.files import copy_file, read_json, write_json, write_text
 from ikki.pipeline.folders import check_replaceable, exclusive, publish_model
 from ikki.pipeline.graph import STAGES, graph, walk
+from ikki.pipeline.reasons import check_parent, remember, restart_notice
 from ikki.pipeline.stage import Output, Outputs, Stage
 from ikki.pipeline.stages.pretrain import given_shape
 from ikki.pipeline.store import Store
+from ikki.recipe.describing import resolved_toml, warnings
 from ikki.recipe.plan import Facts, Plan, resolve
 from ikki.recipe.schema import Recipe
 from ikki.training.hardware import choose_hardware
 from ikki.training.ranks import joining
+
+RESOLVED = "resolved.toml"
+SIZED_TABLES = {"tokenizer", "pretrain", "teacher", "student"}  # their values follow from their stages' text
 
 logger = logging.getLogger(__name__)
 
@@ -40,23 +46,40 @@ def train(recipe: Recipe, run: Path, until: str | None = None, store: Path | Non
         check_replaceable(run / "model")
         stored = Store(store or run / "stages", ranks)
         for plan, stage in walk(first, choose_hardware(recipe.hardware, ranks), outputs, until):
-            if len(outputs) == 1:
-                _explain_mix(plan)
-            outputs[stage.name] = stored.obtain(stage)
+            if len(outputs) == 1:  # the pairs are counted, so it is settled which keys matter
+                _explain(plan)
             if ranks.leads:
-                _publish(stage, outputs[stage.name], run)
+                _keep_recipe(run, plan, {*outputs, stage.name})
+            outputs[stage.name] = output = stored.obtain(stage, partial(_announce, run, stage))
+            if ranks.leads:
+                remember(run, stage, output.folder)
+                _publish(stage, output, run)
         if ranks.leads:
             write_metrics(run, outputs, [kind.name for kind in graph(plan.recipe)])
     return outputs
 
 
-def _explain_mix(plan: Plan) -> None:
+def _explain(plan: Plan) -> None:
+    for warning in warnings(plan):
+        logger.warning("%s", warning)
     if "pretrain.mix" in plan.origins:
         why = f"with only {plan.facts.pairs} pairs, and monolingual text in both languages"
         how = 'Set pretrain.mix = "none" to do without'
         logger.info("pretrain: %s, ikki will pre-train with %s. %s", why, plan.recipe.pretrain.mix, how)
-    elif plan.recipe.data.mono_target and plan.recipe.pretrain.mix == "auto":
-        logger.info("pretrain: skipped, so data.mono_target is unused. See pretrain.mix in docs/recipe.md")
+
+
+def _announce(run: Path, stage: Stage, folder: Path) -> None:
+    check_parent(stage, folder)
+    if notice := restart_notice(run, stage, folder):
+        logger.warning("%s: %s", stage.name, notice)
+    remember(run, stage, folder)
+
+
+def _keep_recipe(run: Path, plan: Plan, reached: set[str]) -> None:
+    """A table's values are settled only when its stage is reached."""
+    unsettled = SIZED_TABLES - reached - ({"teacher"} if "student" in reached else set())
+    heading = "# The recipe as ikki resolved it, with the origin of each value. It can be trained as it is.\n"
+    write_text(run / RESOLVED, heading + resolved_toml(plan, omitted=unsettled))
 
 
 def write_metrics(run: Path, outputs: Outputs, stages: list[str]) -> None:

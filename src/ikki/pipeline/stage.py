@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -17,6 +18,7 @@ Summary = dict[str, Any]
 TOKENIZER_FILE = "tokenizer.model"
 WORK = "work"  # inside a stage's folder: it survives an interruption, and is removed when the stage ends
 LOGS = "tensorboard"
+RECORD = "stage.json"  # in `WORK` from the start, and in the stage's folder once that is whole
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class Stage(ABC):
     version: ClassVar[int] = 1  # raise it when a change of code should replace what stores hold
     provides: ClassVar[tuple[str, ...]] = ()  # roles, beside its name
     publishes: ClassVar[str | None] = None  # a file or folder to copy into the run's folder
+    quick: ClassVar[bool] = False  # whether a dry run may build it, in a temporary folder
     together: ClassVar[bool] = False  # whether every rank builds it
 
     def __init__(self, recipe: Recipe, hardware: Hardware, given: Outputs) -> None:
@@ -83,6 +86,7 @@ class Stage(ABC):
         """All that its output depends on, beside its inputs and its version."""
         return {}
 
+    @cached_property
     def identity(self) -> Summary:
         read = ((self.given.get(each.role), each) for each in self.inputs().values())
         inputs = {each.role: output.fingerprint(*each.prefixes) for output, each in read if output}

@@ -7,6 +7,8 @@ from typing import Any
 from ikki.errors import IkkiError
 from ikki.recipe.presets import CPU_SHAPE, FEW_PAIRS, PRESETS
 from ikki.recipe.schema import Recipe
+from ikki.recipe.word_order import word_orders_differ
+from ikki.text.languages import written_without_spaces
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,11 @@ class Plan:
     def __init__(self, written: Recipe, facts: Facts) -> None:
         self.written, self.recipe, self.facts = written, written, facts
         self.origins: dict[str, str] = {}
-        data, japanese = written.data, "ja" in written.languages
+        data, differ = written.data, word_orders_differ(*written.languages)
         self._holding = {written.preset, "few pairs" if facts.pairs < FEW_PAIRS else "many pairs"}
-        self._note("word orders differ" if japanese else "word orders agree")
-        self._note("lengths differ", japanese)
-        self._note("Japanese", japanese)
+        self._note("word orders differ" if differ else "word orders agree")
+        self._note("lengths differ", differ or any(map(written_without_spaces, written.tags)))
+        self._note("Japanese", "ja" in written.languages)  # which alone has bunsetsu
         self._note("own teacher", written.trains_teacher)
         from_nothing = written.trains_teacher and not written.starting_model
         self._note("monolingual text in both", from_nothing and bool(data.mono_source and data.mono_target))

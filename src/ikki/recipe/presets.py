@@ -15,7 +15,7 @@ _DEMO_SHAPE = {"width": 96, "feed_forward_width": 192, "heads": 4, "encoder_laye
 _MUON = {"optimiser": "muon", "schedule": "linear", "weight_decay": 0.1, "batch_tokens": 1_024, "average": 2}
 _DEMO = _MUON | {"learning_rate": 0.008, "accumulate": 1, "dropout": 0.0}
 _CPU = _MUON | {"learning_rate": 0.004, "accumulate": 2}
-# Transformer-big as the JASS paper trains it: 8 batches of 2,048 an update, and no averaging.
+# Transformer-big as the JASS paper pre-trains it: a batch of 2,048 on each of 8 devices, and no averaging.
 _BIG = {"dropout": 0.3, "learning_rate": 1e-4, "batch_tokens": 2_048, "accumulate": 8, "average": 1}
 
 PRESETS: Preset = {
@@ -58,7 +58,8 @@ PRESETS: Preset = {
     "cpu, half-width student": {"student": {"stretch": 4}},
     "big": {
         "pretrain": _BIG,
-        "teacher": _BIG | {"width": 1_024, "feed_forward_width": 4_096, "heads": 16},
+        # It fine-tunes on one.
+        "teacher": _BIG | {"accumulate": 1, "width": 1_024, "feed_forward_width": 4_096, "heads": 16},
         "student": _BIG,
     },
 }

@@ -23,9 +23,9 @@ def load_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
 def load_recipe_with(path: Path, values: Iterable[tuple[str, Any]]) -> Recipe:
     """Each value replaces what the recipe has under its dotted key."""
     written = read_toml(path, "recipe")
-    for key, value in values:
+    for key, value in (values := list(values)):
         _apply(written, key, copy.deepcopy(value))
-    return validate(Recipe, written, path, "recipe")
+    return validate(Recipe, written, path, "recipe", overridden=[key for key, _ in values])
 
 
 def read_toml(path: Path, role: str) -> dict[str, Any]:
@@ -39,10 +39,9 @@ def read_toml(path: Path, role: str) -> dict[str, Any]:
         raise IkkiError(f"the {role} {path} is not valid TOML: {error}") from None
 
 
-def validate(model: type[Model], written: dict[str, Any], path: Path, role: str) -> Model:
+def validate(model: type[Model], written: dict[str, Any], path: Path, role: str, **context: Any) -> Model:
     try:
-        model.model_validate(written, context={"folder": path.parent, "checking": True})
-        return model.model_validate(written, context={"folder": path.parent})
+        return model.model_validate(written, context=context | {"folder": path.parent})
     except ValidationError as error:
         faults = (_explain(model, fault) for fault in error.errors())
         raise IkkiError("\n  ".join([f"in the {role} {path}:", *faults])) from None

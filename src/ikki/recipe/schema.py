@@ -1,10 +1,18 @@
 """The recipe's keys. `docs/recipe.md` describes each."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from ikki.corpus.locations import ExistingFile, file_of_run
 from ikki.corpus.sources import Encoding, MonolingualEntry, ParallelEntry
@@ -104,6 +112,31 @@ class Recipe(Settings):
     decoding: Settings = Field(default={}, validate_default=True)
     export: ExportSettings = ExportSettings()
     hardware: HardwareSettings = HardwareSettings()
+
+    _ignored: dict[str, Any] = PrivateAttr(default_factory=dict)
+    _overridden: list[str] = PrivateAttr(default_factory=list)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _note_what_is_left_out(cls, written: Any, build: Callable[[Any], Self], info: ValidationInfo) -> Self:
+        recipe = build(written)
+        for table in "student", "decoding":
+            known = type(getattr(recipe, table)).model_fields
+            recipe._ignored |= {
+                f"{table}.{key}": value for key, value in written.get(table, {}).items() if key not in known
+            }
+        recipe._overridden = (info.context or {}).get("overridden", [])
+        return recipe
+
+    @property
+    def ignored(self) -> dict[str, Any]:
+        """The dotted keys that only other kinds of student take, with their values."""
+        return self._ignored
+
+    def is_overridden(self, key: str) -> bool:
+        return any(
+            f"{key}.".startswith(f"{given}.") or given.startswith(f"{key}.") for given in self._overridden
+        )
 
     @field_validator("teacher", mode="plain")
     @classmethod

@@ -3,7 +3,6 @@
 import re
 import shutil
 from dataclasses import asdict
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,7 +31,7 @@ class Borrowed(Teacher):
     source_code: str | None = None
     target_code: str | None = None
 
-    @cached_property
+    @property
     def _found(self) -> tuple[Path, dict[str, str | None]]:
         """Its folder, and its origin."""
         if isinstance(self.model, Path):

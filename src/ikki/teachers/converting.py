@@ -27,6 +27,15 @@ def download(name: str, revision: str | None) -> Path:
     _need_packages()
     from huggingface_hub import snapshot_download
 
+    from ikki.corpus.fetching import DRY_RUN, NotDownloaded
+
+    if DRY_RUN.get():
+        try:
+            return Path(
+                snapshot_download(name, revision=revision, allow_patterns=_DOWNLOADED, local_files_only=True)
+            )
+        except (OSError, ValueError):
+            raise NotDownloaded(f"{name} must be downloaded first") from None
     try:
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=_DOWNLOADED))
         if not any(folder.glob("*.safetensors")):

@@ -13,6 +13,8 @@ from ikki.errors import IkkiError
 from ikki.files import replacing
 from ikki.training.optimiser import Optimiser
 
+CHECKPOINT = "checkpoint.safetensors"
+
 
 @dataclass(frozen=True)
 class Validation:
@@ -44,15 +46,16 @@ class Progress:
     def best(self) -> Validation:
         return max(self.validations, key=lambda validation: validation.merit)
 
-    @property
-    def validations_since_best(self) -> int:
-        return len(self.validations) - 1 - self.validations.index(self.best) if self.validations else 0
+    def validations_without_gain(self, warmup_steps: int) -> int:
+        """Those of the warm-up do not count, since a model learns little until its rate has risen."""
+        since = max(self.best.step, warmup_steps) if self.validations else 0
+        return sum(validation.step > since for validation in self.validations)
 
 
 class Checkpoints:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._checkpoint = folder / "checkpoint.safetensors"
+        self._checkpoint = folder / CHECKPOINT
 
     def save(self, model: nn.Module, optimiser: Optimiser, progress: Progress) -> None:
         """One file, so that its parts can never come from different steps."""
@@ -74,6 +77,13 @@ class Checkpoints:
         saved["position"] = Position(**saved["position"])
         saved["validations"] = [Validation(**validation) for validation in saved["validations"]]
         return Progress(**saved)
+
+    def weights(self) -> tuple[dict[str, Tensor], int]:
+        """The checkpoint's weights and step, for another run to continue from."""
+        tensors = self._read(self._checkpoint)
+        with safe_open(self._checkpoint, "pt") as file:
+            step = json.loads(file.metadata()["progress"])["step"]
+        return {key[6:]: tensor for key, tensor in tensors.items() if key.startswith("model/")}, step
 
     def snapshot(self, model: nn.Module, step: int) -> None:
         self._write(self._snapshot_path(step), model.state_dict(), {})

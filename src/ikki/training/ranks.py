@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -67,7 +68,11 @@ def joining(cuda: bool) -> Iterator[Ranks]:
     ]
     for watch in watches:
         watch.start()
-    yield ranks  # an error skips the farewell, which is how the others learn of it
+    try:
+        yield ranks  # an error skips the farewell, which is how the others learn of it
+    except RuntimeError:  # if a collective failed because a rank has gone, its watch says so plainly
+        time.sleep(1)
+        raise
     ranks.wait()
     for peer in _watched(ranks):
         distributed.send(torch.zeros(1), peer, lifeline)

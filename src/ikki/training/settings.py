@@ -22,6 +22,7 @@ class TrainingSettings(Settings):
     validate_every: PositiveInt = 1_000
     patience: NonNegativeInt = 5
     average: PositiveInt = 5
+    continue_from: str | None = Field(default=None, pattern=r"^[a-z]+-[0-9a-f]{16}$")  # a stage in the store
 
     def learning_rate_at(self, step: int) -> float:
         """Steps count from 1."""

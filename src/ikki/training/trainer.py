@@ -3,7 +3,8 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -41,6 +42,7 @@ class Job:
     seed: int
     checkpoint_folder: Path
     log_folder: Path
+    parent: Callable[[], tuple[dict[str, Tensor], int]] | None = None  # weights to go on from, and their step
 
 
 class Trainer:
@@ -54,9 +56,25 @@ class Trainer:
         self._optimiser = Optimiser(model, job.settings, hardware.dtype)
         self._checkpoints = Checkpoints(job.checkpoint_folder)
         self._progress = self._checkpoints.restore(model, self._optimiser)
+        self._inherits = bool(job.parent and not self._progress.step)
+        if job.parent and self._inherits:
+            self._inherit(*job.parent())
         self._gradients = Gradients(model, job.settings.label_smoothing, job.seed, hardware)
         self._saved_step = self._progress.step
         self._saved_at = time.monotonic()
+
+    def _inherit(self, weights: dict[str, Tensor], step: int) -> None:
+        """The schedule goes on from `step`. The optimiser starts afresh, and the data in a new order."""
+        name = self._job.name
+        if step >= self._settings.max_steps:
+            raise IkkiError(
+                f"{name}.continue_from has had {step} steps already; raise {name}.max_steps above that"
+            )
+        try:
+            self._model.load_state_dict(weights)
+        except RuntimeError:
+            raise IkkiError(f"{name}.continue_from has another shape; leave it out") from None
+        self._progress.step, self._progress.position = step, Position(epoch=step)
 
     def run(self) -> dict[str, Any]:
         """Train, leave the chosen weights in the model, and return a summary. Other ranks only take steps."""
@@ -74,6 +92,8 @@ class Trainer:
                 SummaryWriter(job.log_folder, purge_step=progress.step + 1) as board,
                 progress_bar(job.name, self._settings.max_steps, progress.step) as show,
             ):
+                if self._inherits:  # so that they are kept if nothing beats them
+                    self._validate(board)
                 for loss in self._steps(interrupted):
                     self._record(loss, board)
                     show(progress.step)
@@ -96,7 +116,11 @@ class Trainer:
             yield self._step(batches)
 
     def _finished(self) -> bool:
-        out_of_patience = 0 < self._settings.patience <= self._progress.validations_since_best
+        out_of_patience = (
+            0
+            < self._settings.patience
+            <= self._progress.validations_without_gain(self._settings.warmup_steps)
+        )
         return out_of_patience or self._progress.step >= self._settings.max_steps
 
     def _step(self, batches: Iterator[tuple[Batch, Position]]) -> Tensor:
@@ -105,13 +129,29 @@ class Trainer:
         drawn = list(islice(batches, self._settings.accumulate))
         progress.batch_making_seconds += time.perf_counter() - started
         self._model.train()
-        loss = self._gradients.accumulate(drawn)
+        with self._explaining_allocation_failures():
+            loss = self._gradients.accumulate(drawn)
+            self._optimiser.step(progress.step + 1)
         progress.position = drawn[-1][1]
         progress.step += 1
         progress.target_pieces += sum(batch.target_pieces for batch, _ in drawn)
-        self._optimiser.step(progress.step)
         progress.step_seconds += time.perf_counter() - started
         return loss
+
+    @contextmanager
+    def _explaining_allocation_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except RuntimeError as error:  # the CPU's allocator has no exception of its own
+            if not isinstance(error, torch.OutOfMemoryError) and "DefaultCPUAllocator" not in str(error):
+                raise
+            name, ranks = self._job.name, self._hardware.ranks
+            where = f" on rank {ranks.rank}" if ranks.size > 1 else ""
+            raise IkkiError(
+                f"the {name} stage ran out of memory{where} at step {self._progress.step + 1}. "
+                f"Free some, and the same command resumes; or lower {name}.batch_tokens "
+                f"and raise {name}.accumulate to match"
+            ) from None
 
     def _record(self, loss: Tensor, board: SummaryWriter) -> None:
         step = self._progress.step
@@ -158,7 +198,7 @@ class Trainer:
             )
             raise IkkiError(
                 f"the {name} stage's loss turned NaN or infinite by step {self._progress.step}. {kept}. "
-                f"Lower {name}.learning_rate, or set hardware.precision to fp32"
+                f"Set hardware.precision to fp32, and the same command resumes; or lower {name}.learning_rate"
             )
 
     def _latest_steps(self) -> list[int]:

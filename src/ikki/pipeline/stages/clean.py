@@ -1,6 +1,7 @@
 """Raw corpora to tidy UTF-8 text, one file for each split and side."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -16,7 +17,8 @@ from ikki.recipe.schema import Recipe, listed
 from ikki.text.languages import script_share
 from ikki.text.normalising import normalise_source
 
-_SPLITS = "train", "dev", "test", "mono_source", "distilled"
+_SPLITS = "train", "mono_source", "distilled", "dev", "test"
+BYTES_IN_A_PIECE = 5  # for guesses, before there is a tokenizer
 _HELD_OUT_PAIRS = 1_000
 
 logger = logging.getLogger(__name__)
@@ -24,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 class Clean(Stage):
     name, provides = "clean", ("text",)
+    version, quick = 2, True
 
     def settings(self) -> Summary:
         data = self.recipe.data
@@ -56,13 +59,19 @@ class Clean(Stage):
         return {
             "lines": {name: dict(+counted) for name, counted in counts.items()},
             "characters": characters,
+            "line_bytes": round(sum(len(target.encode()) for _, target in dev) / max(len(dev), 1), 1) or 1,
             "dev_has_references": _dev_has_references(recipe),
         }
 
     def facts(self, summary: Summary) -> Summary:
-        taught = ["train"] if self.recipe.trains_teacher else ["train", "mono_source", "distilled"]
-        pairs = sum(summary["lines"][name].get("kept", 0) for name in taught)
-        return {"pairs": pairs, "characters": summary["characters"]}
+        train, mono, supplied = (summary["lines"][name].get("kept", 0) for name in _SPLITS[:3])
+        lines = max(train + round(self.recipe.distil.mono_share * mono) + supplied, 1)
+        pairs, length = (
+            train if self.recipe.trains_teacher else lines,
+            summary["line_bytes"] / BYTES_IN_A_PIECE,
+        )
+        pieces, taught = math.ceil(pairs * length), math.ceil(lines * length)
+        return {"pairs": pairs, "characters": summary["characters"], "pieces": pieces, "distilled": taught}
 
 
 def _read(recipe: Recipe, entries: Iterable[ParallelEntry]) -> Iterator[Pair]:

@@ -38,7 +38,7 @@ class Convert(Stage):
 
 
 class Borrow(Stage):
-    name = "convert"
+    name, version = "convert", 2
 
     def settings(self) -> Summary:
         return self.recipe.teacher.identity() | {"languages": self.recipe.tags}

@@ -5,7 +5,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from itertools import chain, compress
+from itertools import chain, compress, islice
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,9 @@ from ikki.teachers.kind import Translation
 from ikki.text.pieces import MAX_POSITIONS
 
 Taught = Iterable[tuple[str, Translation]]
+
+_SAMPLE_LINES = 2_000
+_ADVICE = "If ikki trained the teacher, give it more data, or raise teacher.max_steps"
 
 logger = logging.getLogger(__name__)
 
@@ -48,8 +51,7 @@ class Distil(Stage):
         taught = chain(taught, zip(self.read("distilled.source"), supplied, strict=True))
         summary = self.write(folder, self.faultless(taught, lines), lines)
         if self.hardware.ranks.leads and not lines["kept"]:
-            advice = "If ikki trained it, give it more data, or raise teacher.max_steps"
-            raise IkkiError(f"the teacher finished no translation ({describe(lines)}). {advice}")
+            raise IkkiError(f"the teacher finished no translation ({describe(lines)}). {_ADVICE}")
         logger.info("distil: %s", describe(lines))
         return summary | {"monolingual_lines": count}
 
@@ -61,10 +63,16 @@ class Distil(Stage):
         return translate_in_shards(lines, total, translate, stem, self.hardware.ranks)
 
     def faultless(self, taught: Taught, lines: Counter[str]) -> Taught:
-        for source, written in taught:
-            trusted = self.recipe.trains_teacher and written.ids
-            fault = written.fault or (None if trusted else translation_fault(source, written.text))
-            lines[fault or "kept"] += 1
+        translates = len(set(self.recipe.languages)) > 1  # from en-US to en-GB, most lines rightly stay
+        sample = list(islice(taught := iter(taught), _SAMPLE_LINES))
+        loops = sum(translation_fault(source, written.text) == "looping" for source, written in sample)
+        tolerated = set() if translates else {"untranslated"}
+        if self.recipe.trains_teacher and loops > len(sample) / 2:  # the rest would be no fair sample
+            logger.warning("distil: most translations repeat themselves, so they are kept. %s", _ADVICE)
+            tolerated.add("looping")
+        for source, written in chain(sample, taught):
+            fault = translation_fault(source, written.text)
+            lines[(fault := written.fault or (None if fault in tolerated else fault)) or "kept"] += 1
             if not fault:
                 yield source, written
 

@@ -13,7 +13,7 @@ from ikki.pipeline.stages.clean import describe
 
 
 class Encode(Stage):
-    name = "encode"
+    name, quick = "encode", True
     gathered, analysed, pieces = Input("gather"), OptionalInput("bunsetsu"), Input("tokenizer")
 
     def settings(self) -> Summary:

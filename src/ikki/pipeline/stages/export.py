@@ -21,6 +21,7 @@ FOLDER = "model"
 
 class Export(Stage):
     name, publishes = "export", FOLDER
+    version = 2
     student, pieces = Input("student"), Input("tokenizer")
     taught, text = Input("taught", "train."), Input("text", "dev.")
     teacher, converted = OptionalInput("teacher"), OptionalInput("convert")

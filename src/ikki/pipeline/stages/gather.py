@@ -15,12 +15,13 @@ from ikki.errors import IkkiError
 from ikki.files import replacing
 from ikki.japanese.analysis import Analysis
 from ikki.pipeline.stage import Input, Stage, Summary
-from ikki.pipeline.stages.clean import describe
+from ikki.pipeline.stages.clean import BYTES_IN_A_PIECE, describe
 from ikki.recipe.schema import Recipe
 
 
 class Gather(Stage):
     name = "gather"
+    version, quick = 2, True
     cleaned = Input("clean", "dev.", "test.")
 
     def settings(self) -> Summary:
@@ -46,10 +47,11 @@ class Gather(Stage):
             if not counts["kept"]:
                 raise IkkiError(f"there is no {language} text to pre-train on; see the recipe's [data]")
             lines[language] = dict(counts)
-        return {"lines": lines, "characters": len(characters)}
+        size = sum(path.stat().st_size for path in folder.glob("*.txt"))
+        return {"lines": lines, "characters": len(characters), "bytes": size}
 
     def facts(self, summary: Summary) -> Summary:
-        return {"characters": summary["characters"]}
+        return {"characters": summary["characters"], "pretraining": summary["bytes"] // BYTES_IN_A_PIECE + 1}
 
     def messages(self, summary: Summary) -> Iterator[str]:
         return (f"{name}: {describe(lines)}" for name, lines in summary["lines"].items() if describe(lines))

@@ -22,6 +22,7 @@ _FILES = {
 
 class Prepare(Stage):
     name, provides = "prepare", ("parallel", "taught")
+    quick = True
     text, pieces = Input("text", "train.", "dev.", "mono_", "distilled."), Input("tokenizer")
 
     def settings(self) -> Summary:
@@ -52,7 +53,8 @@ class Prepare(Stage):
         return {"lines": lines, "train_pieces": Pairs.open(folder, "train").pieces()}
 
     def facts(self, summary: Summary) -> Summary:
-        return dict.fromkeys(["pieces", "distilled"], summary["train_pieces"]["target"])
+        pieces = summary["train_pieces"]["target"]
+        return {"pieces": pieces} if self.recipe.trains_teacher else {"pieces": pieces, "distilled": pieces}
 
     def messages(self, summary: Summary) -> Iterator[str]:
         return (f"{name}: {describe(lines)}" for name, lines in summary["lines"].items() if describe(lines))

@@ -38,7 +38,7 @@ class Pretrain(Training):
 
 
 class Given(Stage):
-    name, publishes = "pretrain", PRETRAINED_FILE
+    name, publishes, quick = "pretrain", PRETRAINED_FILE, True
 
     def settings(self) -> Summary:
         return {"given": sha256(Path(str(self.recipe.starting_model)))}

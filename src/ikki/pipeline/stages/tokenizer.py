@@ -19,7 +19,7 @@ _MAX_LINES = 500_000  # of each language: SentencePiece holds all its text in me
 
 
 class Given(Stage):
-    name = "tokenizer"
+    name, quick = "tokenizer", True
 
     def settings(self) -> Summary:
         return {"given": hashlib.sha256(self._model()).hexdigest()}

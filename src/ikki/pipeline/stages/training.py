@@ -1,15 +1,20 @@
 """What the stages that train a model share."""
 
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from torch import Tensor
+
 from ikki.corpus.batches import Pairs, TrainingData, write_pairs
 from ikki.corpus.slot_pairs import slot_pairs
+from ikki.files import read_json
 from ikki.nn.base import TranslationModel
 from ikki.nn.layers import Shape
-from ikki.nn.pretrained import Pretrained, save_pretrained
-from ikki.pipeline.stage import LOGS, TOKENIZER_FILE, WORK, Input, Stage, Summary
+from ikki.nn.pretrained import Pretrained, read_weights, save_pretrained
+from ikki.pipeline.stage import LOGS, RECORD, TOKENIZER_FILE, WORK, Input, Stage, Summary
+from ikki.training.checkpoints import Checkpoints
 from ikki.training.trainer import Job, Trainer
 from ikki.training.validation import DevSet, Validator
 
@@ -34,7 +39,10 @@ class Training(Stage):
 
     def train(self, model: TranslationModel, data: TrainingData, dev: Validator, folder: Path) -> Summary:
         settings, seed = getattr(self.recipe, self.name), self.recipe.seed
-        job = Job(self.name, data, dev, settings, seed, folder / WORK, folder / LOGS)
+        parent = (
+            partial(_weights_of, folder.with_name(settings.continue_from)) if settings.continue_from else None
+        )
+        job = Job(self.name, data, dev, settings, seed, folder / WORK, folder / LOGS, parent)
         return Trainer(model, job, self.hardware).run() | {"settings": self.table()}
 
     def save(
@@ -68,3 +76,10 @@ class Translating(Training):
 
     def dev(self) -> DevSet:
         return DevSet(self.prepared.pairs("dev"), self.pieces.tokenizer(), self.recipe.target)
+
+
+def _weights_of(stage: Path) -> tuple[dict[str, Tensor], int]:
+    """Those that it chose or, if it never ended, its last checkpoint's; and the steps that it took."""
+    if not (stage / RECORD).exists():
+        return Checkpoints(stage / WORK).weights()
+    return read_weights(next(stage.glob("*.safetensors"))), read_json(stage / RECORD)["summary"]["steps"]

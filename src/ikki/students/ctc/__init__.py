@@ -19,6 +19,7 @@ class CtcDecoding(Settings):
 class Ctc(Student):
     frames_per_piece: int | None = Field(default=None, ge=1, le=8)
     reorder: bool = False
+    label_smoothing: float = 0.0
 
     network_class = "ikki.students.ctc.network:CtcStudent"
     exporter = "ikki.students.ctc.export:export"
