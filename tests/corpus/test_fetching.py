@@ -40,7 +40,7 @@ def read(small_corpus):
         keys = ", ".join(f'{key} = "{value}"' for key, value in file.items())
         entry = f"data.mono_source=[{{ file = {{ {keys} }} }}]"
         recipe = load_recipe(small_corpus / "recipe.toml", [entry, *overrides])
-        return list(recipe.data.mono_source[0].read("utf-8"))
+        return [each.text for each in recipe.data.mono_source[0].read("en", "utf-8")]
 
     return run
 

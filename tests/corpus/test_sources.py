@@ -12,7 +12,10 @@ def five_lines(tmp_path):
 
 @pytest.mark.parametrize(("lines", "expected"), [("1-", "12345"), ("2-3", "23"), ("4-", "45"), ("5-5", "5")])
 def test_line_ranges_count_from_one_and_include_both_ends(five_lines, lines, expected):
-    assert "".join(MonolingualEntry(file=five_lines, lines=lines).read("utf-8")) == expected
+    assert (
+        "".join(each.text for each in MonolingualEntry(file=five_lines, lines=lines).read("en", "utf-8"))
+        == expected
+    )
     pairs = ParallelEntry(source=five_lines, target=five_lines, lines=lines).read(("en", "de"), "utf-8")
     assert list(pairs) == list(zip(expected, expected, strict=True))
 
@@ -20,7 +23,7 @@ def test_line_ranges_count_from_one_and_include_both_ends(five_lines, lines, exp
 @pytest.mark.parametrize("lines", ["1-6", "6-"])
 def test_a_range_past_the_end_is_refused(five_lines, lines):
     with pytest.raises(IkkiError, match="has 5 lines"):
-        list(MonolingualEntry(file=five_lines, lines=lines).read("utf-8"))
+        list(MonolingualEntry(file=five_lines, lines=lines).read("en", "utf-8"))
 
 
 def test_unequal_files_are_refused_even_if_the_range_lies_in_both(five_lines, tmp_path):
@@ -32,4 +35,6 @@ def test_unequal_files_are_refused_even_if_the_range_lies_in_both(five_lines, tm
 
 def test_an_entrys_encoding_outranks_the_recipes(tmp_path):
     (tmp_path / "legacy").write_bytes("猫\n".encode("cp932"))
-    assert list(MonolingualEntry(file=tmp_path / "legacy", encoding="cp932").read("utf-16")) == ["猫"]
+    assert (
+        next(MonolingualEntry(file=tmp_path / "legacy", encoding="cp932").read("ja", "utf-16")).text == "猫"
+    )

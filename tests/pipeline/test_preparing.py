@@ -68,6 +68,51 @@ def test_swapped_files_get_a_warning(small_corpus, train_briefly, caplog, source
     assert ("look swapped" in caplog.text) == warned
 
 
+CATALOGUE = r"""
+msgid ""
+msgstr "Language: de\nContent-Type: text/plain; charset=UTF-8\n"
+
+#: views.py:7
+msgid "Open the file"
+msgstr "Datei öffnen"
+
+#, fuzzy
+msgid "Close the window"
+msgstr "Fenster zu"
+
+msgid "Save 10⁶ rows"
+msgstr ""
+"""
+
+
+def test_a_catalogue_as_monolingual_text_gives_its_messages_or_finished_translations(
+    small_corpus, train_briefly
+):
+    (small_corpus / "django.po").write_text(CATALOGUE, encoding="utf-8")
+    run = train_briefly(
+        "data.mono_source=django.po", "data.mono_target=django.po", "pretrain.pairs=[]", until="gather"
+    )
+    messages = ["Open the file", "Close the window", "Save 10⁶ rows"]
+    assert (
+        lines_of(stage(run, "clean") / "mono_source.txt")
+        == lines_of(stage(run, "gather") / "en.txt")
+        == messages
+    )
+    assert lines_of(stage(run, "gather") / "de.txt") == ["Datei öffnen"]
+
+
+def test_a_recipes_script_picks_a_memorys_text(small_corpus, train_briefly):
+    texts = {"en": "Software {}", "zh-CN": "软件{}", "zh-TW": "軟體{}"}
+    unit = "".join(f'<tuv xml:lang="{tag}"><seg>{text}</seg></tuv>' for tag, text in texts.items())
+    units = "".join(f"<tu>{unit.replace('{}', str(number))}</tu>" for number in range(3))
+    (small_corpus / "memory.tmx").write_text(
+        f'<tmx version="1.4"><header/><body>{units}</body></tmx>', "utf-8"
+    )
+    for tag, expected in ("zh-Hant", "軟體0"), ("zh-Hans", "软件0"):
+        run = train_briefly('data.train={ file = "memory.tmx" }', f"target={tag}", until="clean")
+        assert lines_of(stage(run, "clean") / "train.target.txt")[0] == expected
+
+
 def test_the_vocabulary_size_is_a_ceiling(train_briefly):
     run = train_briefly("data.train.0.lines=1-30", "tokenizer.vocabulary_size=8000")
     assert 300 < read_json(run / "metrics.json")["tokenizer"]["vocabulary_size"] < 2000

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, PositiveInt, model_validat
 from ikki.corpus.locations import CorpusFile, Packed, fetched
 from ikki.errors import IkkiError
 from ikki.files import sha256
-from ikki.formats.documents import document_pairs
+from ikki.formats.documents import document_lines, document_pairs
 from ikki.formats.table import Table
 from ikki.japanese.analysis import Analysis
 from ikki.japanese.sources import analyse, annotation_format
@@ -77,16 +77,16 @@ class MonolingualEntry(Entry):
     def _bare_path(cls, written: Any) -> Any:
         return {"file": written} if isinstance(written, str) else written
 
-    def read(self, encoding: str) -> Iterator[str]:
-        return (sentence.text for sentence in self.read_annotated(encoding))
+    def read(self, tag: str, encoding: str, is_source: bool = True) -> Iterator[Analysis]:
+        """Sentences with the bunsetsu of a KNP or CoNLL-U file, or else with no marks.
 
-    def read_annotated(self, encoding: str) -> Iterator[Analysis]:
-        """Sentences with the bunsetsu of a KNP or CoNLL-U file or, from plain text, with no marks."""
-        path = self.paths["file"]
-        lines, annotation = read_lines(path, self.encoding or encoding), annotation_format(path)
-        if annotation is None:
-            return self._select((Analysis(line, []) for line in lines), path)
-        return self._select(analyse(lines, annotation, str(path)), path)
+        Of a bilingual file, they are the source's messages or the finished translations.
+        """
+        path, encoding = self.paths["file"], self.encoding or encoding
+        if annotation := annotation_format(path):
+            return self._select(analyse(read_lines(path, encoding), annotation, str(path)), path)
+        lines = document_lines(path, tag, encoding, is_source) or read_lines(path, encoding)
+        return self._select((Analysis(line, []) for line in lines), path)
 
 
 class ParallelEntry(Entry):
@@ -109,11 +109,11 @@ class ParallelEntry(Entry):
     def name(self) -> str:
         return " and ".join(map(str, self.paths.values()))
 
-    def read(self, languages: tuple[str, str], encoding: str) -> Iterator[tuple[str, str]]:
+    def read(self, tags: tuple[str, str], encoding: str) -> Iterator[tuple[str, str]]:
         encoding, paths = self.encoding or encoding, self.paths
         if file := paths.get("file"):
-            table = Table(file, languages, encoding, self.columns, self.header, self.quoted)
-            return self._select(document_pairs(file, languages, encoding) or table.pairs(), file)
+            table = Table(file, tags, encoding, self.columns, self.header, self.quoted)
+            return self._select(document_pairs(file, tags, encoding) or table.pairs(), file)
         check_aligned({path: sum(1 for _ in read_lines(path, encoding)) for path in paths.values()})
         pairs = zip(read_lines(paths["source"], encoding), read_lines(paths["target"], encoding), strict=True)
         return self._select(pairs, paths["source"])

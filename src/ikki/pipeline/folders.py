@@ -70,9 +70,7 @@ def publish_model(built: Path, model: Path) -> None:
     with ExitStack() as stack:
         for name in sorted(changed, key=MANIFEST.__eq__):  # entered last, the manifest is replaced first
             (model / name).resolve().parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(built / name, new := stack.enter_context(replacing((model / name).resolve())))
-            if (model / name).exists():
-                shutil.copymode(model / name, new)
+            shutil.copyfile(built / name, stack.enter_context(replacing(model / name)))
         for path in (model / name for name in owned - set(names)):
             if path.parent.resolve().is_relative_to(model):  # what lies behind a link may serve others
                 path.unlink(missing_ok=True)

@@ -5,8 +5,8 @@ import json
 import logging
 import shutil
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from ikki.installation import versions
 from ikki.pipeline.folders import claim_folder
 from ikki.pipeline.migration import earlier_identities
 from ikki.pipeline.stage import LOGS, RECORD, WORK, Output, Stage, Summary
+from ikki.runtime.translator import Translator
 from ikki.training.ranks import ALONE, Ranks
 
 logger = logging.getLogger(__name__)
@@ -49,7 +50,8 @@ class Store:
                 logger.info("%s: unchanged, reused", stage.name)
             if ranks.anyone(missing)[0]:
                 started = time.monotonic()
-                summary = stage.build(folder) if ranks.leads or stage.together else {}
+                with _without_reviews():
+                    summary = stage.build(folder) if ranks.leads or stage.together else {}
                 ranks.wait()
                 if ranks.leads:
                     _seal(stage, folder, summary, round(time.monotonic() - started, 1))
@@ -62,6 +64,17 @@ class Store:
 def read_output(folder: Path) -> Output:
     record = read_json(folder / RECORD)
     return Output(folder, record["summary"], record["hashes"], record["seconds"])
+
+
+@contextmanager
+def _without_reviews() -> Iterator[None]:
+    """Stages translate dev many times over to score it, and nobody reviews those lines."""
+    reviews = logging.getLogger(Translator.__module__)
+    reviews.disabled, before = True, reviews.disabled
+    try:
+        yield
+    finally:
+        reviews.disabled = before
 
 
 def _locked(stage: str, folder: Path) -> AbstractContextManager[object]:

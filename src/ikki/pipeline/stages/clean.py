@@ -75,7 +75,7 @@ class Clean(Stage):
 
 
 def _read(recipe: Recipe, entries: Iterable[ParallelEntry]) -> Iterator[Pair]:
-    return chain.from_iterable(entry.read(recipe.languages, recipe.data.encoding) for entry in entries)
+    return chain.from_iterable(entry.read(recipe.tags, recipe.data.encoding) for entry in entries)
 
 
 def _warn_if_swapped(recipe: Recipe, entry: ParallelEntry) -> None:
@@ -115,8 +115,8 @@ def _dev_has_references(recipe: Recipe) -> bool:
 
 
 def _monolingual(recipe: Recipe) -> Iterator[str]:
-    data = recipe.data
-    return (normalise_source(line) for entry in data.mono_source for line in entry.read(data.encoding))
+    for entry in recipe.data.mono_source:
+        yield from (normalise_source(each.text) for each in entry.read(recipe.source, recipe.data.encoding))
 
 
 def _held_out(recipe: Recipe, test: list[Pair]) -> list[Pair]:

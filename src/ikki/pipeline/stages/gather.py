@@ -69,8 +69,10 @@ def _sentences(recipe: Recipe, language: str) -> Iterator[Analysis]:
     encoding = recipe.data.encoding
     for side, entries in enumerate(_monolingual(recipe)):
         if recipe.languages[side] == language:
-            mono = (sentence for entry in entries for sentence in entry.read_annotated(encoding))
-            pairs = (pair for entry in _parallel(recipe) for pair in entry.read(recipe.languages, encoding))
+            mono = chain.from_iterable(
+                entry.read(recipe.tags[side], encoding, side == 0) for entry in entries
+            )
+            pairs = (pair for entry in _parallel(recipe) for pair in entry.read(recipe.tags, encoding))
             for sentence in chain(mono, (Analysis(pair[side], []) for pair in pairs)):
                 # Normalising could change the number of characters, which the marks must match.
                 yield sentence.tidied() if sentence.marks else Analysis(tidy_either_way(sentence.text), [])
