@@ -53,6 +53,8 @@ def test_a_dry_run_says_what_a_change_redoes_and_why(train_briefly, foresee, sma
     (small_corpus / "mono.en").write_text("A dog sees a cat.\n")
     changed = reasons(foresee())
     assert (changed["distil"], "teacher" in changed) == ("its input prepare changed", False)
+    (warning,) = foresee().warnings
+    assert warning.startswith("student: training starts again from step 0 if its inputs change")
 
 
 def test_a_new_version_runs_again_and_spares_what_it_leaves_the_same(train_briefly, foresee, monkeypatch):
@@ -136,6 +138,7 @@ def test_a_lower_rate_goes_on_from_the_last_checkpoint_of_a_failed_stage(train_b
 def test_weights_go_on_only_where_they_fit(train_briefly, foresee):
     folder = read_json(train_briefly(until="teacher") / "metrics.json")["teacher"]["folder"]
     assert "continue_from" not in foresee("teacher.width=64").warnings[0]
+    assert "raise teacher.max_steps above 40 and add" in foresee("teacher.learning_rate=0.001").warnings[0]
     for override, message in [
         ("teacher.width=64", "only training keys may differ"),
         ("teacher.learning_rate=0.001", "raise teacher.max_steps"),

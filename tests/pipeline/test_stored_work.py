@@ -123,7 +123,7 @@ def test_a_new_version_says_so_first_and_the_old_weights_stay(old, monkeypatch, 
 
 def test_an_old_teacher_can_be_trained_further(old):
     longer = load_recipe(old / "recipe.toml", ["teacher.max_steps=610"])
-    (notice,) = dry_run(longer, old / "ctc").warnings
+    notice, _ = dry_run(longer, old / "ctc").warnings
     assert "max_steps was 600, and is 610" in notice
     longer = load_recipe(old / "recipe.toml", ["teacher.max_steps=610", notice.rpartition("--set ")[2]])
     summary = train(longer, old / "ctc", "teacher")["teacher"].summary

@@ -8,7 +8,7 @@ from ikki.corpus.fetching import DRY_RUN, NotDownloaded
 from ikki.pipeline.estimates import rough_seconds
 from ikki.pipeline.folders import check_folder, check_replaceable
 from ikki.pipeline.graph import walk
-from ikki.pipeline.reasons import check_parent, reason, restart_notice
+from ikki.pipeline.reasons import check_parent, has_weights, predecessor, reason, restart_notice, trains
 from ikki.pipeline.run import SIZED_TABLES, first_plan
 from ikki.pipeline.stage import Output, Outputs, Stage
 from ikki.pipeline.store import Store, is_whole, read_output
@@ -36,11 +36,8 @@ class Forecast:
 
 def dry_run(recipe: Recipe, run: Path, until: str | None = None, store: Path | None = None) -> Forecast:
     """The quick stages are built and thrown away, since their output decides what else can be reused."""
-    first, stored, hardware = (
-        first_plan(recipe, until),
-        Store(store or run / "stages"),
-        choose_hardware(recipe.hardware),
-    )
+    first, hardware = first_plan(recipe, until), choose_hardware(recipe.hardware)
+    stored = Store(store or run / "stages")
     check_folder(run, "run")
     check_folder(stored.folder, "store")
     check_replaceable(run / "model")
@@ -56,8 +53,10 @@ def dry_run(recipe: Recipe, run: Path, until: str | None = None, store: Path | N
                 steps.append(Step(step.stage, step.why, guess or step.seconds))
         finally:
             DRY_RUN.reset(token)
-    guessed -= set() if plan.recipe.pretrains else {"pretrain"}
-    guessed -= {"teacher"} if not recipe.trains_teacher and "student" not in guessed else set()
+    if outputs["clean"] is not _UNBUILT and not plan.recipe.pretrains:
+        guessed.discard("pretrain")
+    if "student" not in guessed:  # a teacher that ikki does not train still lends its shape
+        guessed.discard("teacher")
     return Forecast(resolved_toml(plan, guessed=guessed), steps, [*warnings(plan), *notices], str(hardware))
 
 
@@ -69,6 +68,10 @@ def _foresee(
     stage: Stage, run: Path, store: Store, scratch: Store, notices: list[str]
 ) -> tuple[Output, Step]:
     if _unbuilt_inputs(stage):
+        earlier = predecessor(run, stage, store.folder / stage.name)
+        if trains(stage) and earlier and has_weights(earlier):
+            kept = f"The earlier weights stay in {earlier}."
+            notices.append(f"{stage.name}: training starts again from step 0 if its inputs change. {kept}")
         return _UNBUILT, Step(stage.name, "it follows a stage that must run")
     try:
         folder = store.locate(stage)

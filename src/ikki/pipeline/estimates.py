@@ -10,7 +10,7 @@ from ikki.pipeline.stage import Stage
 from ikki.recipe.plan import Facts
 from ikki.training.hardware import Hardware
 
-_EFFICIENCY = 0.4  # of training, against one large product
+_EFFICIENCY = 0.7  # of training, against one large product; fitted to the `cpu` preset on one core
 _STEP_SECONDS = 0.004  # for each layer and batch, spent outside the products
 _GREEDY_COST = 0.3  # of translating a piece, against training on it
 

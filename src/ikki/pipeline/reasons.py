@@ -9,6 +9,7 @@ from ikki.errors import IkkiError
 from ikki.files import read_json, write_json
 from ikki.pipeline.migration import earlier_identities
 from ikki.pipeline.stage import RECORD, WORK, Stage
+from ikki.pipeline.stages.training import Training
 from ikki.training.checkpoints import CHECKPOINT
 from ikki.training.settings import TrainingSettings
 
@@ -35,6 +36,10 @@ def predecessor(run: Path, stage: Stage, folder: Path) -> Path | None:
     return next((store / name for name in names if name != folder.name and (store / name).is_dir()), None)
 
 
+def trains(stage: Stage) -> bool:
+    return isinstance(stage, Training)
+
+
 def has_weights(folder: Path) -> bool:
     return (folder / WORK / CHECKPOINT).exists() or any(folder.glob("*.safetensors"))
 
@@ -52,13 +57,9 @@ def changes(stage: Stage, earlier: Path) -> dict[str, str] | None:
 
 def _flat(identity: dict[str, Any]) -> dict[str, Any]:
     rest = {key: value for key, value in identity.items() if key not in ("settings", "inputs")}
-    inputs = identity.get("inputs", {})
-    named = (
-        {f"its input {role}": files for role, files in inputs.items()}
-        if "version" in identity
-        else {"its input": inputs}
-    )
-    return rest | identity.get("settings", {}) | named
+    if "version" not in identity:  # of format 1
+        return rest | identity.get("settings", {}) | {"its input": identity.get("inputs")}
+    return rest | identity["settings"] | {f"its input {role}": at for role, at in identity["inputs"].items()}
 
 
 def _differences(old: dict[str, Any], new: dict[str, Any]) -> dict[str, str]:
@@ -70,6 +71,10 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> dict[str, str]:
     return found
 
 
+def _in_words(stage: Stage, earlier: Path) -> str:
+    return "; ".join((changes(stage, earlier) or {}).values()) or "its settings or inputs changed"
+
+
 def reason(run: Path, stage: Stage, folder: Path) -> str:
     if (folder / RECORD).exists():
         return "its files are damaged or missing"
@@ -77,7 +82,7 @@ def reason(run: Path, stage: Stage, folder: Path) -> str:
         return "it was interrupted" + (", and resumes from its checkpoint" if has_weights(folder) else "")
     if not (earlier := predecessor(run, stage, folder)):
         return "it has not run yet"
-    return "; ".join((changes(stage, earlier) or {"": "its settings or inputs changed"}).values())
+    return _in_words(stage, earlier)
 
 
 def can_continue(stage: Stage, earlier: Path) -> bool:
@@ -89,14 +94,14 @@ def can_continue(stage: Stage, earlier: Path) -> bool:
 
 def check_parent(stage: Stage, folder: Path) -> None:
     """Weights can go on only with the pieces, the text and the shape that they had."""
-    name = getattr(getattr(stage.recipe, stage.name, None), "continue_from", None)
-    if name and not stage.quick and not has_weights(folder):
+    name = trains(stage) and getattr(stage.recipe, stage.name).continue_from
+    if name and not has_weights(folder):
         if not name.startswith(stage.name) or not has_weights(parent := folder.with_name(name)):
             raise IkkiError(
                 f"{stage.name}.continue_from: {folder.parent} has no {stage.name} weights in {name}"
             )
         if not can_continue(stage, parent):
-            why = "; ".join((changes(stage, parent) or {}).values())
+            why = _in_words(stage, parent)
             raise IkkiError(
                 f"{stage.name}.continue_from: only training keys may differ from {name}'s, but {why}"
             )
@@ -104,18 +109,17 @@ def check_parent(stage: Stage, folder: Path) -> None:
 
 def restart_notice(run: Path, stage: Stage, folder: Path) -> str | None:
     """For a stage that is about to train from nothing, although the run has weights for it."""
-    settings = getattr(stage.recipe, stage.name, None)
-    if (
-        not isinstance(settings, TrainingSettings)
-        or stage.quick
-        or settings.continue_from
-        or has_weights(folder)
-    ):
+    if not trains(stage) or getattr(stage.recipe, stage.name).continue_from or has_weights(folder):
         return None
     if not (earlier := predecessor(run, stage, folder)) or not has_weights(earlier):
         return None
-    why = "; ".join((changes(stage, earlier) or {"": "its settings or inputs changed"}).values())
+    why = _in_words(stage, earlier)
     later = "" if stage.name == "student" else " The stages after it will run again too."
     notice = f"training starts again from step 0, since {why}.{later} The earlier weights stay in {earlier}."
-    offer = f" To go on from them instead, add --set {stage.name}.continue_from={earlier.name}"
-    return notice + (offer if can_continue(stage, earlier) else "")
+    if not can_continue(stage, earlier):
+        return notice
+    steps = read_json(earlier / RECORD)["summary"]["steps"] if (earlier / RECORD).exists() else 0
+    more = f"raise {stage.name}.max_steps above {steps} and " * (
+        steps >= stage.identity["settings"]["max_steps"]
+    )
+    return f"{notice} To go on from them instead, {more}add --set {stage.name}.continue_from={earlier.name}"
