@@ -13,7 +13,7 @@ from ikki.text.plain import plain_test
 from ikki.text.segments import Kind, as_text, codes_of
 
 
-def found(text, source="en", target="de", terms=None):
+def found(text, source="en", target="en", terms=None):
     return codes_of(CodeFinder(source, target, terms and Glossary(terms))([text]))
 
 

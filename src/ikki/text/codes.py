@@ -7,6 +7,7 @@ from dataclasses import replace
 import regex
 
 from ikki.text.access_keys import take_key_off
+from ikki.text.figures import localise_figures
 from ikki.text.glossary import Glossary
 from ikki.text.inline import Found, find_syntax
 from ikki.text.languages import is_cjk
@@ -83,7 +84,7 @@ class CodeFinder:
         if self._glossary:
             unbracketed = _hidden(folded, (each for each in taken if not each[2].bracket))
             found = [*_terms(self._glossary, unbracketed, rest), *found]
-        return self._assembled(text, sorted(found, key=_start))
+        return localise_figures(self._assembled(text, sorted(found, key=_start)), self._source, self._target)
 
     def _find_rest(self, text: str, folded: str, hidden: str) -> Iterator[Found]:
         if is_cjk(self._source):
