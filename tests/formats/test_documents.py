@@ -103,6 +103,13 @@ def test_japanese_subtitles_break_between_phrases(translate_file):
     assert "今日は天気がいいので、\n公園まで散歩に行きました。" in re.sub("</?i>", "", written)
 
 
+def test_a_japanese_cues_lines_are_one_sentence_unless_the_first_ends_one(translate_file):
+    seen = []
+    cue = "1\n00:00:01,000 --> 00:00:02,000\n猫が好きです\n昨日買った\n本を見て\n"
+    translate_file("subtitles", cue, source="ja", model=lambda text: seen.append(text) or "Ja.")
+    assert seen == ["猫が好きです。", "昨日買った本を見て"]
+
+
 def test_vtt_keeps_notes_settings_voices_and_escapes(translate_file):
     assert translate_file("subtitles", VTT) == VTT.replace("Tea", "tEA")
 

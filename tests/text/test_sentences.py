@@ -30,3 +30,16 @@ def test_clauses_are_cut_before_words():
 )
 def test_known_sentences(language, sentences):
     assert split_sentences(("" if language == "ja" else " ").join(sentences), language) == sentences
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("猫が好きです 窓を開けてください", ["猫が好きです。", "窓を開けてください"]),
+        ("もう寝るよ また明日", ["もう寝るよ。", "また明日"]),
+        ("昨日買った 本を読んだ 人", ["昨日買った 本を読んだ 人"]),
+        ("行きます と言った", ["行きます と言った"]),
+    ],
+)
+def test_a_space_may_end_a_japanese_sentence(text, sentences):
+    assert split_sentences(text, "ja") == sentences

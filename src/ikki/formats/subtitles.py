@@ -17,6 +17,7 @@ from ikki.formats.wrapping import wrap
 from ikki.text.languages import is_cjk, same_language, script_share, written_without_spaces
 from ikki.text.ruby import without_ruby
 from ikki.text.segments import Code, Kind, Segment, Translation, joined, margins
+from ikki.text.sentences import with_unmarked_stops
 
 Line = re.Match[str]
 
@@ -95,9 +96,16 @@ def _inline(written: str, job: Job, vtt: bool, names: dict[Code, str]) -> Iterat
     yield html.unescape(written[done:]) if vtt else written[done:]
 
 
+def _joined(lines: list[str], language: str) -> Iterator[str]:
+    """In Japanese, a line's end is nothing, unless it is a sentence's too."""
+    for line, following in pairwise([*lines, ""]):
+        across = f"{line[-12:]} {following[:4]}"
+        is_spaced = not written_without_spaces(language) or with_unmarked_stops(across) != across
+        yield line + " " * bool(following and is_spaced)
+
+
 def _unit(lines: list[Line], job: Job, vtt: bool, newline: str) -> Unit:
-    gap = "" if written_without_spaces(job.source) else " "
-    written = without_ruby(gap.join(line[0].strip() for line in lines))
+    written = without_ruby("".join(_joined([line[0].strip() for line in lines], job.source)))
     lead = _lead(written)
     names: dict[Code, str] = {}
     parts = list(_inline(written[: lead.end("tags")], job, vtt, names))

@@ -14,6 +14,12 @@ _CJK_END = (
     r"「[^「」]{0,200}+」(?!\s*+「)|\([^()]{0,200}+\)|[!?]++(?=と|って)|(?P<end>」(?=\s*+「)"
     r"""|(?:[。!?]|(?<![ -~])\.(?![.A-Za-z])|(?<!\.)\.(?= ))[。!?]*+(?:(?=(?P<quoted>[」』)"]))|\s*+))"""
 )
+# Subtitles and chat end a sentence with a space. A plain verb may modify what follows, so it ends none.
+_UNMARKED_END = (
+    "(?:(?:です|でした|でしょう|ます|ました|ません|ましょう|ください|下さい|なさい|だろう|[^まんたい]だ)"
+    "[かねよわな]{0,2}|[いうくすつるただての](?:[ねよぞわ]{1,2}|かな|かしら))"
+    "(?= (?!と[言い思 ]|って|が|けど|けれど|から|ので)[ぁ-ヺ一-鿿])"
+)
 _WEAKER_BREAKS = re.compile(r"[,;:] |、"), re.compile(" ")
 _WINDOW = 5_000  # characters that sentencex gets at once: on some text its time grows with their square
 _HIDING_CODES = {ord(kind): "X" if kind is Kind.WORD else " " for kind in Kind}
@@ -37,8 +43,15 @@ def _ends(text: str, language: str) -> Iterator[int]:
         start += ends[-1] if ends and ends[-1] > _WINDOW // 10 and len(window) == _WINDOW else _WINDOW
 
 
+def with_unmarked_stops(text: str) -> str:
+    """Japanese, with a 。 where a space ends a sentence."""
+    return re.sub(_UNMARKED_END, r"\g<0>。", text)
+
+
 def split_sentences(text: str, language: str) -> list[str]:
     """A mark between two sentences goes with the first, and an opening with the second."""
+    if " " in text and base_language(language) == "ja":
+        text = with_unmarked_stops(text)
     plain = text.translate(_HIDING_CODES) if STAND_IN.search(text) else text
     if not has_inner_stop(plain):
         return [text]
