@@ -70,7 +70,8 @@ static ikki_status find_candidates(Work *work, const ikki_decoding *decoding, si
             if (found[i].piece < cluster) kept[kept_count++] = found[i];
         if (!model->shape.rare_pieces) continue;
         float score = logits[cluster] - log_total;
-        if (score >= kept[0].score - margin && (!decoding->ngrams || score >= LOG_LEAST_CLUSTER))
+        bool could_count = score >= kept[0].score - margin && score >= kept[most - 1].score;
+        if (could_count && (!decoding->ngrams || score >= LOG_LEAST_CLUSTER))
             opened[opened_count++] = (Opened){frame, kept_count, score};
     }
 
