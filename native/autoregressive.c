@@ -27,10 +27,10 @@ static size_t output_limit(size_t source_length) {
 
 static KeysValues *take_caches(Work *work, size_t positions) {
     const ikki_model *model = work->model;
-    KeysValues *caches = TAKE(&work->arena, KeysValues, model->decoder.depth);
+    KeysValues *caches = TAKE(&work->arena, model->decoder.depth, KeysValues);
     for (size_t i = 0; caches && i < model->decoder.depth; i++) {
-        float *keys = TAKE(&work->arena, float, round_up(positions, LANES) * model->width);
-        float *values = TAKE(&work->arena, float, positions * model->width + LANES);
+        float *keys = TAKE(&work->arena, round_up(positions, LANES) * model->width, float);
+        float *values = TAKE(&work->arena, positions * model->width + LANES, float);
         caches[i] = (KeysValues){keys, values, model->width, 0};
     }
     return caches;
@@ -39,10 +39,10 @@ static KeysValues *take_caches(Work *work, size_t positions) {
 static Beam begin_beam(Work *work, size_t source_length, size_t size) {
     Beam beam = {.limit = output_limit(source_length), .alive = 1};
     beam.source = take_caches(work, source_length + 1);
-    beam.best = TAKE(&work->arena, int32_t, beam.limit);
-    beam.hypotheses = TAKE(&work->arena, Hypothesis, size);
+    beam.best = TAKE(&work->arena, beam.limit, int32_t);
+    beam.hypotheses = TAKE(&work->arena, size, Hypothesis);
     for (size_t i = 0; beam.hypotheses && i < size; i++) {
-        int32_t *pieces = TAKE(&work->arena, int32_t, beam.limit);
+        int32_t *pieces = TAKE(&work->arena, beam.limit, int32_t);
         beam.hypotheses[i] = (Hypothesis){0, pieces, take_caches(work, beam.limit)};
     }
     return beam;
@@ -200,8 +200,8 @@ ikki_status translate_autoregressive(const ikki_model *model, const ikki_decodin
     size_t size = decoding->beam, hypotheses = sources.count * size;
     size_t rows = larger(sources.piece_count + sources.count, hypotheses);
     Work work = begin_work(model, sources, rows, IKKI_MAX_POSITIONS);
-    Row *caches = TAKE(&work.arena, Row, hypotheses);
-    Beam *beams = TAKE(&work.arena, Beam, sources.count);
+    Row *caches = TAKE(&work.arena, hypotheses, Row);
+    Beam *beams = TAKE(&work.arena, sources.count, Beam);
     for (size_t i = 0; beams && i < sources.count; i++)
         beams[i] = begin_beam(&work, sources.lengths[i], size);
     ikki_status status = work.arena.failed ? IKKI_NO_MEMORY : search_beams(&work, beams, size, caches);

@@ -99,10 +99,10 @@ ikki_status translate_ctc(const ikki_model *model, const ikki_decoding *decoding
     size_t per_piece = model->shape.frames_per_piece, rows = sources.piece_count + sources.count;
     size_t frames = rows * per_piece;
     Work work = begin_work(model, sources, frames, frames);
-    float *ranks = TAKE(&work.arena, float, rows);
-    size_t *order = TAKE(&work.arena, size_t, rows);
-    Opened *opened = TAKE(&work.arena, Opened, frames);
-    ikki_candidate *candidates = TAKE(&work.arena, ikki_candidate, frames * IKKI_CANDIDATES);
+    float *ranks = TAKE(&work.arena, rows, float);
+    size_t *order = TAKE(&work.arena, rows, size_t);
+    Opened *opened = TAKE(&work.arena, frames, Opened);
+    ikki_candidate *candidates = TAKE(&work.arena, frames * IKKI_CANDIDATES, ikki_candidate);
     ikki_status status = IKKI_NO_MEMORY;
     if (!work.arena.failed) {
         encode(&work);

@@ -56,23 +56,26 @@ static unsigned features(void) {
 #endif
 }
 
-// Rows of whole numbers from 0 to 255 quantise to themselves, so the product must equal that of plain loops.
+// Rows of whole numbers that span 254 are quantised exactly, so the product must equal that of plain loops.
 // The first row and outputs are the extremes, which show a sum that saturates.
 static bool multiplies_exactly(const Kernel *kernel) {
     enum { ROWS = 7, SIZE = BLOCK };
     _Alignas(64) int8_t packed[SIZE * SIZE], matrix[SIZE * SIZE];
-    int32_t totals[SIZE] = {0};
+    int32_t totals[SIZE] = {0}, zero_points[ROWS];
     uint8_t bytes[ROWS * SIZE];
-    float scales[SIZE], biases[SIZE] = {0}, lows[ROWS], steps[ROWS], in[ROWS * SIZE], out[ROWS * SIZE];
+    float scales[SIZE], biases[SIZE] = {0}, row_scales[ROWS], in[ROWS * SIZE], out[ROWS * SIZE];
     for (int i = 0; i < SIZE; i++) scales[i] = 1;
     for (int i = 0; i < SIZE * SIZE; i++)
         matrix[i] = (int8_t)(i < SIZE ? 16 : i < 2 * SIZE ? -16 : i * 37 % 33 - 16);
     for (int i = 0; i < ROWS * SIZE; i++)
-        in[i] = (float)(i % SIZE == 0 ? 0 : i < SIZE || i % SIZE == 1 ? 255 : i * 101 % 256);
+        in[i] = (float)((i % SIZE == 0               ? 0
+                         : i < SIZE || i % SIZE == 1 ? 254
+                                                     : i * 101 % 255) -
+                        i / SIZE * 40);
     Linear linear = {SIZE, SIZE, packed, totals, scales, biases};
-    Quantised quantised = {bytes, lows, steps};
+    Quantised quantised = {bytes, zero_points, row_scales};
     pack(&linear, matrix, SIZE, SIZE);
-    kernel->quantise(in, ROWS, SIZE, 0, quantised);
+    kernel->quantise(in, ROWS, SIZE, false, quantised);
     kernel->multiply(&linear, quantised, ROWS, false, out);
     for (int at = 0; at < ROWS * SIZE; at++) {
         int32_t sum = 0;

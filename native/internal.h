@@ -31,7 +31,7 @@ typedef struct {
 
 void *arena_take(Arena *arena, size_t count, size_t size);  // aligned to a cache line, and not cleared
 void arena_free(Arena *arena);
-#define TAKE(arena, type, count) ((type *)arena_take(arena, count, sizeof(type)))
+#define TAKE(arena, count, type) ((type *)arena_take(arena, count, sizeof(type)))
 
 // model.c: the weights.
 
@@ -83,10 +83,11 @@ bool pack(Linear *linear, const int8_t *matrix, size_t outputs, size_t inputs);
 
 // kernel.h: the arithmetic, compiled once for each instruction set.
 
-// A value is its row's `low` plus `step` times its byte. No scale is shared, so no row affects another.
+// A value is (its byte - the zero point) · the scale. Each row has its own two, so no row affects another.
 typedef struct {
     uint8_t *bytes;  // [rows, stride]
-    float *lows, *steps;
+    int32_t *zero_points;
+    float *scales;
 } Quantised;
 
 // What one sentence's queries attend to.
@@ -97,8 +98,8 @@ typedef struct {
 } KeysValues;
 
 struct Kernel {
-    // Values below `least` count as `least`, so 0 makes this a ReLU too.
-    void (*quantise)(const float *values, size_t rows, size_t stride, float least, Quantised out);
+    // `rectify` applies a ReLU first.
+    void (*quantise)(const float *values, size_t rows, size_t stride, bool rectify, Quantised out);
     void (*multiply)(const Linear *linear, Quantised in, size_t rows, bool add, float *out);
     void (*normalise)(const ikki_model *model, const Norm *norm, const float *in, size_t rows, float *out);
     void (*blend)(const Layer *layer, const float *in, size_t rows, size_t stride, float *out);

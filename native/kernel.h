@@ -62,28 +62,35 @@ INLINE Floats power_of_two(Floats x) {
     return (Floats)((Bits)series + ((Bits)rounded << 23));
 }
 
-static TARGET void quantise_rows(const float *values, size_t rows, size_t stride, float least,
-                                 Quantised out) {
+// A row's range holds zero, and spans 254 steps, since rounding the zero point can add one.
+INLINE void quantise_as(bool rectify, const float *values, size_t rows, size_t stride, Quantised out) {
     // Ranges come first, in a loop of their own, so that one row's reductions overlap the next row's.
     for (size_t row = 0; row < rows; row++) {
-        const float *x = values + row * stride;
-        Floats lows = load(x), highs = lows;
-        for (size_t i = LANES; i < stride; i += LANES) {
-            lows = lowest(lows, load(x + i));
-            highs = highest(highs, load(x + i));
+        Floats lows = {0}, highs = {0};
+        for (size_t i = row * stride; i < (row + 1) * stride; i += LANES) {
+            lows = lowest(lows, load(values + i));
+            highs = highest(highs, load(values + i));
         }
-        float low = lowest_of(lows), high = highest_of(highs);
-        out.lows[row] = low = low > least ? low : least;
-        out.steps[row] = (high - low > 1e-20f ? high - low : 1e-20f) * (1.0f / 255);
+        float low = rectify ? 0 : lowest_of(lows), range = highest_of(highs) - low;
+        out.scales[row] = (range > 1e-20f ? range : 1e-20f) / 254;
+        out.zero_points[row] = ((Bits)all(ROUNDER - low * (1 / out.scales[row])))[0] & 255;
     }
     for (size_t row = 0; row < rows; row++) {
-        float low = out.lows[row], inverse = 1 / out.steps[row];
+        float inverse = 1 / out.scales[row], zero = ROUNDER + (float)out.zero_points[row];
         for (size_t i = row * stride; i < (row + 1) * stride; i += LANES) {
-            Floats levels = (highest(load(values + i), all(low)) - low) * inverse + ROUNDER;
-            Bytes bytes = __builtin_convertvector((Bits)levels, Bytes) ^ INPUT_OFFSET;
+            Floats x = rectify ? highest(load(values + i), all(0)) : load(values + i);
+            Bytes bytes = __builtin_convertvector((Bits)(x * inverse + zero), Bytes) ^ INPUT_OFFSET;
             memcpy(out.bytes + i, &bytes, sizeof bytes);
         }
     }
+}
+
+static TARGET void quantise_rows(const float *values, size_t rows, size_t stride, bool rectify,
+                                 Quantised out) {
+    if (rectify)
+        quantise_as(true, values, rows, stride, out);
+    else
+        quantise_as(false, values, rows, stride, out);
 }
 
 #ifndef BEGIN_RUN  // `dot` adds straight into 32 bits
@@ -106,7 +113,7 @@ INLINE void multiply_tile(size_t rows, const Linear *linear, Quantised in, size_
     // Meanwhile, each row fetches a slice of the next tile's weights, which lie in a distant cache.
     uintptr_t ahead = (uintptr_t)weights + (TILE_REGISTERS * SUM_LANES + row / TILE_ROWS % 8 * 4) * inputs;
     memcpy(totals, linear->totals + column, sizeof totals);
-    EACH_SUM sums[r][c] = totals[c] * INPUT_OFFSET;
+    EACH_SUM sums[r][c] = totals[c] * (INPUT_OFFSET - in.zero_points[row + r]);
     NOT_UNROLLED for (size_t run = 0; run < inputs; run += IKKI_RUN) {
         __builtin_prefetch((const void *)(ahead + 4 * run), 0, 2);
         EACH_SUM partial[r][c] = BEGIN_RUN(sums[r][c]);
@@ -121,8 +128,7 @@ INLINE void multiply_tile(size_t rows, const Linear *linear, Quantised in, size_
     const Results *scales = (const Results *)(linear->scales + column);
     const Results *biases = (const Results *)(linear->biases + column);
     EACH_SUM {
-        Results sum = __builtin_convertvector(sums[r][c], Results) * in.steps[row + r] +
-                      __builtin_convertvector(totals[c], Results) * in.lows[row + r];
+        Results sum = __builtin_convertvector(sums[r][c], Results) * in.scales[row + r];
         Results result = sum * scales[c] + biases[c];
         Results *to = (Results *)(out + (row + r) * linear->outputs + column) + c;
         if (add) result += *to;

@@ -63,7 +63,7 @@ ikki_status ikki_ngrams_open(const ikki_tensor *tensors, size_t count, ikki_ngra
     void *copies[ARRAYS];
     for (size_t i = 0; i < ARRAYS; i++)
         if ((copies[i] = arena_take(&arena, sizes[i], 1))) memcpy(copies[i], tensors[i].data, sizes[i]);
-    ikki_ngrams *ngrams = TAKE(&arena, ikki_ngrams, 1);
+    ikki_ngrams *ngrams = TAKE(&arena, 1, ikki_ngrams);
     if (ngrams)
         *ngrams = (ikki_ngrams){copies[0], copies[1], copies[2], copies[3], copies[4], copies[5], arena};
     if (ngrams && link_states(ngrams, copies[3], arcs, states)) {

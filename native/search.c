@@ -89,8 +89,8 @@ static size_t collapse(int32_t *pieces, size_t frames) {
 ikki_status search(const ikki_decoding *decoding, const ikki_candidate *candidates, size_t frames,
                    Written *written) {
     Arena arena = {0};
-    int32_t *pieces = TAKE(&arena, int32_t, frames);
-    Path *history = decoding->ngrams ? TAKE(&arena, Path, frames * decoding->beam) : NULL;
+    int32_t *pieces = TAKE(&arena, frames, int32_t);
+    Path *history = decoding->ngrams ? TAKE(&arena, frames * decoding->beam, Path) : NULL;
     ikki_status status = IKKI_NO_MEMORY;
     if (!arena.failed) {
         Path best = {0};

@@ -7,15 +7,15 @@ Work begin_work(const ikki_model *model, ikki_sources sources, size_t rows, size
     size_t logits = larger(model->common.outputs, model->rare.outputs);
     Work work = {.model = model, .sources = sources};
     Arena *arena = &work.arena;
-    work.states = TAKE(arena, float, rows * model->stride);
-    work.normed = TAKE(arena, float, rows * model->stride);
-    work.wide = TAKE(arena, float, rows *outputs + LANES);  // attention may read past the last value
-    work.quantised.bytes = TAKE(arena, uint8_t, rows *inputs);
-    work.quantised.lows = TAKE(arena, float, rows);
-    work.quantised.steps = TAKE(arena, float, rows);
-    work.keys = TAKE(arena, float, round_up(span, LANES) * model->width);
-    work.scores = TAKE(arena, float, round_up(span, LANES) * QUERY_ROWS);
-    work.logits = TAKE(arena, float, smaller(rows, LOGIT_ROWS) * logits);
+    work.states = TAKE(arena, rows * model->stride, float);
+    work.normed = TAKE(arena, rows * model->stride, float);
+    work.wide = TAKE(arena, rows * outputs + LANES, float);  // attention may read past the last value
+    work.quantised.bytes = TAKE(arena, rows * inputs, uint8_t);
+    work.quantised.zero_points = TAKE(arena, rows, int32_t);
+    work.quantised.scales = TAKE(arena, rows, float);
+    work.keys = TAKE(arena, round_up(span, LANES) * model->width, float);
+    work.scores = TAKE(arena, round_up(span, LANES) * QUERY_ROWS, float);
+    work.logits = TAKE(arena, smaller(rows, LOGIT_ROWS) * logits, float);
     return work;
 }
 
@@ -37,7 +37,7 @@ void remember_key(const ikki_model *model, const float *key, size_t position, fl
 }
 
 void quantise(Work *work, const float *values, size_t rows) {
-    work->model->kernel->quantise(values, rows, work->model->stride, -INFINITY, work->quantised);
+    work->model->kernel->quantise(values, rows, work->model->stride, false, work->quantised);
 }
 
 void quantise_normed(Work *work, const Norm *norm, size_t rows) {
@@ -71,7 +71,7 @@ void add_feed_forward(Work *work, const Layer *layer, size_t rows, size_t rows_p
         }
     quantise(work, model->shape.blends ? work->wide : work->normed, rows);
     project(work, &layer->widen, rows);
-    kernel->quantise(work->wide, rows, layer->widen.outputs, 0, work->quantised);
+    kernel->quantise(work->wide, rows, layer->widen.outputs, true, work->quantised);
     kernel->multiply(&layer->narrow, work->quantised, rows, true, work->states);
 }
 
@@ -117,7 +117,7 @@ void encode(Work *work) {
 float *logits_of(Work *work, const Linear *projection, size_t row, size_t rows) {
     if (row % LOGIT_ROWS == 0) {
         Quantised all = work->quantised;
-        Quantised some = {all.bytes + row * projection->inputs, all.lows + row, all.steps + row};
+        Quantised some = {all.bytes + row * projection->inputs, all.zero_points + row, all.scales + row};
         work->model->kernel->multiply(projection, some, smaller(rows - row, LOGIT_ROWS), false, work->logits);
     }
     return work->logits + row % LOGIT_ROWS * projection->outputs;

@@ -147,14 +147,14 @@ static void check_product(const Kernel *kernel, size_t rows, size_t inputs, size
     Arena arena = {0};
     Linear linear = {inputs,
                      outputs,
-                     TAKE(&arena, int8_t, inputs *outputs),
-                     TAKE(&arena, int32_t, outputs),
-                     TAKE(&arena, float, outputs),
-                     TAKE(&arena, float, outputs)};
-    Quantised quantised = {TAKE(&arena, uint8_t, rows *inputs), TAKE(&arena, float, rows),
-                           TAKE(&arena, float, rows)};
-    int8_t *matrix = TAKE(&arena, int8_t, inputs *outputs);
-    float *in = TAKE(&arena, float, rows *inputs), *out = TAKE(&arena, float, rows *outputs);
+                     TAKE(&arena, inputs * outputs, int8_t),
+                     TAKE(&arena, outputs, int32_t),
+                     TAKE(&arena, outputs, float),
+                     TAKE(&arena, outputs, float)};
+    Quantised quantised = {TAKE(&arena, rows * inputs, uint8_t), TAKE(&arena, rows, int32_t),
+                           TAKE(&arena, rows, float)};
+    int8_t *matrix = TAKE(&arena, inputs * outputs, int8_t);
+    float *in = TAKE(&arena, rows * inputs, float), *out = TAKE(&arena, rows * outputs, float);
     for (size_t o = 0; o < outputs; o++) {
         linear.totals[o] = 0, linear.scales[o] = 1, linear.biases[o] = 0;
         for (size_t i = 0; i < inputs; i++) {
@@ -166,9 +166,9 @@ static void check_product(const Kernel *kernel, size_t rows, size_t inputs, size
         }
     }
     for (size_t i = 0; i < rows * inputs; i++)
-        in[i] = (float)(i % inputs == 0 ? 0 : i % inputs < 40 ? 255 : draw(256));
+        in[i] = (float)((i % inputs == 0 ? 0 : i % inputs < 40 ? 254 : draw(255)) - (int)(i / inputs) * 30);
     REQUIRE(pack(&linear, matrix, outputs, inputs));
-    kernel->quantise(in, rows, inputs, -INFINITY, quantised);
+    kernel->quantise(in, rows, inputs, false, quantised);
     kernel->multiply(&linear, quantised, rows, false, out);
     for (size_t at = 0; at < rows * outputs; at++) {
         int32_t sum = 0;
