@@ -1,4 +1,4 @@
-"""Which pieces translate which, by IBM Model 1 (Brown et al., 1993)."""
+"""A lexical translation table, by IBM Model 1 (Brown et al., 1993)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ TRANSLATIONS = 32  # kept for each source piece
 _MOST_LINKS = 12_000_000  # bounds time and memory; about 100,000 short pairs
 _BATCH_TOKENS = 1_024
 _ROUNDS = 5
-# Added to each source piece's count, or a rare one would claim every piece of its few sentences.
+# Smoothing: without it, a rare source piece would align to every piece of its few sentences.
 _UNSEEN_COUNT = 5
 
 

@@ -1,4 +1,4 @@
-"""Batches by tokens, in an order that depends on the seed alone."""
+"""Token-based batching, bucketed by length, in an order that depends on the seed alone."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

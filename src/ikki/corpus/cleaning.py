@@ -1,4 +1,4 @@
-"""Deciding which lines to train on, and counting why the others were dropped."""
+"""Corpus filtering: empty, long, duplicate and leaked lines are dropped, and counted by reason."""
 
 import hashlib
 import heapq
@@ -19,7 +19,7 @@ _LOOP = regex.compile(r"(\p{L}.{1,40}?)\1{3}")  # four times in a row
 
 
 def _digest(text: str) -> int:
-    """64 bits stand for a line, so that memory does not depend on the lines' length."""
+    """A 64-bit hash, so that memory does not depend on the lines' length."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
 
 

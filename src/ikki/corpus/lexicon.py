@@ -1,4 +1,4 @@
-"""Which words translate each other, judged from how often they meet in a pair."""
+"""A bilingual lexicon from co-occurrence, by Dice's coefficient."""
 
 from collections import Counter
 from collections.abc import Iterable

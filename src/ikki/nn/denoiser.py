@@ -12,7 +12,7 @@ from ikki.text.pieces import END, MASK, PAD, START
 
 
 class Denoiser(Transformer):
-    """As in the original MASS, the decoder skips the masks, and the other pieces keep their positions."""
+    """As in the original MASS, the decoder runs only on unmasked pieces, at their original positions."""
 
     def loss(self, source: Tensor, target: Tensor, label_smoothing: float) -> Tensor:
         if source.is_cpu:

@@ -201,7 +201,7 @@ class Layer(nn.Module):
 
 
 class Stack(nn.Module):
-    """An encoder or a decoder: layers, then a norm."""
+    """A Transformer encoder or decoder: layers, then a final LayerNorm."""
 
     def __init__(self, shape: Shape, depth: int, attends_to_source: bool) -> None:
         super().__init__()

@@ -79,7 +79,7 @@ class Mixture:
         return np.concatenate(rows)[random.permutation(size * len(rows))]
 
     def _batches(self, rows: Indices, batch_tokens: int) -> list[Indices]:
-        """Like lengths together, cut by target pieces so that a step teaches as much in every mix."""
+        """Bucketed by length, and sized in predicted pieces, so that a step teaches as much in every mix."""
         rows = rows[np.argsort(rows[:, 2], kind="stable")]
         numbers = np.cumsum(np.maximum(self._shares[rows[:, 0]] * rows[:, 2], 1)) // batch_tokens
         return np.split(rows, np.flatnonzero(np.diff(numbers)) + 1)

@@ -58,7 +58,7 @@ def _takes_numbers(runs: list[Run], key: str) -> bool:
 
 
 def _name(run: Run, runs: list[Run], leaving_out: str = "") -> str:
-    """By whatever tells it from the others."""
+    """A label for a run, from the settings in which it differs from the others."""
     words = [run["recipe"]] if any(other["recipe"] != run["recipe"] for other in runs) else []
     for key, value in run["settings"].items():
         if key != leaving_out and any(other["settings"][key] != value for other in runs):

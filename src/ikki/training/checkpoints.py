@@ -47,7 +47,7 @@ class Progress:
         return max(self.validations, key=lambda validation: validation.merit)
 
     def validations_without_gain(self, warmup_steps: int) -> int:
-        """Those of the warm-up do not count, since a model learns little until its rate has risen."""
+        """For early stopping. Validations during the learning rate's warm-up do not count."""
         since = max(self.best.step, warmup_steps) if self.validations else 0
         return sum(validation.step > since for validation in self.validations)
 

@@ -1,4 +1,4 @@
-"""One update's gradient, which is the same however many ranks share the work."""
+"""Gradient accumulation and data parallelism. An update's gradient does not depend on the number of ranks."""
 
 from contextlib import nullcontext
 
@@ -14,7 +14,7 @@ from ikki.training.validation import to_device
 
 
 class _Loss(nn.Module):
-    """DistributedDataParallel watches `forward` alone."""
+    """The loss as a `forward`, which is all that DistributedDataParallel wraps."""
 
     def __init__(self, model: TranslationModel, label_smoothing: float) -> None:
         super().__init__()
@@ -50,7 +50,7 @@ class Gradients:
         return total
 
     def _shares(self, drawn: list[tuple[Batch, Position]]) -> list[tuple[Batch, Position, int]]:
-        """Whole batches while they go round, then rows. The weight undoes the mean over ranks."""
+        """This rank's batches, and its rows of those left over. The weight undoes DDP's mean over ranks."""
         rank, size = self._ranks.rank, self._ranks.size
         whole = len(drawn) - len(drawn) % size
         shares = [(batch, position, size) for batch, position in drawn[rank:whole:size]]

@@ -1,4 +1,4 @@
-"""Adam alone, or Muon on the hidden matrices with Adam on the rest, behind one face."""
+"""The optimiser: AdamW, or Muon on the hidden matrices with AdamW on the rest. Gradients are clipped."""
 
 from collections import defaultdict
 

@@ -1,4 +1,4 @@
-"""The processes that `torchrun` starts. Without it there is one, and none of this does anything."""
+"""Distributed training under `torchrun`. Without it there is one rank, and none of this does anything."""
 
 import logging
 import os
@@ -33,7 +33,7 @@ class Ranks:
         return self.rank == 0
 
     def anyone(self, *flags: bool) -> list[bool]:
-        """Whether any rank raised each flag. Every rank must call this, and waits for the others."""
+        """An all-reduce: whether each flag is true on any rank. Every rank must call it."""
         if self.size == 1:
             return list(flags)
         counts = torch.tensor(flags, dtype=torch.int32)
@@ -69,7 +69,7 @@ def joining(cuda: bool) -> Iterator[Ranks]:
     for watch in watches:
         watch.start()
     try:
-        yield ranks  # an error skips the farewell, which is how the others learn of it
+        yield ranks  # an error skips the last message below, which is how the others learn of it
     except RuntimeError:  # if a collective failed because a rank has gone, its watch says so plainly
         time.sleep(1)
         raise
@@ -86,7 +86,7 @@ def _watched(ranks: Ranks) -> range:
 
 
 def _watch(lifeline: Any, peer: int) -> None:
-    """End this process at once if `peer` ends with no farewell. Every file stays whole."""
+    """A watchdog: end this process at once if `peer` dies before its last message."""
     try:
         distributed.recv(torch.zeros(1), peer, lifeline)
     except RuntimeError:

@@ -205,7 +205,7 @@ class Trainer:
         return [validation.step for validation in self._progress.validations[-self._settings.average :]]
 
     def _choose_weights(self) -> dict[str, Any]:
-        """The mean of the last checkpoints, unless the best single one beats it on dev."""
+        """Checkpoint averaging, unless the best single checkpoint beats the mean on dev."""
         progress, steps = self._progress, self._latest_steps()
         self._model.load_state_dict(self._checkpoints.mean_weights(steps))
         chosen = self._score() if len(steps) > 1 else progress.validations[-1]

@@ -34,13 +34,13 @@ def _batches(model: TranslationModel, pairs: Pairs) -> Iterator[tuple[list[int],
 
 
 def mean_loss(model: TranslationModel, pairs: Pairs) -> float:
-    """For each target piece."""
+    """The loss for each target piece, with no label smoothing."""
     total = sum(model.loss(source, target, 0.0).item() for _, source, target in _batches(model, pairs))
     return total / max(int(pairs.target.lengths.sum()), 1)
 
 
 def translations(model: TranslationModel, pairs: Pairs) -> list[list[int]]:
-    """A model that cannot choose a length takes the target's."""
+    """Greedy, in order. A model that needs a length is given the gold one."""
     written: dict[int, list[int]] = {}
     for indices, source, target in _batches(model, pairs):
         written.update(zip(indices, model.translate(source, (target != PAD).sum(1)), strict=True))
