@@ -79,6 +79,12 @@ def test_a_dry_run_foresees_that_and_changes_nothing(old):
     assert contents(old) == before
 
 
+def test_leaving_out_a_key_that_had_no_effect_trains_nothing_again(old):
+    assert "student.reorder=true" in EXPECTED["runs"]["soft-copy"]
+    recipe = load_recipe(old / "recipe.toml", ["student.kind=soft-copy"])
+    assert dry_run(recipe, old / "soft-copy", "student", old / "ctc" / "stages").steps[-1].why is None
+
+
 def test_an_interrupted_run_resumes(old, caplog):
     recipe = load_recipe(old / "recipe.toml", EXPECTED["interrupted"])
     with caplog.at_level("INFO"):

@@ -9,6 +9,7 @@ again, and what they write decides whether these still match.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any
 
 from ikki.pipeline.stage import Stage
@@ -20,8 +21,12 @@ Identity = dict[str, Any]
 
 # Keys that were hashed only when they had another value than this, and one that did not exist.
 _UNHASHED = {"rotary": False, "piece_dropout": 0, "reorder": False, "beam": 1, "continue_from": None}
-# A student hashed the keys of every kind.
-_STUDENT_KEYS = {"frames_per_piece": None, "normalise_kernel": False}
+# A student hashed the keys of every kind. Those that it did not use may have had any of these values.
+_STUDENT_KEYS: dict[str, list[Any]] = {
+    "frames_per_piece": [None, *range(1, 9)],
+    "normalise_kernel": [False, True],
+    "reorder": [False, True],
+}
 _SYSTEM_KEYS = "kind", "engine", "path", "files", "tokenizers", "abilities", "max_source_pieces", "options"
 
 
@@ -75,18 +80,15 @@ def _distil(stage: Stage, inputs: Identity, settings: Identity) -> Iterator[Iden
 
 
 def _student(stage: student.Student, inputs: Identity, settings: Identity) -> Iterator[Identity]:
-    ignored = {key[8:]: value for key, value in stage.recipe.ignored.items() if key.startswith("student.")}
-    table, shape = (
-        _hashed(_STUDENT_KEYS | ignored | stage.table()),
-        {key: settings[key] for key in SHAPE_KEYS},
-    )
-    # CTC hashed a label smoothing that it did not use.
-    for unused in [{"label_smoothing": 0.1}, {}] if table["kind"] == "ctc" else [{}]:
+    table, shape = stage.table(), {key: settings[key] for key in SHAPE_KEYS}
+    unused = {key: values for key, values in _STUDENT_KEYS.items() if key not in table}
+    unused |= {"label_smoothing": [0.1, 0.0]} if table["kind"] == "ctc" else {}
+    for values in product(*unused.values()):
         yield {
             "train": inputs["taught"],
             "dev": inputs["prepare"],
             "teacher": inputs.get("teacher") or [_hashed(shape), inputs["tokenizer"]],
-            "settings": table | unused,
+            "settings": _hashed(table | dict(zip(unused, values, strict=True))),
             "blends_neighbours": table["kind"] == "ctc",
             **{key: settings[key] for key in ("seed", "raw")},
         }

@@ -66,7 +66,7 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> dict[str, str]:
     found = {}
     for key in dict.fromkeys([*new, *old]):
         if (before := old.get(key)) != (after := new.get(key)):
-            was, now = json.dumps(before), json.dumps(after)
+            was, now = ("not set" if value is None else json.dumps(value) for value in (before, after))
             found[key] = f"{key} was {was}, and is {now}" if len(was + now) < 60 else f"{key} changed"
     return found
 

@@ -113,7 +113,7 @@ class Recipe(Settings):
     export: ExportSettings = ExportSettings()
     hardware: HardwareSettings = HardwareSettings()
 
-    _ignored: dict[str, Any] = PrivateAttr(default_factory=dict)
+    _ignored: list[str] = PrivateAttr(default_factory=list)
     _overridden: list[str] = PrivateAttr(default_factory=list)
 
     @model_validator(mode="wrap")
@@ -122,15 +122,13 @@ class Recipe(Settings):
         recipe = build(written)
         for table in "student", "decoding":
             known = type(getattr(recipe, table)).model_fields
-            recipe._ignored |= {
-                f"{table}.{key}": value for key, value in written.get(table, {}).items() if key not in known
-            }
+            recipe._ignored += [f"{table}.{key}" for key in written.get(table, {}) if key not in known]
         recipe._overridden = (info.context or {}).get("overridden", [])
         return recipe
 
     @property
-    def ignored(self) -> dict[str, Any]:
-        """The dotted keys that only other kinds of student take, with their values."""
+    def ignored(self) -> list[str]:
+        """The dotted keys that only other kinds of student take."""
         return self._ignored
 
     def is_overridden(self, key: str) -> bool:
