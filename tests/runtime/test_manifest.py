@@ -48,6 +48,12 @@ def test_another_tokenizer_is_refused(model_copy):
         Translator(model_copy)
 
 
+def test_only_a_native_student_needs_format_2(model, soft_copy_run):
+    native, other = (read_json(folder / "manifest.json") for folder in (model, soft_copy_run / "model"))
+    assert (native["format_version"], other["format_version"]) == (2, 1)
+    assert not any("portable" in system for system in other["systems"].values())  # which format 1 lacks
+
+
 def test_a_newer_format_is_refused(model_copy):
     write_json(model_copy / "manifest.json", {"format_version": 99})
     with pytest.raises(IkkiError, match=r"version 99.*upgrade"):

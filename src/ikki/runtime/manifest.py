@@ -68,8 +68,17 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     from ikki.installation import versions  # here, since it is slow to import
 
     names = [name for name in files_under(folder) if name != MANIFEST]
-    written = {"format_version": FORMAT_VERSION, "written_by": versions(), **asdict(manifest)}
+    # Format 2 adds only the native engine, so a folder that has no use for it opens in earlier releases too.
+    is_native = any(system.engine == "native" for system in manifest.systems.values())
+    written: dict[str, Any] = {
+        "format_version": FORMAT_VERSION if is_native else 1,
+        "written_by": versions(),
+        **asdict(manifest),
+    }
     del written["unchecked"]
+    for system in written["systems"].values():
+        if not system["portable"]:
+            del system["portable"]
     written["files"] = {name: sha256(folder / name) for name in names}
     written["sizes"] = {name: (folder / name).stat().st_size for name in names}
     write_json(folder / MANIFEST, written)
