@@ -35,6 +35,7 @@ def test_a_text_file_keeps_its_mark_line_ends_and_other_lines(ikki, tmp_path):
     [
         ("a.JSON", SOURCE, "JSON"),
         ("a.yml.gz", SOURCE, "YAML"),
+        ("a", f'# Comment\nmsgid "{SOURCE}"\n', "PO"),
         ("a.docx", SOURCE, "Office"),
         ("a.xml", f"<a>{SOURCE}</a>", "XML"),
         ("a.unknown", f'<?xml version="1.0"?>\n<a>{SOURCE}</a>', "XML"),
@@ -57,6 +58,7 @@ def test_a_catalogue_that_is_written_to_keeps_its_translations(ikki, text, tmp_p
     earlier += '\nmsgid "犬"\nmsgstr "Hound"\n'
     (out := tmp_path / "en.po").write_bytes(earlier.encode())
     assert "another format" in ikki.error("translate", text, "-o", out)
+    out = out.rename(tmp_path / "en.po.new")
     ikki("translate", tmp_path / "m.pot", "-o", out)
     assert out.read_text("utf-8") == f'{earlier}\n#, fuzzy\nmsgid "{SOURCE}"\nmsgstr "{TARGET}"\n'
 

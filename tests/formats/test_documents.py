@@ -110,6 +110,35 @@ def test_a_japanese_cues_lines_are_one_sentence_unless_the_first_ends_one(transl
     assert seen == ["猫が好きです。", "昨日買った本を見て"]
 
 
+@pytest.mark.parametrize(
+    "cue",
+    [
+        "-One\n-2 more",
+        "&lrm;- One\n&lrm;- Two",
+        "MAN 1: One\nO'NEIL (V.O.): Two",
+        "JOHN:\n[Sighs]",
+        "<c.red>One</c>\n<c.blue>Two</c>",
+        " \nOne",
+        "One\n\n00:03.000 -> 00:04.000\nTwo",
+    ],
+)
+def test_speakers_and_cues_keep_their_lines(translate_file, cue):
+    head = "WEBVTT\n\n00:01.000 --> 00:02.000\n"
+    written = translate_file("subtitles", head + cue, model=lambda text: text.replace("One", "Six"))
+    assert written == head + cue.replace("One", "Six")
+
+
+def test_angulars_messages_and_branches_stay_whole(translate_file):
+    def written(source):
+        unit = XLIFF_1.replace("One.|Two.", source)
+        return inner(list(etree.fromstring(translate_file("xliff", unit).encode()).iter("{*}target"))[-1])
+
+    message = '{VAR_PLURAL, plural, =1 {one dog} other {<x id="INTERPOLATION"/> dogs}}'
+    assert written(f"See {message}") == f"sEE {message}"
+    branches = '<x id="START_BLOCK_IF"/>{}<x id="CLOSE_BLOCK_IF"/><x id="START_BLOCK_ELSE"/>{}'
+    assert written(branches.format("One", "Two")) == branches.format("oNE", "tWO")
+
+
 def test_vtt_keeps_notes_settings_voices_and_escapes(translate_file):
     assert translate_file("subtitles", VTT) == VTT.replace("Tea", "tEA")
 

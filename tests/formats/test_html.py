@@ -21,6 +21,11 @@ import pytest
         ("<p lang='en-GB'>One</p>", "<p lang='de'>oNE</p>"),
         ("<p>One <b><i>two</b></i> <u>six", "<p>oNE <b><i>TWO</b></i> <u>SIX"),
         ("<b v-if=a>One</b> <b v-else>Two</b>", "<b v-if=a>oNE</b> <b v-else>tWO</b>"),
+        ("@if (a) { One } @else { Two }", "@if (a) { oNE } @else { tWO }"),
+        (
+            "<p>Hi<pre lang=en>One</pre><p class=notranslate lang=en>",
+            "<p>hI<pre lang=en>One</pre><p class=notranslate lang=en>",
+        ),
         ("<a>One<div>Two</div></a>", "<a>oNE<div>tWO</div></a>"),
         ("<p>See <svg><title>A</title><path/></svg> now", "<p>sEE <svg><title>A</title><path/></svg> NOW"),
         (
@@ -49,3 +54,17 @@ def test_a_declared_encoding_is_read_and_updated(translate_file, head):
     page = f"{head}<p>髙い猫</p>".format("Shift_JIS").encode("cp932")
     written = translate_file("html", page, source="ja", target="en", model=lambda text: f"Cat {text[0]}")
     assert written.replace("UTF", "utf") == f"{head}<p>Cat 髙</p>".format("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("page", "sentences"),
+    [
+        ("See <router-link>the</router-link> <label>dog</label>", 1),
+        ("<button>One</button><button>Two</button>", 2),
+        ("One<!--{else}-->two <!-- a -->six", 2),
+    ],
+)
+def test_what_parts_sentences(translate_file, page, sentences):
+    seen = []
+    assert translate_file("html", page, model=lambda text: seen.append(text) or text) == page
+    assert len(seen) == sentences

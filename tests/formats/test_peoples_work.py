@@ -95,6 +95,36 @@ def test_machine_text_for_another_source_is_not_kept(translate_file, build):
     assert sides(translate_file("xliff", build((1, "Bird", "")), earlier=earlier)) == ["Bird", "bIRD"]
 
 
+def test_a_target_that_a_person_has_edited_is_not_the_machines(translate_file):
+    earlier = translate_file("xliff", xliff((1, "Dog", ""))).replace("needs-review-translation", "translated")
+    assert sides(translate_file("xliff", xliff((1, "Cat", "")), earlier=earlier)) == ["Cat", "dOG"]
+
+
+@pytest.mark.parametrize("build", [xliff, xliff_2])
+def test_a_changed_code_is_a_changed_source(translate_file, build):
+    earlier = build((1, 'A <ph id="1">%d</ph>', '<target state="final">Ein <ph id="1">%d</ph></target>'))
+    written = translate_file("xliff", build((1, 'A <ph id="1">%s</ph>', "")), earlier=earlier)
+    assert re.search("%s</ph></source>.*>Ein ", written) and re.search(
+        "needs-adaptation|source-changed", written
+    )
+
+
+def test_a_kept_unit_takes_the_sources_new_notes_and_limits(translate_file):
+    source = xliff((1, "Dog", "<note>New</note>")).replace('id="1"', 'id="1" maxwidth="9"')
+    written = translate_file(
+        "xliff", source, earlier=xliff((1, "Dog", "<target>Hund</target><note>Old</note>"))
+    )
+    assert 'maxwidth="9"><source>Dog</source><target>Hund</target><note>New</note><note>Old</note>' in written
+
+
+def test_a_persons_translation_in_the_input_replaces_the_machines(translate_file):
+    earlier = translate_file("po", po(("Dog", "")))
+    (entry,) = polib.pofile(translate_file("po", po(("Dog", "Hund")), earlier=earlier))
+    assert (entry.msgstr, entry.fuzzy, entry.tcomment) == ("Hund", False, "An earlier draft: dOG")
+    earlier = translate_file("tmx", tmx({"en": "Dog"}))
+    assert sides(translate_file("tmx", tmx({"en": "Dog", "de": "Hund"}), earlier=earlier)) == ["Dog", "Hund"]
+
+
 def test_a_memory_keeps_its_units_and_variants(translate_file):
     source = tmx({"en": "Dog", "it": "Cane"}, {"en": "Cat"})
     earlier = tmx({"en": "Gone", "de": "Weg"}, {"en": "Dog", "de": "Hund", "fr": "Chien"})
@@ -160,6 +190,8 @@ def test_plural_forms_go_by_their_meaning(translate_file, target, rule, singular
         ("c-format", "Sale %d％ off", "100%% {new} it's %d%% off"),
         ("python-brace-format", "Sale {n}", "100% {{new}} it's {n}"),
         ("java-format", "Sale {0} isn''t", "100% '{'new'}' it''s {0} isn''t"),
+        ("c-format", "Sale % d", "100%% {new} it's % d"),
+        ("java-format", "Sale '{'a'}'", "100% '{'new'}' it''s '{'a'}'"),
         ("no-c-format", "Sale", "100% {new} it's"),
     ],
 )
@@ -178,6 +210,9 @@ def test_a_glossarys_text_is_escaped_for_the_entrys_format(translate_file, flag,
         ("zh", "zh_TW", True),
         ("de", "de_CH", True),
         ("pt-BR", "pt_PT", True),
+        ("sr-Cyrl", "sr@ijekavianlatin", False),
+        ("de", "de_DE_formal", True),
+        ("nb", "no", True),
     ],
 )
 @pytest.mark.parametrize("form", ["po", "xliff"])
@@ -214,7 +249,7 @@ def test_only_the_empty_unlocked_segments_are_filled_and_nothing_stays_approved(
         TRADOS.replace('mid="2"/>', 'mid="2">tWO.</mrk>')
         .replace('seg id="2"', 'seg id="2" conf="Draft" origin="mt"')
         .replace('approved="yes"', 'approved="no"')
-        .replace("<target>", '<target state="needs-review-translation" state-qualifier="mt-suggestion">')
+        .replace("<target>", '<target state="needs-review-translation">')
     )
     assert translate_file("xliff", TRADOS) == expected
 

@@ -142,3 +142,9 @@ def test_a_page_gives_its_prose_and_json_is_refused(tmp_path):
     assert list(document_lines(tmp_path / "a.html", "en", "utf-8", is_source=True)) == ["A red book"]
     with pytest.raises(IkkiError, match=r"a\.json is JSON"):
         document_lines(tmp_path / "a.json", "en", "utf-8", is_source=True)
+
+
+def test_text_that_a_tracked_change_deletes_does_not_count(tmp_path):
+    target = '<mrk mtype="x-sdl-deleted">alt</mrk><mrk mtype="x-sdl-added">neu</mrk>'
+    text = f"<xliff><file><body><trans-unit><source>new</source><target>{target}</target></trans-unit>"
+    assert finished(tmp_path, "a.sdlxliff", f"{text}</body></file></xliff>") == [("new", "neu")]

@@ -12,7 +12,7 @@ from stand_ins import hostile
 from ikki import Translator
 from ikki.formats.documents import document_format, translate_document
 from ikki.formats.job import Job
-from ikki.runtime.coded_text import APART, GUESSED, ICU_MESSAGE, REORDERED
+from ikki.runtime.coded_text import APART, BRANCHES_COPIED, GUESSED, REORDERED
 from ikki.runtime.sentence import NOTHING_WRITTEN
 from ikki.text.check import Fault
 from ikki.text.segments import as_text
@@ -79,6 +79,7 @@ def test_tags_stay_nested_and_filled_and_ordered_placeholders_in_order(translate
         "★★★ 1.5",
         "  - See [this **book**](a.md)[1], the {n}th un<b>known</b> one (or [Save] it).\t Done.  ",
         "Pr&operties of a file (or folder):",
+        "We (re)define it (twice); so.",
         "Save &As...\tCtrl+S",
         "{% if a %}Yes, %s%s.{% else %} No.{% endif %}",
         "Read :ref:`the guide <a>` and ``a b``::",
@@ -136,7 +137,7 @@ def test_brackets_come_through_with_what_they_hold(translate_line):
         ("Hello {name}", lambda _: "", "Hello {name}", NOTHING_WRITTEN),
         ("%s has %d", lambda _: f"{WORD_SLOTS[1]} of {WORD_SLOTS[0]}", "%s of %d", REORDERED),
         ("Take 2", lambda text: f"{text} of 3", "Take 2 of 3", Fault.NUMBERS),
-        ("See {n, plural, other {# dogs}}", str, "See {n, plural, other {# dogs}}", ICU_MESSAGE),
+        ("See {n, plural, other {# dogs}}", str, "See {n, plural, other {# dogs}}", BRANCHES_COPIED),
     ],
 )
 def test_what_cannot_be_repaired_is_marked(whole_text, line, model, written, reason):

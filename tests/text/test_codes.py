@@ -97,6 +97,17 @@ def test_the_quick_test_passes_only_text_with_no_code(text, language):
             "Item_count is f(&x) or &y, not ~Ann at http://a/~Ann.",
             ["Item_count", "f(&x)", "&y", "~Ann", "http://a/~Ann"],
         ),
+        ("Cannot open `%s' for `%s', and $5 is less than 10$", ["`%s'", "`%s'", "$5", "10$"]),
+        (
+            "http://a.jp/?q=ねこ&b=1とhttp://a.jp/吾輩は猫 とhttp://a.jp/を見て",
+            ["http://a.jp/?q=ねこ&b=1", "http://a.jp/吾輩は猫", "http://a.jp/"],
+        ),
+        ("C:\\たなか\\お知らせ.txtを@田中さんへ(^_^)/~", ["C:\\たなか\\お知らせ.txt", "@田中", "(^_^)/~"]),
+        (
+            ":param name: 猫\\hです\n.. _猫: http://a.jp/",
+            [":param name: ", "\\h", "\n", ".. _猫: http://a.jp/"],
+        ),
+        ("&lt;名前&gt;と[この本][参考]", ["&lt;", "&gt;", "[", "][参考]"]),
         ("It is %s's turn. Name*", ["%s", "*"]),
         ("私はJosé Garcíaと「Who is it?」とAボタン", ["José García", "Who is it?", "A"]),
         (
@@ -161,6 +172,9 @@ def test_boundaries(boundary):
         ("平成3年と令和元年と昭和六十四年", ["1991", "2019", "1989"]),
         ("八時三十分と5時半と10時5分に-1度", ["8:30", "5:30", "10:05", "-1"]),
         ("二千二十四年に$5万と2〜3割と２０㎡", ["2024", "$", "50,000", "20–30%", "20㎡"]),
+        ("5 万円と約 3 億 5000 万人と平成 30 年の 3 割", ["50,000", "350,000,000", "2018", "30%"]),
+        ("100万分の1と5千分の3と三分の一", ["1/1,000,000", "3/5,000"]),
+        ("三・五パーセントと3・5万円と百二十店舗", ["3.5", "35,000", "120"]),
         ("3分の1と2割5分", ["1/3", "25%"]),
         ("1人で21人に", ["21"]),
         ("２、３日で3番目の5項目を12回目に", ["5", "12"]),
@@ -219,3 +233,19 @@ def test_japanese_terms_need_no_spaces_but_do_not_split_katakana():
 def test_a_doubtful_glossary_is_refused(terms, message):
     with pytest.raises(IkkiError, match=message):
         Glossary(terms)
+
+
+@pytest.mark.parametrize(
+    "tag",
+    [
+        "@auth",
+        "@endauth",
+        "@if(count(f($b)))",
+        "@section('a', 'B c')",
+        "} @else if (a) {",
+        "[% ELSE %]",
+        "{{!-- {{a}} --}}",
+    ],
+)
+def test_a_templates_logic_is_a_boundary(tag):
+    assert [(code.kind, code.text) for code in found(f"Yes {tag} No")] == [(Kind.BOUNDARY, tag)]

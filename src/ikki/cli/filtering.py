@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from ikki.cli.streams import STANDARD_STREAM, input_name, input_stream, refuse_overwriting, writing
-from ikki.formats.documents import refuse_structured_start
+from ikki.formats.documents import unstructured
 from ikki.formats.plain import segments_of, written_lines
 from ikki.runtime.streaming import ready_chunks
 from ikki.runtime.translator import Translator
@@ -50,9 +50,8 @@ def run_filter(model: str | None) -> None:
 def _lines(file: Path, encoding: str, plain: bool, as_filter: bool) -> Iterator[str]:
     """With their endings. A filter ends every answer with one, and starts with no byte-order mark."""
     unread = whole_lines(input_stream(file), input_name(file), encoding)
+    unread = unread if plain else unstructured(unread, input_name(file))
     first = list(islice(unread, 1))
-    if first and not plain:
-        refuse_structured_start(first[0], input_name(file))
     if file != STANDARD_STREAM and not as_filter:
         return chain(first, unread)
     lines = chain(filter(None, (line.removeprefix(BYTE_ORDER_MARK) for line in first)), unread)

@@ -21,8 +21,8 @@ from ikki.cli.streams import STANDARD_STREAM, is_stream, refuse_overwriting, wri
 from ikki.errors import IkkiError
 from ikki.formats.decoding import read_document
 from ikki.formats.documents import (
-    BILINGUAL,
     document_format,
+    earlier_translation,
     refuse_structured,
     translate_document,
 )
@@ -71,7 +71,7 @@ def translate(
         refuse_structured(str(file))
     if form and confidence:
         raise IkkiError("--confidence is for plain text: a document has no place for it")
-    earlier = _earlier_translation(out, form)
+    earlier = earlier_translation(out, form) if not is_stream(out) and out.exists() else None
     translator = Translator(
         model,
         mode,
@@ -92,16 +92,3 @@ def translate(
             output.write(translate_document(form, read_document(file), job, encoding, earlier))
         else:
             translate_lines(translator, file, output, encoding, plain, confidence)
-
-
-def _earlier_translation(out: Path, form: str | None) -> tuple[str, bytes] | None:
-    """What `out` holds, if that may be people's work."""
-    if is_stream(out) or not out.exists() or (held := document_format(out)) not in BILINGUAL:
-        return None
-    if not (content := read_document(out)).strip():
-        return None
-    if held != form:
-        raise IkkiError(
-            f"{out} may hold translations, and the input is in another format; name another file with -o"
-        )
-    return str(out), content

@@ -9,6 +9,7 @@ import logging
 import re
 from collections.abc import Iterator
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -27,7 +28,7 @@ FORMATS = {
     **dict.fromkeys([".po", ".pot"], "po"),
     **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff"], "xliff"),
     ".tmx": "tmx",
-    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
+    **dict.fromkeys([".html", ".htm", ".xhtml", ".shtml"], "html"),
 }
 BILINGUAL = "po", "xliff", "tmx"
 
@@ -42,19 +43,22 @@ _UNSUPPORTED = {
         "XML of a kind that ikki does not know": "xml resx resw stringsdict plist svg ttml dfxp dita xaml",
         "an app's resource file": "strings properties ftl ini toml",
         "a marked-up document": "rst adoc tex pdf epub",
+        "a template or a program": "php vue svelte erb ejs jinja j2 jsp hbs twig liquid cshtml js jsx py",
         "a subtitle format that ikki does not know": "ass ssa sbv",
     }.items()
     for suffix in suffixes.split()
 }
-# First lines that no sentence has.
-_SIGNATURES = {
+# Lines that no sentence has: those that count as a file's first, and those that count anywhere near it.
+_FIRST_LINES = {
     r"<\?xml\s|<(?:xliff|tmx)\s+version": "XML",
-    r"(?i:<!doctype html)": "HTML",
-    r"WEBVTT(?:\s|$)": "WebVTT",
-    r'msgid ""': "a PO file",
-    r'[{\[]$|\[?\{\s*"[^"]*"\s*:': "JSON",
+    r"(?i:<!doctype html|<html[\s>])": "HTML",
+    r"WEBVTT(?:\s|$)|\[Script Info\]$": "a subtitle file",
+    r"""[{\[]$|\[?\{\s*"[^"]*"\s*:|\["[^"]*"(?:,|\]$)""": "JSON",
     r"PK\x03\x04|%PDF-|\{\\rtf": "an Office file or a PDF",
 }
+_EARLY_LINES = {'msgid "': "a PO file", r"[\d:]{8},\d{3} --> ": "a subtitle file"}
+_EARLY_LINE_COUNT = 50
+_BILINGUAL_SIGNS = {"po": r'(?m)^msgid\s*"', "xliff": r"<(?:\w+:)?xliff\b", "tmx": r"<tmx\b"}
 _XML_ROOT = re.compile(r"<(?![?!])(?:\w+:)?([\w-]+)")
 _PLAIN_ADVICE = "To translate its lines as they are, with no regard for its structure, add --plain"
 
@@ -71,12 +75,36 @@ def refuse_structured(name: str, advice: str = _PLAIN_ADVICE) -> None:
         raise IkkiError(f"{name} is {kind}, which ikki cannot read yet. {advice}")
 
 
-def refuse_structured_start(first_line: str, name: str) -> None:
-    start = first_line[:200].lstrip("\ufeff").strip()
-    if kind := next((kind for pattern, kind in _SIGNATURES.items() if re.match(pattern, start)), None):
+def unstructured(lines: Iterator[str], name: str) -> Iterator[str]:
+    """The same lines. Refuses them, as they come, if they show a format that the name does not."""
+    signs = _FIRST_LINES | _EARLY_LINES
+    for line in islice(lines, _EARLY_LINE_COUNT):
+        start = line[:200].lstrip("\ufeff").strip()
+        if start[:1] in "<W[{P%m0" and (
+            kind := next((signs[each] for each in signs if re.match(each, start)), None)
+        ):
+            raise IkkiError(
+                f"{name} reads as {kind} does, but has no name of a format that ikki knows. {_PLAIN_ADVICE}"
+            )
+        signs = _EARLY_LINES if start else signs
+        yield line
+    yield from lines
+
+
+def earlier_translation(path: Path, form: str | None) -> tuple[str, bytes] | None:
+    """What the file that is about to be replaced holds, if that may be people's work."""
+    held = document_format(path) or document_format(path.resolve())
+    if held not in BILINGUAL and (held or form not in BILINGUAL):
+        return None
+    content = read_document(path)
+    start = content[:100_000].decode(marked_encoding(content) or "latin-1", errors="ignore")
+    if not content.strip() or not (held or re.search(_BILINGUAL_SIGNS[str(form)], start)):
+        return None
+    if held and held != form:
         raise IkkiError(
-            f"{name} starts as {kind} does, and has no name of a format that ikki reads. {_PLAIN_ADVICE}"
+            f"{path} may hold translations, and the input is in another format; name another file with -o"
         )
+    return str(path), content
 
 
 def document_format(path: Path) -> str | None:

@@ -3,6 +3,7 @@
 import html
 import re
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -21,7 +22,7 @@ from ikki.text.templates import TEMPLATE, has_blocks, is_logic
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _QUOTES = {'"': "&quot;", "'": "&#39;"}
 _TEMPLATE = re.compile(f"({TEMPLATE})", re.VERBOSE)
-_CHARSET = re.compile(r"(?i)(?<=charset=)[\w.:-]+")
+_CHARSET = re.compile(r"""(?i)charset\s*=\s*['"]?([\w.:-]+)""")
 
 
 def _attribute_segment(attribute: Attribute, among_blocks: bool) -> Segment:
@@ -71,19 +72,14 @@ def _unit(text: str, run: Run, among_blocks: bool) -> Unit:
 
 
 def _relabelled(text: str, job: Job) -> Iterator[Edit]:
-    for tag in tokens(text):
-        if tag.kind == "start" and (tag.name == "html" or "lang" in text[tag.start : tag.end].lower()):
-            found = attributes(text, tag)
-            if tag.name == "html" and "lang" not in found:
-                yield tag.start + len("<html"), tag.start + len("<html"), f' lang="{job.target}"'
-            if "translate" in found and found["translate"].value.lower() == "no" and tag.name != "html":
-                continue
-            for label in (found[name] for name in ("lang", "xml:lang") if name in found):
-                is_boilerplate = tag.name == "html" and re.fullmatch(r"en(?:-\w+)?", label.value)
-                if (is_boilerplate and not same_language(label.value, job.target)) or same_language(
-                    label.value, job.source
-                ):
-                    yield label.start, label.end, label.quote + job.target + label.quote
+    reader = RunReader(text, job.source)
+    deque(reader.runs(), maxlen=0)
+    for label in reader.labels:
+        if re.fullmatch(r"[\w-]+", label.value) and not same_language(label.value, job.target):
+            yield label.start, label.end, label.quote + job.target + label.quote
+    root = next((tag for tag in tokens(text) if tag.kind == "start"), None)
+    if root and root.name == "html" and "lang" not in attributes(text, root):
+        yield root.start + len("<html"), root.start + len("<html"), f' lang="{job.target}"'
 
 
 def declared_encoding(content: bytes) -> str | None:
@@ -99,7 +95,7 @@ def declare_utf8(text: str) -> str:
             edits.append((label.start, label.end, f"{label.quote}utf-8{label.quote}"))
         elif "http-equiv" in found and (label := found.get("content")):
             names = _CHARSET.finditer(text, label.start, label.end)
-            edits += [(*name.span(), "utf-8") for name in names if name[0].lower() != "utf-8"]
+            edits += [(*name.span(1), "utf-8") for name in names if name[1].lower() != "utf-8"]
     return declare_utf8_xml(splice(text, edits))
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from ikki.formats.html_tokens import Attribute, Token, attributes, tokens
 from ikki.formats.inline import markup
 from ikki.text.languages import same_language
-from ikki.text.segments import Code, Kind, Segment, has_letters, partners
+from ikki.text.segments import Code, Kind, Segment, as_text, has_letters, partners
 from ikki.text.templates import has_blocks, is_logic
 
 
@@ -18,8 +18,8 @@ def _names(written: str) -> set[str]:
 
 
 _INLINE = _names(
-    "a abbr acronym b bdi bdo big cite data del dfn em font i ins mark nobr q s small span strike strong "
-    "sub sup time u"
+    "a abbr acronym b bdi bdo big button cite data del dfn em font i ins label mark nobr output q s small "
+    "span strike strong sub sup time u"
 )
 _VERBATIM = {**dict.fromkeys(_names("code kbd samp var tt math"), Kind.WORD), "svg": Kind.MARK}
 _STANDALONE = {"img": Kind.MARK, "wbr": Kind.ANCHOR, "br": Kind.BOUNDARY}
@@ -38,6 +38,8 @@ _PROSE_METADATA = "description", "keywords", "og:title", "og:description"
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_]\w+)*")
 # Attributes that make an element a template's branch: Vue's, Alpine's, Angular's and Thymeleaf's.
 _CONDITION = re.compile(r"(?:v-|x-|\*?ng-?|th:)(?:if|else|unless|show|for|each|switch)")
+_CONTROL = re.compile(r"(?i)<(?:a|button|label|\w+-)\b")
+_LOGIC_COMMENT = re.compile(r"<!--\s*(?:[{\[#<]|/?ko\b)")  # of Smarty, Knockout and the like
 _BETWEEN_LINKS = re.compile(r"[\s|/・>»｜／＞]*+")
 
 
@@ -98,7 +100,7 @@ def _as_layout(parts: Segment) -> Segment:
         has_words = any(isinstance(part, Code) and part.kind is Kind.WORD for part in loose)
         chosen = [at for at in outer[:2] + outer[-2:] if _is_outer_comment(parts, at, outer)]
         if not has_words and all(map(_BETWEEN_LINKS.fullmatch, texts)):
-            links = all(re.match(r"<a\b", str(getattr(parts[at], "text", "")), re.I) for at in pairs)
+            links = all(_CONTROL.match(as_text([parts[at]])) for at in pairs)
             if len(pairs) == 1 or links or any("\n" in text for text in texts[1:-1]):
                 chosen += (end for at in pairs for end in (at, closings[at]))
                 pending += ((at + 1, closings[at]) for at in pairs)
@@ -118,6 +120,9 @@ class RunReader:
         self._text, self._language, self._has_blocks = text, language, has_blocks(text)
         self._open, self._counts = [_Element("")], Counter[str]()
         self._run = Run(0)
+        self.labels: list[
+            Attribute
+        ] = []  # the languages of the page, and of the elements that are translated
 
     def runs(self) -> Iterator[Run]:
         for token in tokens(self._text):
@@ -140,7 +145,7 @@ class RunReader:
         if token.kind == "text" and parent.wanted:
             self._run.add(html.unescape(written), token.start, token.end)
         elif token.kind == "comment":
-            self._add(token, Kind.ANCHOR)
+            self._add(token, Kind.BOUNDARY if _LOGIC_COMMENT.match(written) else Kind.ANCHOR)
         else:
             is_value = token.kind == "template" and not is_logic(written, self._has_blocks)
             self._add(token, Kind.WORD if is_value else Kind.BOUNDARY)
@@ -171,6 +176,8 @@ class RunReader:
         if element.wanted and not element.reading:
             self._run.attributes += _prose_attributes(name, found)
         element.prose = parent.prose and name != "pre" and name not in _VERBATIM
+        if element.wanted or name == "html":
+            self.labels += (found[each] for each in ("lang", "xml:lang") if each in found)
         element.inside_verbatim = parent.inside_verbatim or parent.name in _VERBATIM
         if parent.wanted and not element.wanted:
             element.verbatim = _VERBATIM.get(name, Kind.WORD)
@@ -178,7 +185,9 @@ class RunReader:
 
     def _start(self, token: Token, self_closing: bool) -> bool:
         name = token.name
-        is_inline = any(name in names for names in (_INLINE, _VERBATIM, _STANDALONE, _RUBY, _READINGS))
+        is_inline = "-" in name or any(
+            name in names for names in (_INLINE, _VERBATIM, _STANDALONE, _RUBY, _READINGS)
+        )
         while name in _ENDED_BY.get(self._open[-1].name, ()) or (self._open[-1].reading and not is_inline):
             self._pop()
         parent = self._open[-1]

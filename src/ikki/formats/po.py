@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from w3lib.encoding import resolve_encoding
-
 from ikki.errors import IkkiError
 from ikki.formats.decoding import decode_document, read_document, with_line_feeds
+from ikki.formats.inline import markup
 from ikki.formats.job import Job, Unit, is_unchanged, review_note
 from ikki.formats.plurals import PluralForms, declared_forms, forms_of
 from ikki.formats.po_entries import Entry, read_entries, written_field
 from ikki.formats.splicing import Edit, line_ending, splice
 from ikki.text.languages import is_language, is_reversed, posix_locale
 from ikki.text.normalising import tidy_spaces
-from ikki.text.segments import Code, Origin, Segment, Translation, as_text
+from ikki.text.segments import Code, Kind, Origin, Segment, Translation, as_text, joined
 
 _CHARSET = re.compile(
     rb'(?im)(?:^|\r)(?:msgstr)?[ \t]*"(?:[^"\n]*\\n)?Content-Type:[^"\n]*?charset=([\w.:-]+)'
@@ -43,9 +42,10 @@ class _Catalogue:
         self.metadata = {
             key.strip().lower(): value.strip() for key, _, value in (x.partition(":") for x in lines)
         }
-        self.language = self.metadata.get("language", "")
+        self.language = self.metadata.get("language", "").replace("LANGUAGE", "")  # a template's placeholder
 
     def is_retargeted(self, job: Job) -> bool:
+        job.check_source(self.metadata.get("x-source-language"))
         found = (text for entry in self.entries for text in entry.translations if text != entry.text("msgid"))
         return job.retargets(self.language, list(found))
 
@@ -93,13 +93,26 @@ def _literal_signs(entry: Entry) -> dict[str, str]:
     return {sign: spelt for name in names for sign, spelt in _LITERAL_SIGNS.get(name, _PRINTF).items()}
 
 
+def _segment(text: str, signs: dict[str, str]) -> Segment:
+    """With the directives that only the entry's flag shows to be such: C's `% d`, and Java's `'{'`."""
+    if "'" in signs:
+        parts = re.split(r"('[{}][^']*+')", text)
+        return joined(
+            markup(part, Kind.MARK) if n % 2 else part.replace("''", "'") for n, part in enumerate(parts)
+        )
+    parts = re.split(r"((?<!%)% [diouxXeEfgGcs])", text) if "%" in signs else [text]
+    return joined(
+        markup(part, Kind.WORD, keeps_order=True) if n % 2 else part for n, part in enumerate(parts)
+    )
+
+
 def _written(translation: Segment, signs: dict[str, str]) -> str:
     """Only what is copied from the source is a directive. The model's text and the glossary's are escaped."""
 
     def is_directive(part: str | Code) -> bool:
-        return (
-            isinstance(part, Code) and part.origin is Origin.SOURCE and ("'" not in signs or "{" in part.text)
-        )
+        if isinstance(part, str) or part.origin is Origin.REWRITTEN:
+            return False
+        return "'" not in signs or "{" in part.text or "}" in part.text
 
     table = str.maketrans(signs)
     return "".join(as_text([part]).translate({} if is_directive(part) else table) for part in translation)
@@ -108,7 +121,7 @@ def _written(translation: Segment, signs: dict[str, str]) -> str:
 def _unit(entry: Entry, forms: PluralForms, newline: str) -> Unit:
     sources, signs = _sources(entry, forms), _literal_signs(entry)
     texts = list(dict.fromkeys(sources.values()))
-    segments: list[Segment] = [[text.replace("''", "'") if "'" in signs else text] for text in texts]
+    segments: list[Segment] = [_segment(text, signs) for text in texts]
 
     def write(translations: list[Translation]) -> Iterator[Edit]:
         assert entry.body is not None
@@ -154,7 +167,7 @@ def translate(text: str, job: Job) -> str:
 def declared_encoding(content: bytes) -> str | None:
     found = _CHARSET.search(content, 0, 100_000)
     label = found[1].decode() if found else "CHARSET"  # a template's placeholder
-    return None if label.upper() in ("CHARSET", "ASCII", "US-ASCII") else resolve_encoding(label) or label
+    return None if label.upper() in ("CHARSET", "ASCII", "US-ASCII") else label
 
 
 def declare_utf8(text: str) -> str:
@@ -178,19 +191,13 @@ def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
         if entry.is_header or (entry.obsolete and (entry.key in active or entry.key not in wanted)):
             continue
         source, written = wanted.pop(entry.key, None), old.written(entry, newline)
+        is_draft = "fuzzy" in entry.flags or not entry.translations
         if source is None:
-            if "fuzzy" in entry.flags or not entry.translations:
-                edits.append(
-                    (
-                        entry.start,
-                        entry.end,
-                        re.sub(r"(?m)^(?:#(?=\|)|(?=[m\"]))", "#~ ", written).replace("#~ |", "#~|"),
-                    )
-                )
-        elif not entry.translations and (
-            source.translations or entry.obsolete or _plural(source) != _plural(entry)
-        ):
-            edits.append((entry.start, entry.end, new.written(source, newline)))
+            edits += [(entry.start, entry.end, _obsolete(written))] * is_draft
+        elif not entry.translations or (is_draft and source.translations and "fuzzy" not in source.flags):
+            edits.append(
+                (entry.start, entry.end, _superseded(entry, written, new.written(source, newline), newline))
+            )
         elif entry.obsolete:
             edits.append((entry.start, entry.end, re.sub(r"(?m)^#~ ?", "", written.replace("#~|", "#|"))))
         elif _plural(source) != _plural(entry):
@@ -204,6 +211,17 @@ def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
     if added := "".join(newline + new.written(entry, newline) for entry in wanted.values()):
         edits.append((last, last, ("" if earlier.endswith("\n", 0, last) or not last else newline) + added))
     return splice(earlier, edits)
+
+
+def _obsolete(written: str) -> str:
+    return re.sub(r'(?m)^(?=[m"])', "#~ ", written.replace("#|", "#~|"))
+
+
+def _superseded(entry: Entry, written: str, new: str, newline: str) -> str:
+    """The source's entry, below the translator's comments on the old one and any draft."""
+    comments = [line for line in re.findall(r"(?m)^# .*\n", written) if line not in new]
+    drafts = (f"# An earlier draft: {tidy_spaces(text)}{newline}" for text in entry.translations)
+    return "".join([*comments, *drafts, new])
 
 
 def _plural(entry: Entry) -> str:
@@ -226,7 +244,7 @@ def _finished_pairs(catalogue: _Catalogue, language: str) -> Iterator[tuple[str,
                 singular: f"msgstr[{forms.singular_form(singular, plural)}]",
                 plural: f"msgstr[{forms.plural_form}]",
             }
-        finished = "fuzzy" not in entry.flags and len(entry.translations) == len(entry.targets)
+        finished = "fuzzy" not in entry.flags and len(entry.translations) >= (forms.count if plural else 1)
         for source, keyword in found.items():
             yield tidy_spaces(source), tidy_spaces(entry.text(keyword)) if finished else ""
 

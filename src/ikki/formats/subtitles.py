@@ -22,7 +22,7 @@ from ikki.text.sentences import with_unmarked_stops
 Line = re.Match[str]
 
 _LINE = re.compile(r"(?m)^(?:[^\r\n]++|\r++(?=[^\r\n]))*+")
-_TIMING = re.compile(r"\s*+[\d:]{1,20}[,.:]\d{1,9}\s*+-->")
+_TIMING = re.compile(r"\s*+[\d:]{1,20}[,.:]\d{1,9}\s*+[-–—]{1,3}\s?>")
 _TAG_PATTERN = r"</?(?P<name>[ibusvc]|font|lang)(?:[ .][^<>]{0,200}+)?>|<[\d:.]{1,12}>|\{\\[^{}]{0,200}+\}"
 _TAG = re.compile(
     rf"<lang(?:\.[\w.]*+)? (?P<language>[\w-]{{1,35}})>(?:[^<]|<(?!/?lang)){{0,1000}}+</lang>|{_TAG_PATTERN}",
@@ -30,12 +30,15 @@ _TAG = re.compile(
 )
 # What starts a speaker's line: tags, a dash, and a label such as `ANN:`.
 _LEAD = re.compile(
-    rf"(?P<tags>(?i:{_TAG_PATTERN})*+)\s*+(?P<dash>(?:[-–—―‐－−](?!\d)|>>|&gt;&gt;)\s*+)?"
-    r"(?:(?P<label>[^\W\da-zぁ-ん][^\W\d]{0,14}+(?:\.? [^\W\da-z][^\W\d]{0,14}+)?)"
-    r"(?P<colon>：\s*+|:(?![/\d!-~])\s*+)(?=\S))?"
+    rf"""(?P<tags>(?i:{_TAG_PATTERN}|&lrm;|&rlm;|[\u200e\u200f\u202a-\u202c])*+) \s*+
+    (?P<dash> (?:[-–—―‐－−ー](?P<digit>(?=\d))? | >> | &gt;&gt;) \s*+ )?
+    (?: (?P<label> \w{{1,15}}+(?=：) | [^\W\da-zぁ-ん][\w'’]{{0,14}}+ (?:\.?[ ][^\Wa-z][\w'’]{{0,14}}+)? )
+        (?P<colon> (?:[ ]?\([A-Z. ]{{1,12}}\))? (?:：|:(?![!-~])) \s*+ ) )?""",
+    re.VERBOSE,
 )
+_OWN_STYLE = re.compile(r"<v[ .]|<font|<c\.")  # a colour often stands for a speaker
 _STANDS_ALONE = re.compile(r"[(（\[［【♪♫]")
-_WIDE_DASH = re.compile(r"[―‐－−]\s*")
+_WIDE_DASH = re.compile(r"[―‐－−ー]\s*")
 _VTT_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 
@@ -45,35 +48,39 @@ def _cue_texts(lines: list[Line], vtt: bool) -> list[list[Line]]:
     for timing, stop in pairwise([*timings, len(lines)]):
         start = timing + 1
         if vtt:
-            stop = next((number for number in range(start, stop) if not lines[number][0].strip()), stop)
-        elif start < stop < len(lines) and lines[stop - 1][0].strip().isdigit():
+            # YouTube starts a cue with a line of one space.
+            ends = (n for n in range(start, stop) if not (lines[n][0].strip() if n > start else lines[n][0]))
+            stop = next(ends, stop)
+        elif start < stop < len(lines) and lines[stop - 1][0].strip("\ufeff \t").isdigit():
             stop -= 1  # the next cue's number
         texts.append([line for line in lines[start:stop] if line[0].strip()])
     return texts
 
 
-def _lead(line: str) -> re.Match[str]:
+def _lead(line: str, among_speakers: bool) -> re.Match[str]:
+    """A dash before a digit is a minus, unless another line of the cue has a speaker's dash."""
     found = _LEAD.match(line)
+    if found and found["digit"] is not None and not among_speakers:
+        found = _LEAD.match(line, 0, found.end("tags"))
     assert found
     return found
 
 
-def _utterances(cue: list[Line], language: str) -> list[list[Line]]:
+def _utterances(cue: list[Line], language: str) -> list[tuple[list[Line], bool]]:
     """A cue is one, unless a line brings in another speaker, a sound, or another script."""
+    among_speakers = any(_lead(line[0], among_speakers=False)["dash"] for line in cue)
     utterances: list[list[Line]] = []
-    was_foreign = False
+    was_foreign, style = False, ""
     for line in cue:
-        lead = _lead(line[0])
-        words = _TAG.sub("", line[0]).strip()
+        lead, words = _lead(line[0], among_speakers), _TAG.sub("", line[0]).strip()
         foreign = len(cue) > 1 and " " in words and not script_share([words], language)
-        starts = (
-            lead["dash"] or lead["label"] or re.search("<v[ .]", lead["tags"]) or _STANDS_ALONE.match(words)
-        )
-        if starts or foreign != was_foreign or not utterances:
+        restyled = _OWN_STYLE.search(lead["tags"]) and lead["tags"] != style
+        starts = lead["dash"] or lead["label"] or restyled or _STANDS_ALONE.match(words)
+        if starts or foreign != was_foreign or not utterances or line.start() > utterances[-1][-1].end() + 2:
             utterances.append([])
         utterances[-1].append(line)
-        was_foreign = foreign
-    return utterances
+        was_foreign, style = foreign, lead["tags"]
+    return [(lines, among_speakers) for lines in utterances]
 
 
 def _inline(written: str, job: Job, vtt: bool, names: dict[Code, str]) -> Iterator[str | Code]:
@@ -87,9 +94,8 @@ def _inline(written: str, job: Job, vtt: bool, names: dict[Code, str]) -> Iterat
         elif tag["language"]:
             yield markup(tag[0], Kind.WORD)
         elif tag["name"]:
-            names[code := markup(tag[0], Kind.CLOSING if tag[0][1] == "/" else Kind.OPENING)] = tag[
-                "name"
-            ].lower()
+            code = markup(tag[0], Kind.CLOSING if tag[0][1] == "/" else Kind.OPENING)
+            names[code] = tag["name"].lower()
             yield code
         else:
             yield markup(tag[0], Kind.ANCHOR, keeps_order=True)
@@ -104,9 +110,9 @@ def _joined(lines: list[str], language: str) -> Iterator[str]:
         yield line + " " * bool(following and is_spaced)
 
 
-def _unit(lines: list[Line], job: Job, vtt: bool, newline: str) -> Unit:
+def _unit(lines: list[Line], among_speakers: bool, job: Job, vtt: bool, newline: str) -> Unit:
     written = without_ruby("".join(_joined([line[0].strip() for line in lines], job.source)))
-    lead = _lead(written)
+    lead = _lead(written, among_speakers)
     names: dict[Code, str] = {}
     parts = list(_inline(written[: lead.end("tags")], job, vtt, names))
     localised: dict[Code, str] = {}  # the dash and the colon, as the target language writes them
@@ -115,7 +121,7 @@ def _unit(lines: list[Line], job: Job, vtt: bool, newline: str) -> Unit:
         localised[code] = dash if is_cjk(job.target) else _WIDE_DASH.sub("- ", dash)
     if lead["label"]:
         parts += lead["label"], (code := markup(lead["colon"], Kind.BOUNDARY))
-        localised[code] = "：" if is_cjk(job.target) else ": "
+        localised[code] = re.sub(r"[:：]\s*", "：" if is_cjk(job.target) else ": ", lead["colon"])
     parts += _inline(written[lead.end() :], job, vtt, names)
     segment = paired(joined(parts), names)
     escapes = spellings(written) | _VTT_ESCAPES if vtt else {}
@@ -145,4 +151,4 @@ def translate(text: str, job: Job) -> str:
     if not cues and not vtt and text.strip():
         raise IkkiError(f"{job.name} has no subtitles: no line reads like 00:00:01,000 --> 00:00:02,000")
     unit = partial(_unit, job=job, vtt=vtt, newline=line_ending(text))
-    return splice(text, job.edits(unit(each) for cue in cues for each in _utterances(cue, job.source)))
+    return splice(text, job.edits(unit(*each) for cue in cues for each in _utterances(cue, job.source)))

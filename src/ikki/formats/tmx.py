@@ -9,7 +9,7 @@ from ikki.formats.job import Job, Unit, review_note
 from ikki.formats.merging import match_units, with_namespaces
 from ikki.formats.splicing import Edit, splice
 from ikki.formats.xml import Document, Node, declare_utf8, declared_encoding, element, read_nodes, text_chunks
-from ikki.formats.xml_inline import InlineReader, is_blank, plain_text, written_like
+from ikki.formats.xml_inline import InlineReader, fingerprint, is_blank, plain_text, written_like
 from ikki.text.languages import likely_script, variants_for
 from ikki.text.segments import Translation
 
@@ -41,6 +41,12 @@ def _variant(unit: Node, codes: list[str]) -> Node | None:
 def _segment(variant: Node | None) -> Node | None:
     segment = variant and variant.find("seg")
     return None if is_blank(segment) else segment
+
+
+def _is_machine_made(variant: Node) -> bool:
+    """By its last author or, if it names none, by its unit's."""
+    authors = (node.get(name) for node in variant.ancestry() for name in ("changeid", "creationid"))
+    return next(filter(None, authors), "").upper().startswith(_MACHINE)
 
 
 def _unit(document: Document, source: Node, target: Node | None, job: Job) -> Unit:
@@ -94,13 +100,9 @@ def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
     new, old = list(_units(nodes)), list(_units(old_document.nodes("tmx", ["tu"])))
     sources = variants_for(_codes([*new, *old]), job.source)
 
-    def source_of(unit: Node) -> tuple[str, ...]:
+    def source_of(unit: Node) -> str:
         segment = _segment(_variant(unit, sources))
-        return (
-            (plain_text(segment), *(each.tag for each in segment.descendants()))
-            if segment
-            else (unit.get("tuid"),)
-        )
+        return fingerprint(segment) if segment else unit.get("tuid")
 
     matches = match_units(new, old, lambda unit: (unit.get("tuid"), source_of(unit)), source_of)
     edits = [with_namespaces(document, nodes[-1], old)]
@@ -112,7 +114,7 @@ def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
                 added.append(
                     old_document.append(kept, document.indentation(variant) + document.whole(variant))
                 )
-            elif not _segment(own) or variant is _variant(unit, sources):
+            elif not _segment(own) or (_is_machine_made(own) and not _is_machine_made(variant)):
                 added.append((own.start, old_document.end(own), document.whole(variant)))
         edits.append(
             (unit.start, document.end(unit), splice(earlier, added, kept.start, old_document.end(kept)))
@@ -144,14 +146,7 @@ def _chosen(codes: Collection[str], tag: str, path: Path) -> list[str]:
 
 def _human_text(unit: Node, codes: list[str]) -> str:
     variant = _variant(unit, codes)
-    if variant is None:
-        return ""
-    authors = (node.get(name) for node in (variant, unit) for name in ("changeid", "creationid"))
-    return (
-        ""
-        if next(filter(None, authors), "").upper().startswith(_MACHINE)
-        else plain_text(variant.find("seg"))
-    )
+    return "" if variant is None or _is_machine_made(variant) else plain_text(variant.find("seg"))
 
 
 def pairs(path: Path, languages: tuple[str, str], _encoding: str | None) -> Iterator[tuple[str, str]]:

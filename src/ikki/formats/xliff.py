@@ -19,7 +19,7 @@ from ikki.formats.xml import (
     text_chunks,
     with_attributes,
 )
-from ikki.formats.xml_inline import plain_text
+from ikki.formats.xml_inline import fingerprint, plain_text
 from ikki.text.languages import is_language, is_reversed
 
 __all__ = ["declare_utf8", "declared_encoding", "merge", "pairs", "texts", "translate"]
@@ -67,22 +67,26 @@ def _file_key(node: Node) -> str:
 
 def _source_key(unit: XliffUnit) -> tuple[str, ...]:
     sources = [source] if (source := unit.node.find("source")) else [part.source for part in unit.parts]
-    codes = (f"{code.name} {code.get('id')}" for each in sources for code in each.descendants())
-    return "".join("".join(map(plain_text, sources)).split()), *codes
+    return tuple(map(fingerprint, sources))
 
 
-def _kept(unit: XliffUnit, old: XliffUnit, document: Document, old_document: Document) -> str | None:
-    """What takes the place of `unit`, if `old` holds work."""
-    same_source = _source_key(unit) == _source_key(old)
-    if not old.is_translated or (old.is_machine_made and (unit.is_translated or not same_source)):
+def _carried_over(unit: XliffUnit, old: XliffUnit, document: Document, old_document: Document) -> str | None:
+    """`old`, with the source, attributes and new notes of `unit`. None if its translation cannot fit."""
+    edits = [] if _source_key(unit) == _source_key(old) else old.outdated(old_document, unit, document)
+    if edits is None:
         return None
-    edits = [] if same_source else old.outdated(old_document, unit, document)
+    known = set(map(plain_text, old.notes))
+    edits += old.noted(
+        old_document, [document.whole(note) for note in unit.notes if plain_text(note) not in known]
+    )
     written = splice(old_document.text, edits, old.node.start, old_document.end(old.node))
     tag = Document(written, old_document.name).start_tag(replace(old.node, start=0))
-    names = {
-        name: unit.node.get(name) for name in ("id", "resname") if unit.node.get(name) != old.node.get(name)
+    changed = {
+        name: value
+        for name, value in unit.node.attributes.items()
+        if name not in ("approved", "mq:status") and old.node.get(name) != value
     }
-    return with_attributes(tag, names) + written[len(tag) :]
+    return with_attributes(tag, changed) + written[len(tag) :]
 
 
 def _left_over(
@@ -130,18 +134,15 @@ def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
         return _file_key(unit.file), unit.node.get("id")
 
     matches = match_units(new, old, lambda unit: (name_of(unit), _source_key(unit)), _source_key, name_of)
-    edits = [
-        (unit.node.start, document.end(unit.node), written)
-        for unit, found in ((new[index], old[found]) for index, found in matches.items())
-        if (written := _kept(unit, found, document, old_document))
-    ]
-    taken = set(matches.values())
-    edits += _left_over(
-        document,
-        nodes,
-        old_document,
-        [u for n, u in enumerate(old) if n not in taken and not u.is_machine_made],
-    )
+    edits, kept = [], set()
+    for unit, found in ((new[index], old[found]) for index, found in matches.items()):
+        if found.is_machine_made and (unit.is_translated or _source_key(unit) != _source_key(found)):
+            continue
+        if written := _carried_over(unit, found, document, old_document):
+            edits.append((unit.node.start, document.end(unit.node), written))
+            kept.add(found)
+    rest = [unit for unit in old if unit not in kept and not unit.is_machine_made]
+    edits += _left_over(document, nodes, old_document, rest)
     merged = Document(
         splice(text, [*edits, with_namespaces(document, nodes[-1], [u.node for u in old])]), job.name
     )

@@ -12,13 +12,14 @@ from ikki.formats.inline import unwrapped
 from ikki.formats.job import Unit, review_note
 from ikki.formats.splicing import Edit, splice
 from ikki.formats.xml import Document, Node, element
-from ikki.formats.xml_inline import InlineReader, is_blank, plain_text, written_like
+from ikki.formats.xml_inline import InlineReader, fingerprint, is_blank, plain_text, written_like
 from ikki.text.languages import is_language
 from ikki.text.segments import Segment, Translation, has_letters
 
 UNIT_NAMES = "trans-unit", "unit"  # of 1.2 and of 2.0
 
 _MACHINE_MADE = "ikki:machine-translated"
+_MACHINE_MARKS = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}  # of 1.2
 _UNREVIEWED = re.compile(r"(?i)\bn?mt\b|machine|fuzzy|match|leveraged|suggestion")
 # Trados and memoQ keep states of their own.
 _TRADOS_FINISHED = {"Translated", "ApprovedTranslation", "ApprovedSignOff"}
@@ -85,8 +86,15 @@ class XliffUnit(ABC):
     def to_fill(self, document: Document, source: str, target: str) -> Unit | None: ...
 
     @abstractmethod
-    def outdated(self, document: Document, changed: "XliffUnit", its_document: Document) -> list[Edit]:
-        """Take the source of `changed`, and mark the translation as that of an earlier source."""
+    def outdated(self, document: Document, changed: "XliffUnit", its_document: Document) -> list[Edit] | None:
+        """Take the source of `changed`, and mark the translation as an earlier one. None if it cannot fit."""
+
+    @abstractmethod
+    def noted(self, document: Document, notes: list[str]) -> list[Edit]: ...
+
+    @property
+    def notes(self) -> list[Node]:
+        return (self.node.find("notes") or self.node).find_all("note")
 
 
 def _segment(reader: InlineReader, source: Node) -> Segment:
@@ -103,8 +111,8 @@ def _space_of(source: Node) -> dict[str, str]:
     return {"xml:space": source.get("xml:space")} if source.get("xml:space") else {}
 
 
-def _note(model: Node, text: str) -> str:
-    return element(model.sibling_tag("note"), escape(text, quote=False), {})
+def _notes(model: Node, text: str | None) -> list[str]:
+    return [element(model.sibling_tag("note"), escape(text, quote=False), {})] if text else []
 
 
 class Xliff1Unit(XliffUnit):
@@ -130,9 +138,10 @@ class Xliff1Unit(XliffUnit):
 
     @property
     def is_machine_made(self) -> bool:
-        return bool(self._target and self._target.get("state-qualifier") == "mt-suggestion") and not any(
-            map(self.is_finished, self.parts)
-        )
+        """As ikki left it. A person who edits a target changes its state."""
+        if not self._target or any(map(self.is_finished, self.parts)):
+            return False
+        return all(self._target.get(name) == value for name, value in _MACHINE_MARKS.items())
 
     @staticmethod
     def _segments(node: Node | None) -> dict[str, Node]:
@@ -195,17 +204,20 @@ class Xliff1Unit(XliffUnit):
             yield from (
                 document.set_attributes(p.state, {"conf": "Draft", "origin": "mt"}) for p in parts if p.state
             )
-            if reason := review_note(translations):
-                yield document.insert_after(self._target or self._last_source, _note(self.node, reason))
+            yield from self.noted(document, _notes(self.node, review_note(translations)))
 
         return Unit([_segment(InlineReader(document, source), part.source) for part in parts], write)
+
+    def noted(self, document: Document, notes: list[str]) -> list[Edit]:
+        return [document.insert_after(self._target or self._last_source, note) for note in notes]
 
     @property
     def _last_source(self) -> Node:
         return self._segmented or self._source or self.node
 
     def _target_edits(self, document: Document, written: dict[Part, str], language: str) -> Iterator[Edit]:
-        marks = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+        # A target that holds a person's segments too is not the machine's.
+        marks = {"state": _MACHINE_MARKS["state"]} if self.is_translated else dict(_MACHINE_MARKS)
         marks |= _language_of(self._target or self._source, language)
         if self._segmented and self.parts[0].source is not self._source:
             if self._target and all(part.target for part in written):
@@ -276,7 +288,7 @@ class Xliff2Unit(XliffUnit):
         ]
 
         def write(translations: list[Translation]) -> Iterator[Edit]:
-            yield from self._noted(document, review_note(translations))
+            yield from self.noted(document, _notes(self.node, review_note(translations)))
             for part, translation in zip(parts, translations, strict=True):
                 assert part.state
                 content = written_like(document, part.source, translation.segment)
@@ -289,43 +301,24 @@ class Xliff2Unit(XliffUnit):
 
         return Unit([segments[part.source] for part in parts], write) if parts else None
 
-    def _noted(self, document: Document, text: str | None) -> Iterable[Edit]:
-        if text is None:
+    def noted(self, document: Document, notes: list[str]) -> list[Edit]:
+        if not notes:
             return []
-        if notes := self.node.find("notes"):
-            return [document.append(notes, _note(self.node, text))]
+        if holder := self.node.find("notes"):
+            return [document.append(holder, "".join(notes))]
         first = self.node.find_all("originalData", "segment", "ignorable")[0]
-        return [
-            document.insert_before(first, element(self.node.sibling_tag("notes"), _note(self.node, text), {}))
-        ]
+        return [document.insert_before(first, element(self.node.sibling_tag("notes"), "".join(notes), {}))]
 
-    def outdated(self, document: Document, changed: XliffUnit, its_document: Document) -> list[Edit]:
-        if len(self.parts) == len(changed.parts) and not any(
-            next(p.source.descendants(), None) for p in changed.parts
-        ):
-            edits = []
-            for old, new in zip(self.parts, changed.parts, strict=True):
-                if old.state and plain_text(old.source) != plain_text(new.source):
-                    edits.append(
-                        document.set_attributes(
-                            old.state, {"state": "initial", "subState": "ikki:source-changed"}
-                        )
-                    )
-                    edits.append((old.source.start, document.end(old.source), its_document.whole(new.source)))
-            return edits
-        # The targets would not fit the new segments or their codes, so they are kept as a note.
-        text = "The translation of an earlier source: " + " ".join(
-            plain_text(part.target) for part in self.parts
-        )
-        assert isinstance(changed, Xliff2Unit)
-        start, end = changed.node.start, its_document.end(changed.node)
-        return [
-            (
-                self.node.start,
-                document.end(self.node),
-                splice(its_document.text, changed._noted(its_document, text), start, end),
-            )
-        ]
+    def outdated(self, document: Document, changed: XliffUnit, its_document: Document) -> list[Edit] | None:
+        if len(self.parts) != len(changed.parts) or changed.node.find("originalData"):
+            return None
+        edits = []
+        for old, new in zip(self.parts, changed.parts, strict=True):
+            if old.state and fingerprint(old.source) != fingerprint(new.source):
+                marks = {"state": "initial", "subState": "ikki:source-changed"}
+                edits.append(document.set_attributes(old.state, marks))
+                edits.append((old.source.start, document.end(old.source), its_document.whole(new.source)))
+        return edits
 
 
 def xliff_units(nodes: Iterable[Node]) -> Iterator[XliffUnit]:

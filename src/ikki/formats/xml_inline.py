@@ -13,8 +13,9 @@ from ikki.text.segments import Code, Kind, Origin, Segment, as_text, joined
 _CONTAINERS = {"g", "pc", "mrk", "hi"}
 _OPENINGS, _CLOSINGS = {"bx", "bpt", "sc", "sm"}, {"ex", "ept", "ec", "em"}
 _KINDS = {"it": Kind.MARK, "cp": Kind.MARK, COMMENT: Kind.ANCHOR, ENTITY: Kind.MARK}
-_LINE_BREAK = re.compile(
-    r"(?i)(?:x-|xlf:)?(?:lb|br|tab|line_break(?:_\d+)?)|<br\s*/?>|\\(?:n|line|par|tab)\s*|[\n\r\t]+|000[9AD]"
+# What a code is called, or holds, if it is a line break or one end of a template's branch.
+_BOUNDARY = re.compile(
+    r"(?i)(?:x-|xlf:)?(?:lb|br|tab|line_break(?:_\d+)?)|<br\s*/?>|\\(?:n|line|par|tab)\s*|[\n\r\t]+|000[9A-D]|(?:START|CLOSE)_BLOCK_\w+"
 )
 _ANGULAR_TAG = re.compile(r"(START|CLOSE)_(.+?)(?:_\d+)?")  # it writes <b> as <x id="START_BOLD_TEXT"/>
 _NOT_IN_XML = dict.fromkeys(map(chr, [*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF]), "")
@@ -22,10 +23,10 @@ _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"} | _NOT_IN_XML
 _CDATA = re.compile(r"<!\[CDATA\[(?:(?!\]\]>).)*+\]\]>", re.DOTALL)
 
 
-def _is_line_break(node: Node) -> bool:
+def _is_boundary(node: Node) -> bool:
     content = "".join(child for child in node.children if isinstance(child, str))
     signs = content, *map(node.get, ("ctype", "type", "subType", "hex", "equiv-text", "id", "equiv"))
-    return node.name not in _CONTAINERS and any(map(_LINE_BREAK.fullmatch, signs))
+    return node.name not in _CONTAINERS and any(map(_BOUNDARY.fullmatch, signs))
 
 
 def _half(node: Node) -> tuple[Kind, str] | None:
@@ -33,7 +34,8 @@ def _half(node: Node) -> tuple[Kind, str] | None:
     if node.name in _OPENINGS or node.name in _CLOSINGS:
         name = next(filter(None, map(node.get, ("startRef", "rid", "i", "id"))), "")
         return Kind.OPENING if node.name in _OPENINGS else Kind.CLOSING, name
-    if found := _ANGULAR_TAG.fullmatch(node.get("id") if node.name == "x" else node.get("equiv")):
+    found = _ANGULAR_TAG.fullmatch(node.get("id") if node.name == "x" else node.get("equiv"))
+    if found and not found[2].startswith("BLOCK_"):
         return Kind.OPENING if found[1] == "START" else Kind.CLOSING, found[2]
     return None
 
@@ -48,9 +50,25 @@ def _texts(node: Node) -> Iterator[str]:
         if isinstance(child, str):
             yield child
         elif child.name in _CONTAINERS:
-            yield from _texts(child)
-        elif _is_line_break(child) or child.written == "&nbsp;":
+            yield from () if _is_deleted(child) else _texts(child)
+        elif _is_boundary(child) or child.written == "&nbsp;":
             yield " "
+
+
+def fingerprint(node: Node) -> str:
+    """The same for two elements that hold the same text and codes, however they are spaced."""
+    children = (
+        re.sub(r"\s+", "", child)
+        if isinstance(child, str)
+        else f"<{child.name} {sorted(child.attributes.items())}>{fingerprint(child)}</>"
+        for child in node.children
+    )
+    return "".join(children)
+
+
+def _is_deleted(node: Node) -> bool:
+    """By a tracked change in Trados or memoQ."""
+    return node.get("mtype") == "x-sdl-deleted" or node.get("mq:tctype") == "del"
 
 
 def is_blank(node: Node | None) -> bool:
@@ -85,7 +103,8 @@ class InlineReader:
     def _says(self, node: Node) -> bool | None:
         """Whether what the element marks is to be translated, if it says."""
         language = node.get("xml:lang")
-        if node.get("mtype") == "protected" or (language and not same_language(language, self._language)):
+        is_foreign = language and not same_language(language, self._language)
+        if node.get("mtype") == "protected" or is_foreign or _is_deleted(node):
             return False
         return {"yes": True, "no": False}.get(node.get("translate"))
 
@@ -105,9 +124,11 @@ class InlineReader:
             elif child.name in _CONTAINERS and document.end_tag(child):
                 says = self._says(child)
                 outer = wanted() and says is not False
-                yield self._code(document.start_tag(child), Kind.OPENING, str(child.start)), outer
+                is_branch = child.get("equivStart").startswith("START_BLOCK_")  # Angular's @if
+                opening, closing = (Kind.BOUNDARY,) * 2 if is_branch else (Kind.OPENING, Kind.CLOSING)
+                yield self._code(document.start_tag(child), opening, str(child.start)), outer
                 yield from self._parts(child, inherited if says is None else says)
-                yield self._code(document.end_tag(child), Kind.CLOSING, str(child.start)), outer
+                yield self._code(document.end_tag(child), closing, str(child.start)), outer
             elif half := _half(child):
                 before = wanted()
                 if child.name == "sm" and (says := self._says(child)) is not None:
@@ -119,7 +140,7 @@ class InlineReader:
                 kind = Kind.MARK if child.name in _CONTAINERS else _KINDS.get(child.name, Kind.WORD)
                 fixed = child.get("canReorder") in ("no", "firstNo")
                 yield (
-                    markup(document.whole(child), Kind.BOUNDARY if _is_line_break(child) else kind, fixed),
+                    markup(document.whole(child), Kind.BOUNDARY if _is_boundary(child) else kind, fixed),
                     wanted(),
                 )
 

@@ -15,6 +15,7 @@ from ikki.text.check import Fault, faults
 from ikki.text.codes import CodeFinder
 from ikki.text.glossary import Glossary
 from ikki.text.grouping import Aside, Group, asides_in, grouped
+from ikki.text.inline import ICU_MESSAGE
 from ikki.text.languages import is_cjk
 from ikki.text.normalising import normalise, tidy_spaces
 from ikki.text.repair import in_order, place_pairs, read_slots, with_lost_codes
@@ -31,6 +32,7 @@ from ikki.text.segments import (
     joined,
     margins,
     partners,
+    without_codes,
 )
 from ikki.text.sentences import sentence_gap
 from ikki.text.slots import SLOT
@@ -40,12 +42,11 @@ from ikki.text.spacing import space_codes, tight_sides
 GUESSED = "the model lost a code, whose place is a guess"
 REORDERED = "placeholders are put back in the source's order, which may not suit the words"
 APART = "the model could not place its tags, so what they hold is translated apart"
-ICU_MESSAGE = "the branches of its plural or select message are left untranslated"
+BRANCHES_COPIED = "the branches of its plural or select message are left untranslated"
 
 _MAX_DEPTH = 4  # of asides within asides. Deeper pairs cut the text, as boundaries do
 _PAIR_FAULTS = {Fault.CODES, Fault.NESTING, Fault.EMPTY}
 _HALVES = Kind.OPENING, Kind.CLOSING
-_ICU = re.compile(r"\{\s*\w+\s*,\s*(?:plural|select|selectordinal)\s*,")
 _FINAL_STOP = re.compile(r"(?<![.。])[.。]$")
 _WESTERN = str.maketrans({"。": ".", "、": ", ", "「": '"', "」": '"', "『": '"', "』": '"', "〜": "–"})
 
@@ -74,14 +75,14 @@ class CodedText:
         for stretch, translation in zip(stretches, translations, strict=True):
             stretch.translation = self._finished(stretch, translation)
         results = []
-        for parts in cut:
+        for segment, parts in zip(segments, cut, strict=True):
             done = [
                 part.translation if isinstance(part, _Stretch) else Translation([(part, 1.0)])
                 for part in parts
             ]
             reasons = [why for each in done for why in each.reasons]
-            codes = (part for each in done for part in codes_of(each.segment))
-            reasons += [ICU_MESSAGE for code in codes if _ICU.search(code.text)][:1]
+            if ICU_MESSAGE.search(without_codes(segment)) and self._finder.may_change(segment):
+                reasons.append(BRANCHES_COPIED)
             results.append(
                 Translation([s for each in done for s in each.sentences], tuple(dict.fromkeys(reasons)))
             )

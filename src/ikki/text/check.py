@@ -101,9 +101,9 @@ def _numbers_differ(source: Segment, translation: Segment) -> bool:
     # A number in words may become figures. Only in Chinese and Japanese can we see that there is none.
     text = without_codes(source)
     new = written - wanted - Counter(values(text))
-    if SPELT_NUMBER.search(text):
+    if SPELT_NUMBER.search(text) and _CJK_LETTER.search(text):
         return any(len(value) > _LONGEST_SPELT for value in new)
-    return bool(new and (wanted or _CJK_LETTER.search(text)))
+    return bool(new and (wanted or SPELT_NUMBER.search(text) or _CJK_LETTER.search(text)))
 
 
 def faults(source: Segment, translation: Segment) -> list[Fault]:

@@ -17,8 +17,15 @@ from ikki.text.templates import TEMPLATE, has_blocks, is_logic
 
 Found = tuple[int, int, Code]  # a code, with the range of the text that it takes
 
+ICU_MESSAGE = re.compile(r"\{\s*+\w++\s*+,\s*+(?:plural|select|selectordinal)\s*+,")
+
 _URL_LETTER = r"[\p{Latin}\p{Cyrillic}0-9/\#=&%@$+~_\-]"
-_URL_PART = rf"{_URL_LETTER}++|\([!-'*-~]{{0,200}}+\)|(?<=[/=\#])[\p{{Han}}\p{{Katakana}}ー]++"
+_JAPANESE = r"[\p{Han}\p{Katakana}\p{Hiragana}ー]"
+# Hiragana ends a URL, unless more of the URL follows it, or a space follows a name that holds it.
+_URL_PART = rf"""{_URL_LETTER}++ | \([!-'*-~]{{0,200}}+\) | (?<=[/=\#_])(?:
+    {_JAPANESE}{{1,100}}+(?=[&/\#=_]|[.?][a-z])
+  | (?:(?<==)|(?!\p{{Hiragana}})){_JAPANESE}{{1,100}}+(?=[ \t)>])
+  | [\p{{Han}}\p{{Katakana}}ー]++ )"""
 _NAME = r"[\w\-ー--\p{Hiragana}]"  # in Japanese, hiragana ends a name
 _OPERAND = r"(?:\d{1,20}+(?:[.,]\d{1,20}+)?[a-z]?|[A-Za-z]\d?)(?:\^\w{1,3}|[²³])?(?![\p{Latin}\d'’])"
 _KANA = r"[\p{Katakana}\p{Hiragana}\p{Han}]"
@@ -30,7 +37,7 @@ _FACE_PART = (
 _FACE = rf"""
     (?: [ヽヾ＼٩┐╮ლΣ∑⊂]{{1,2}} | (?<![\p{{Latin}}\d])[mｍod\\] )?
     [(（] (?=[^()（）]{{0,20}}{_FACE_SIGN}) (?:{_FACE_PART}){{2,20}}+ [)）]
-    (?: [ノﾉ][シｼ゛ﾞ]?(?![\p{{Katakana}}ー]) | [っつ](?!\p{{Hiragana}}) | [／/۶┌╭ლ⊃ゞ]
+    (?: /[~〜]++ | [ノﾉ][シｼ゛ﾞ]?(?![\p{{Katakana}}ー]) | [っつ](?!\p{{Hiragana}}) | [／/۶┌╭ლ⊃ゞ]
       | [mｍobv](?!\p{{Latin}}) )?
   | ¯\\_\(.\)_/¯ | (?<![!-~])[:;]-?[()DP](?!\S)
 """
@@ -40,9 +47,12 @@ _SYNTAX = regex.compile(
         (?: \#{{1,6}} | >++ | [-*+] | \d{{1,3}}[.)] | [a-z]\) | \[[ xX]\]
           | \.\.[ ][\w\-]{{1,30}}:: )[ \t]++
       | (?: [・･•※●○■□◆◇▶►①-⑳] | [－‐](?!\d) | \d{{1,3}}[.)．）](?={_KANA}) ) [^\S\n]*+
+      | \.\.[ ]_[^:\n]{{1,100}}+:[^\n]*+
+      | :(?:[a-z]{{3,12}}+(?:[ ][\w.*]{{1,60}}+){{1,2}}+|returns?|rtype):[ ]
       | \[[^\[\]\n]{{1,100}}+\]:[ ]++(?=https?:|[./\#<])\S++ )++ )
   | (?P<template> {TEMPLATE} )
   | (?P<face> {_FACE} )
+  | (?P<word> `[^`'\s]{{1,100}}+'(?![^`\s]*+`) )
   | (?P<link> (?P<opening> (?::[\w:+.\-]{{1,40}}:)?` ) [^`<>]{{1,300}}? (?P<closing>
         [ ]?<[^`<>]{{1,500}}+>` (?: __? | (?<=:`[^`]{{1,810}}`) ) ) )
   | (?P<opening> \\(?:text(?:bf|it)|emph|underline|(?:sub){{0,2}}section|caption|footnote)\{{ )
@@ -50,11 +60,12 @@ _SYNTAX = regex.compile(
   | (?P<spaced>
         (?::[A-Za-z][A-Za-z0-9:+._\-]{{0,40}}:)?
             (?: ``(?:[^`]|`(?!`)){{1,500}}+`` | `[^`]{{1,500}}+` ) _{{0,2}}
+      | ^https?://[^\s、。]++(?<!ください|です|ます)$
       | (?<![A-Za-z0-9])(?:[A-Za-z][A-Za-z0-9+]{{1,15}}+://|www\.|mailto:)
             (?:[.,:;!?*']{{0,3}}+(?:{_URL_PART})){{1,2000}}+
       | <[a-z]{{2,10}}:(?://|[^\s<>@]{{1,100}}+@)[^\s<>]{{1,1000}}+>
       | (?<![A-Za-z0-9|])\|[A-Za-z_][A-Za-z0-9_\-]{{0,40}}+\|(?![A-Za-z0-9|])
-      | (?<!\S)@[\w--\p{{ASCII}}]\w{{0,20}}+(?!\S) )
+      | (?<![A-Za-z0-9_])@(?:[\w--\p{{ASCII}}]\w{{0,20}}+(?!\S)|[\p{{Han}}\p{{Katakana}}]{_NAME}*+) )
   | (?P<style> \{{\\(?P<name>[ibus])(?:1|(?P<closes>0))\}}
       | \\(?P<name>[Cc])\[(?:(?P<closes>0)|\d{{1,2}})\]
       | (?:\x1b|\\(?:033|e|x1[bB]))(?P<name>\[)(?:(?P<closes>0{{0,2}})|[\d;]{{1,20}}+)m )
@@ -64,7 +75,8 @@ _SYNTAX = regex.compile(
   | (?P<word>
         \$\$[^$]{{1,1000}}+\$\$ | \\\((?:[^\\]|\\[^()]){{1,1000}}+\\\)
       | \\\[(?:[^\\]|\\[^\[\]]){{1,1000}}+\\\]
-      | \$(?=[^$\n]{{0,300}}[\\^_=]|\S) (?:[^$\n{{\p{{L}}]|[\p{{Latin}}\p{{Greek}}]
+      | \$(?!\d[^$\\^_=]{{0,300}}?[ ][a-z]{{3}})(?=[^$\n]{{0,300}}[\\^_=]|\S)
+            (?:[^$\n{{\p{{L}}]|[\p{{Latin}}\p{{Greek}}]
             |\{{[^{{}}$]{{0,100}}+\}}|\{{){{1,300}}+ (?<=\S|\$[ ][^$]{{1,300}})\$(?![A-Za-z0-9({{])
       | (?<![\p{{Latin}}\d_.,%$'’]){_OPERAND}
             (?:[ ](?:[+*=<>≤≥≠×÷±≈]=?|[\-/](?=[ ]\w++[ ][=+]))[ ]{_OPERAND})++
@@ -80,7 +92,8 @@ _SYNTAX = regex.compile(
       | (?<![A-Za-z0-9_])__[a-z][A-Za-z0-9]{{0,40}}+__ | \[\^\w{{1,40}}+\]
       | \[[\w\#*]{{1,40}}+\]_(?![A-Za-z0-9])
       | \[\[[^\[\]\n]{{1,200}}+\]\]
-      | (?<![A-Za-z0-9])[A-Z]:(?:[\\¥](?:{_NAME}|[.$]{_NAME}|[ ](?={_NAME}++\\))*+)++
+      | (?<![A-Za-z0-9])[A-Z]:(?:[\\¥](?:\w{{1,60}}+(?:[ .]{_NAME}++)*+(?=\\)|\w{{1,60}}+\.[a-z]{{2,4}}+
+            |(?:[.$]?{_NAME})*+))++
       | (?<![\w/.~\\--\p{{Hiragana}}])[~.]{{0,2}}(?:/(?:\.?{_NAME})++){{2,}}+/?
       | (?<!{_NAME})(?=[A-Za-z0-9_\-]{{0,60}}+{_KANA}){_NAME}{{1,60}}+\.[a-z][a-z0-9]{{1,3}}+(?![A-Za-z0-9])
       | <(?P<literal>code|tt|samp|var|pre|script|style)(?:\s[^<>]{{0,1000}}+)?>
@@ -90,16 +103,17 @@ _SYNTAX = regex.compile(
   | (?P<tag> <(?P<closes>/)?(?P<name>[A-Za-z][\w:.\-]{{0,40}}+|\d{{1,2}})(?:[\s=][^<>]{{0,1000}}+|/)?>
       | &lt;(?P<closes>/)?(?P<name>[A-Za-z][\w:.\-]{{0,40}}+)(?:\s(?:[^&<>]|&(?![lg]t;)){{0,1000}}+|/)?&gt; )
   | (?P<bbcode> \[(?P<closes>/)?(?P<name>[A-Za-z]{{1,10}}+)(?:=[^\[\]]{{0,500}}+)?\](?!\() )
-  | (?P<mark> &(?:[A-Za-z][A-Za-z0-9]{{1,30}}+|\#x?[0-9A-Fa-f]{{1,7}}+);
+  | (?P<opens> &lt;(?=[\p{{L}}--\p{{ASCII}}][^&]{{0,60}}+&gt;) ) | (?P<shuts> &gt;(?<=&lt;[^&]{{1,61}}&gt;) )
+  | (?P<mark> \\h(?!at\b|bar|line|ref|space) | &(?:[A-Za-z][A-Za-z0-9]{{1,30}}+|\#x?[0-9A-Fa-f]{{1,7}}+);
       | (?: [0-9\#*]\ufe0f?\u20e3 | [\p{{Extended_Pictographic}}\p{{Regional_Indicator}}--[‼⁉]]
             [\p{{Emoji_Modifier}}\u200d\ufe0e\ufe0f\U000e0020-\U000e007f]*+ )++
       | (?<=\p{{M}}{{8}})\p{{M}}++ | [.!?。、！？…]{{7,}}+ )
-  | (?P<boundary> [\n\r\t\v\f\x85\u2028\u2029]++ | (?<=\S)[ \u3000]{{3,}}+ | (?<!\|)[|｜](?!\|)
+  | (?P<boundary> \}}(?!\S) | [\n\r\t\v\f\x85\u2028\u2029]++ | (?<=\S)[ \u3000]{{3,}}+ | (?<!\|)[|｜](?!\|)
       | ::(?=\s*+$) | (?<=[.!?][ ]|[。！？][ \u3000]?)[\-－][ ]?(?=\p{{L}})(?!\p{{Ll}})
       | \\N | \\(?!(?:nabla|neq?|nu|not|tau|theta|times|text\w*|to|ref|rho|right\w*)\b)[nrt] )
   | (?P<address> \](?: \((?:<[^<>\n]{{0,500}}+>|(?:[^()\s]++|\([^()\s]*+\))*+)
             (?:[ ](?:"[^"\n]{{0,200}}+"|'[^'\n]{{0,200}}+'))?\)
-      | \[[\w .\-&&\p{{ASCII}}]*+\] ) )
+      | \[[\w .\-]{{0,100}}+\] ) )
   | (?P<plural> (?<=\p{{Latin}})\((?:i?es|s|e?n|e)\) )
   | (?P<opens> !?\[ | [(（［【〔〈《〖｛] | [<＜](?=[\p{{L}}--\p{{ASCII}}]) )
   | (?P<shuts> [\])）］】〕〉》〗｝>＞] )
@@ -113,7 +127,7 @@ _NO_SYNTAX = re.compile(
     r"""(?!\d{1,3}\.|[①-⑳])["「]?(?:[^\W_ℹ]++"""
     r"""(?:[ '] ?|-(?=[a-z\d])|[,?!"、。「」・]{1,3}+ ?"?|\.(?![^\W\d])"? ?"?)?)++"""
 )
-_BRACKETS = dict(zip(")）]］】〕〉》〗｝>＞", "(([[【〔〈《〖{<<", strict=True))
+_BRACKETS = dict(zip([*")]】〕〉》〗｝>", "&gt;"], [*"([【〔〈《〖｛<", "&lt;"], strict=True))
 _NARROW = str.maketrans("（）［］＜＞", "()[]<>")
 _BLOCK_TAGS = {"p", "div", "li", "ul", "ol", "dt", "dd", "tr", "td", "th", *(f"h{n}" for n in range(1, 7))}
 _TRAILING = regex.compile(r"\s*+(?:$|[\#＃:])")
@@ -153,6 +167,10 @@ class _Scanner:
             self._levels.append(_Unclosed())
         elif kind is Kind.CLOSING:
             self._levels[-1:] = [] if self._levels[1:] else [_Unclosed()]
+
+    def copy(self, start: int, stop: int) -> None:
+        if start < stop:
+            self._add(start, stop, Kind.WORD)
 
     def scan(self, start: int, stop: int) -> None:
         if not _NO_SYNTAX.fullmatch(self._text, start, stop):
@@ -225,12 +243,13 @@ class _Scanner:
             self._pair(key, self._add(start, end, Kind.WORD), closes, name in _BLOCK_TAGS)
 
     def _bracket(self, start: int, end: int, opens: bool) -> None:
+        written = self._text[start:end].translate(_NARROW)
         if opens:
-            key = self._text[end - 1].translate(_NARROW).replace("｛", "{")
-            self._levels[-1].push(key, (start, end, Code("")))
-        elif opener := self._levels[-1].pop(_BRACKETS[self._text[start]]):
-            for at, kind in (opener[1] - 1, Kind.OPENING), (start, Kind.CLOSING):
-                self.found[at] = at, at + 1, Code(self._text[at].translate(_NARROW), kind, bracket=True)
+            self._levels[-1].push(written.removeprefix("!"), (start, end, Code(written)))
+        elif opener := self._levels[-1].pop(_BRACKETS[written]):
+            sign = opener[2].text.removeprefix("!")
+            for at, text, kind in (opener[1] - len(sign), sign, Kind.OPENING), (start, written, Kind.CLOSING):
+                self.found[at] = at, at + len(text), Code(text, kind, bracket=True)
 
     def _emphasis(self, start: int, end: int) -> None:
         """Markdown's and reStructuredText's. `2*3`, `a_b` and `*.txt` are none."""
@@ -243,12 +262,27 @@ class _Scanner:
             self._pair(signs, half, closes=False)
 
 
+def _icu_messages(text: str) -> Iterator[tuple[int, int]]:
+    done = 0
+    while found := ICU_MESSAGE.search(text, done):
+        depth, done = 0, len(text)
+        for brace in re.compile("[{}]").finditer(text, found.start()):
+            if not (depth := depth + (1 if brace[0] == "{" else -1)):
+                done = brace.end()
+                break
+        yield found.start(), done
+
+
 def find_syntax(text: str, given: list[Found]) -> Iterator[Found]:
     """In order. `text` has a stand-in for each of the codes that the file format has `given`."""
-    scanner, done = _Scanner(text), 0
-    for start, end, code in given:
+    scanner, done, copied_until = _Scanner(text), 0, 0
+    # An ICU message is copied whole, though the format's codes may cut it into pieces.
+    messages = [(start, end, None) for start, end in _icu_messages(text)] if "{" in text else []
+    for start, end, code in sorted([*given, *messages, (len(text), len(text), None)], key=lambda at: at[0]):
+        if done < copied_until:
+            scanner.copy(done, done := min(start, copied_until))
         scanner.scan(done, start)
-        scanner.pass_code(code.kind)
-        done = end
-    scanner.scan(done, len(text))
+        if code:
+            scanner.pass_code(code.kind)
+        done, copied_until = (end, copied_until) if code else (start, end)
     return (scanner.found[start] for start in sorted(scanner.found))

@@ -33,7 +33,11 @@ _TWO_SCRIPTS = {
     "mn": ("Cyrl", "Mong"),
     "pa": ("Guru", "Arab"),
 }
-_POSIX_MODIFIERS = {"latin": "Latn", "iqtelif": "Latn", "cyrillic": "Cyrl", "devanagari": "Deva"}
+_POSIX_MODIFIERS = {
+    **dict.fromkeys(["latin", "latn", "iqtelif"], "Latn"),
+    **dict.fromkeys(["cyrillic", "cyrl"], "Cyrl"),
+    "devanagari": "Deva",
+}
 
 
 @lru_cache(maxsize=1_024)
@@ -42,11 +46,15 @@ def _parse(code: str) -> "Language | None":
     import langcodes
 
     name, _, modifier = code.strip().partition("@")
-    name = name.partition(".")[0]
+    name = re.sub(r"^([a-z]{2,3}_[A-Z]{2})_[a-z]{4,}.*|\..*", r"\1", name)  # as in de_DE_formal
     if len(name) > 40 or not name.isascii() or not langcodes.tag_is_valid(name):
         return None
     standard = langcodes.Language.get(langcodes.standardize_tag(name, macro=True))
-    script = _POSIX_MODIFIERS.get(modifier.lower()) or standard.script or langcodes.Language.get(name).script
+    script = (
+        next((script for end, script in _POSIX_MODIFIERS.items() if modifier.lower().endswith(end)), None)
+        or standard.script
+        or langcodes.Language.get(name).script
+    )
     return (
         langcodes.Language.make(standard.language, None, script, standard.territory)
         if standard.language
@@ -105,7 +113,8 @@ def unicode_scripts(tag: str) -> list[str]:
 def same_language(written: str, tag: str) -> bool:
     """Whether a file's code names the language of `tag`, in any script."""
     language = _parse(written)
-    return language is not None and language.language == base_language(tag)
+    names = {language and language.language, base_language(tag)}
+    return len(names) == 1 or names == {"no", "nb"}  # files say Norwegian, and mean Bokmål
 
 
 def is_language(written: str, tag: str) -> bool:

@@ -8,40 +8,49 @@ from functools import cache
 
 from ikki.text.languages import base_language, is_cjk
 
-_DIGITS = str.maketrans("〇零一二三四五六七八九", "00123456789", ",")
+_DIGITS = str.maketrans("〇零一二三四五六七八九・", "00123456789.", ", ")
 _MYRIADS = {"万": 10**4, "萬": 10**4, "億": 10**8, "亿": 10**8, "兆": 10**12}
 _SMALL_UNITS = {"十": 10, "百": 100, "千": 1_000}
 _YEAR_BEFORE_ERA = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018}
 
 _DIGIT = "[一二三四五六七八九]"
 _FIGURE = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,4}|[0-9]{1,12}+)(?:\.[0-9]{1,4})?"
-_ONES = rf"(?:{_FIGURE}|[〇一二三四五六七八九]{{1,8}}+)"
+_POINTED = (  # a decimal point, as newspapers write it
+    "[0-9]{1,8}+・[0-9]{1,4}+(?=[ ]?[万億兆])"
+    f"|[〇一二三四五六七八九]・(?:〇|{_DIGIT}){{1,4}}+(?=[万億兆%パ倍度キメ])"
+)
+_ONES = rf"(?:{_POINTED}|{_FIGURE}|[〇一二三四五六七八九]{{1,8}}+)"
 _SIGNS = "0-9〇一二三四五六七八九十百千"
-_GROUP = rf"(?=[{_SIGNS}])(?:{_ONES}?千)?(?:{_ONES}?百)?(?:{_DIGIT}?十)?{_ONES}?"
-_NUMERAL = rf"(?=[{_SIGNS}])(?:{_GROUP}[万萬億亿兆]{{1,2}}){{0,3}}(?:{_GROUP})?"
+# Many house styles put a space between figures and kanji.
+_GAP = r"(?:(?<=[0-9])[ ])?"
+_GROUP = rf"(?=[{_SIGNS}])(?:{_ONES}?{_GAP}千)?(?:{_ONES}?{_GAP}百)?(?:{_DIGIT}?十)?{_ONES}?"
+_MYRIAD = rf"{_GROUP}{_GAP}[万萬億亿兆]{{1,2}}(?:[ ](?=[0-9,]{{1,5}}[ ]?[万萬億亿千円人]))?"
+_NUMERAL = rf"(?=[{_SIGNS}])(?:{_MYRIAD}){{0,3}}(?:{_GROUP})?"
 _SMALL = f"[0-9]{{1,2}}|{_DIGIT}?十{_DIGIT}?|{_DIGIT}"
 _MONTH = "(?:1[0-2]|0?[1-9]|十[一二])"
 _NUMBERS = rf"""(?=[{_SIGNS}明大昭平令])(?:
     (?<![%{_SIGNS}万萬億亿兆数何幾])(?<![0-9][,./:])(?:
-        (?<![A-Za-z_$])(?P<word> (?:{_MONTH}[〜~-])?{_MONTH}月 | (?<![−-])1(?:[人つ度番杯生]|日中)
+        (?<![A-Za-z_$])(?P<word> (?:{_MONTH}[〜~-])?{_MONTH}{_GAP}月 | (?<![−-])1(?:[人つ度番杯生]|日中)
           | [1-9][つ番回度人日]目
           | (?<![0-9][、,月])2[、,]3(?=[日分年人回週]|時間|[かヶカ]月) )  # "a few", but not in a list
       | (?P<hour>{_SMALL})時(?:半(?!ば)|(?P<minute>{_SMALL})分(?![前間]))
-      | (?:(?P<from_tenths>[1-9]|{_DIGIT})[〜~、-])?(?P<tenths>[1-9]|{_DIGIT})割(?![りれるっ])
-        (?:(?P<hundredths>[1-9]|{_DIGIT})分)?
-      | (?P<below>[0-9]{{1,4}}+)分の(?P<above>[0-9]{{1,4}}+)(?![.:]?[0-9])
+      | (?:(?P<from_tenths>[1-9]|{_DIGIT})[〜~、-])?(?P<tenths>[1-9]|{_DIGIT}){_GAP}割
+        (?![りれるっ])(?:(?P<hundredths>[1-9]|{_DIGIT})分)?
+      | (?!.分の{_DIGIT})(?P<below>{_NUMERAL}){_GAP}分の[ ]?
+        (?P<above>{_SMALL}|[0-9]{{3,4}})(?![.:]?[{_SIGNS}])
       | (?P<low>{_NUMERAL})
-        (?:(?P<to>[〜~–—―ー、・-]|から)(?P<high>{_NUMERAL}))?
+        (?:[ ]?(?P<to>[〜~–—―ー、-]|から)[ ]?(?P<high>{_NUMERAL}))?
     )
-  | (?P<era>{"|".join(_YEAR_BEFORE_ERA)})(?P<year>元|{_SMALL})(?=年)
+  | (?P<era>{"|".join(_YEAR_BEFORE_ERA)})[ ]?(?P<year>元|{_SMALL})(?=[ ]?年)
 )"""
-# Before any other kanji, a numeral is part of a word: 八百屋, 五十嵐, 四万十川.
+# Before any other kanji, a short numeral is part of a word: 八百屋, 五十嵐.
 _COUNTED = re.compile(
     r"[円人名個本枚冊回度歳才年日時分秒週件台匹頭羽階番号点倍軒通部巻杯着足票社校席曲行桁字語件組対種戸発段代位"
     r"箇世条章話問便両食泊周歩坪畳粒株便以未余前近程ヶ]|[^\u3400-\u9fff々]|$"
 )
 _IDIOMS = re.compile(
     "五十歩|十二分|十八番|二十日鼠|百人一首|千一夜|千載|百年河清|百分率|千本桜|三十路|七五三"
+    "|四万十|九十九里|八百万の|三十三間|八十八夜"
 )
 _RANGE_UNIT = re.compile(r"[十百千]?[万萬億亿兆]?$")
 _WRITTEN = re.compile(r"\d+(?:[.,'\u00a0\u202f]\d+)*")
@@ -91,7 +100,7 @@ def _is_numeral(found: re.Match[str], source: str) -> bool:
         return True
     if base_language(source) != "ja" or _IDIOMS.match(found.string, found.start()):
         return False
-    if not _COUNTED.match(following) or following.startswith(("数", "何")):
+    if following.startswith(("数", "何")) or not (_COUNTED.match(following) or len(last) > 2):
         return False
     if not _has_unit(last):
         return len(last) > 2 or "〇" in last[1:]
@@ -119,7 +128,7 @@ def _read(found: re.Match[str], target: str) -> str | None:
         start = f"{found['from_tenths']}0–" if found["from_tenths"] else ""
         return f"{start}{found['tenths']}{found['hundredths'] or 0}%".translate(_DIGITS)
     if found["below"]:
-        return f"{found['above']}/{found['below']}"
+        return f"{_written(found['above'], target)}/{_written(found['below'], target)}"
     return _range(found["low"], found["high"], found["to"], target) if found["high"] else None
 
 

@@ -8,7 +8,7 @@ from ikki.text.languages import is_cjk, unicode_scripts
 _CASES = {"Latn": ("A-ZÀ-ÖØ-Þ", "a-zß-öø-ÿ"), "Cyrl": ("А-ЯЁ", "а-яё")}
 # Text without these holds no number that `numbers.py` reads by value.
 _SMALL = "一二三四五六七八九十"
-_NUMERAL = f"[百千万萬億亿兆]|[{_SMALL}](?:[{_SMALL}割]|時[半{_SMALL}])|[治正和成][{_SMALL}元]"
+_NUMERAL = f"[百千万萬億亿兆]|[{_SMALL}](?:[{_SMALL}割・]|分の|時[半{_SMALL}])|[治正和成][{_SMALL}元]"
 _CJK_LETTERS = {"Hira": "ぁ-ゖァ-ヺー々一-鿿", "Hani": "一-鿿"}
 
 

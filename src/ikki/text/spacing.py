@@ -59,6 +59,13 @@ def space_codes(segment: Segment, language: str, tight: Container[Side] = (), sn
     """Keep codes from running into words, and spaces outside tags. `snap` moves marks out of words."""
     text, codes = flatten(joined(segment))
     if any(code.kind is not Kind.WORD for code in codes):
+        # A model's mark always touches the word before it. One like that of `(re)define` goes with the next.
+        leading = iter(
+            [(code, True) in tight and (code, False) not in tight for code in codes if code.kind is Kind.MARK]
+        )
+        text = re.sub(
+            f"{Kind.MARK}( ?)", lambda mark: mark[1] + Kind.MARK if next(leading) else mark[0], text
+        )
         if snap:
             text = _ENDS_INSIDE_WORD.sub(r"\2\1", _OPENS_INSIDE_WORD.sub(r"\2\1", text))
         for _ in range(2):  # moving one space can put it beside another

@@ -1,20 +1,28 @@
-"""The tags of template languages: Jinja, Liquid, Handlebars, Go, Smarty, Svelte, ERB, PHP and Blade."""
+"""The tags of template languages: Jinja, Handlebars, Go, Smarty, ERB, PHP, Blade, Angular and others."""
 
 import re
 
 # Each repeat stops at the next opener, so that unclosed tags take linear time.
 TEMPLATE = r"""
-    \{%(?:[^{%]|\{(?!%)|%(?!\}))*+%\}
+    \{\{!?--(?:[^{-]|\{(?!\{!?--)|-(?!-\}\}))*+--\}\} | \[%[ +-](?:[^\[%]|\[(?!%)|%(?!\]))*+%\]
+  | @php\b(?:[^@]|@(?!php|endphp))*+@endphp
+  | \{%(?:[^{%]|\{(?!%)|%(?!\}))*+%\}
   | \{\#\s(?:[^{\#]|\{(?!\#)|\#(?!\}))*+\#\}
   | \{\{(?:[^{}]|\{(?!\{)|\}(?!\}))*+\}\}\}?
   | \{(?:[\#:/][a-z]|(?:if|elseif|else|foreach)\b)[^{}]*+\}
   | <%(?:[^<%]|<(?!%)|%(?!>))*+%>
   | <\?(?:[^<?]|<(?!\?)|\?(?!>))*+\?>
   | </?\#[a-z][^<>]*+>
-  | (?<![A-Za-z0-9])[@\#](?:if|elseif|unless|foreach|for)[ ]?\((?:[^()]|\([^()]*+\))*+\)
-  | (?<![A-Za-z0-9])(?:@(?:else|end(?:if|unless|foreach|for))|\#(?:else|end))(?![A-Za-z0-9])
+  | (?<![A-Za-z0-9])(?:\}[ ]?)?(?:
+        (?:[@\#](?:else[ ]?if|if|unless|foreach|forelse|for|while|switch|case)[ ]?|@[a-z]++)
+        \((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)
+      | (?:@(?:else|end[a-z]++|auth|guest|empty|default|break|defer)|\#(?:else|end))(?![A-Za-z0-9_@]|\.\w)
+    )(?:[ ]\{(?![{%]))?
 """
-_VALUE = re.compile(r"\{\{|<%[=-]\s|<%=|<\?(?:=|php\s+(?:echo|print)\b)|\{%-?\s*(?:url|static|now)\b")
+_VALUE = re.compile(
+    r"\{\{(?!!?--)|\[%[ +-]++[a-z]|@(?:lang|yield|json)\(|"
+    r"<%[=-]\s|<%=|<\?(?:=|php\s+(?:echo|print)\b)|\{%-?\s*(?:url|static|now)\b"
+)
 _BLOCK = re.compile(r"\{\{[-~]?\s*(?:[#/^]|else\b|(?:if|range|with|define|block)\s+[^\s|}])")
 _END = re.compile(r"\{\{-?\s*end\s*-?\}\}")
 
