@@ -31,9 +31,9 @@ class Translator:
     """Translates with one mode of a model folder, or of the starter model, which is from Japanese to English.
 
     `mode` is "student", "teacher" or "cascade", which sends about `teacher_share` of the sentences on to the
-    teacher. `threads` defaults to every core. A one-pass student takes no `beam`. With `raw`, each line goes
-    to the model as it is. `glossary` names a CSV or TSV file of terms. `device` is "cpu", "cuda" or "cuda:N".
-    The attributes `source` and `target` hold the language tags. It is safe to call from several threads.
+    teacher. `threads` defaults to every core. Only an autoregressive model takes a `beam`. With `raw`, each
+    line goes to the model as it is. `glossary` names a CSV or TSV file of terms. `device` is "cpu", "cuda" or
+    "cuda:N". The attributes `source` and `target` hold the language tags. It is safe to call from threads.
     """
 
     def __init__(
