@@ -31,22 +31,23 @@ def export(job: ExportJob) -> Summary:
     if job.decoding.ngrams:
         _write_ngrams(job)
         decodings = [(penalty, weight) for weight in _NGRAM_WEIGHTS for penalty in penalties[::2]]
-    system = native.native_system(job.system, "ctc", write_native(job.model, job.folder / native.FILE))
-    tried = {decoding: job.score(_decoded(system, *decoding)) for decoding in decodings}
+
+    def graph(penalty: float, weight: float | None, int8: bool) -> System:
+        path, in_graph = layers.FILE, penalty if weight is None else 0
+        (job.folder / path).write_bytes(student_graph(job.model, int8, in_graph))
+        system = replace(job.system, kind="ctc-candidates", engine="onnxruntime", path=path, files=[path])
+        return system if weight is None else _decoded(system, penalty, weight)
+
+    # In float32, so that the noise of rounding takes no part in the choice.
+    tried = {decoding: job.score(graph(*decoding, int8=False)) for decoding in decodings}
     # By BLEU alone, a search would leave out the words that it is unsure of, so there chrF counts too.
     penalty, weight = max(tried, key=lambda each: sum(tried[each]) if job.decoding.ngrams else tried[each][0])
-    graph = replace(
-        job.system, kind="ctc-candidates", engine="onnxruntime", path=layers.FILE, files=[layers.FILE]
+    system = native.native_system(job.system, "ctc", write_native(job.model, job.folder / native.FILE))
+    int8, _ = job.score(
+        replace(_decoded(system, penalty, weight), portable=graph(penalty, weight, int8=True))
     )
-    if weight is not None:
-        graph = _decoded(graph, penalty, weight)
-    in_graph = penalty if weight is None else 0
-    (job.folder / layers.FILE).write_bytes(student_graph(job.model, int8=False, blank_penalty=in_graph))
-    float32, _ = job.score(graph)
-    (job.folder / layers.FILE).write_bytes(student_graph(job.model, int8=True, blank_penalty=in_graph))
-    int8, _ = job.score(replace(_decoded(system, penalty, weight), portable=graph))
     return {
-        "dev_bleu": {"float32": float32, "int8": int8},
+        "dev_bleu": {"float32": tried[penalty, weight][0], "int8": int8},
         "blank_penalty": penalty,
         "ngram_weight": weight,
         "dev_bleu_by_blank_penalty": [[each, tried[each, at][0]] for each, at in tried if at == weight],
