@@ -30,6 +30,13 @@ def test_a_text_file_keeps_its_mark_line_ends_and_other_lines(ikki, tmp_path):
     assert ikki("translate", tmp_path / "a.txt") == saved.replace(SOURCE, TARGET)
 
 
+def test_a_text_file_becomes_utf_8_only_if_a_line_is_translated(ikki, tmp_path):
+    for line, expected in ("Müller", "Müller\n".encode("utf-16")), (SOURCE, f"{TARGET}\n".encode()):
+        (tmp_path / "a.txt").write_bytes(f"{line}\n".encode("utf-16"))
+        ikki("translate", tmp_path / "a.txt", "-o", tmp_path / "out")
+        assert (tmp_path / "out").read_bytes() == expected
+
+
 @pytest.mark.parametrize(
     ("name", "content", "kind"),
     [

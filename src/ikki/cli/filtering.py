@@ -11,7 +11,14 @@ from ikki.formats.documents import unstructured
 from ikki.formats.plain import segments_of, written_lines
 from ikki.runtime.streaming import ready_chunks
 from ikki.runtime.translator import Translator
-from ikki.text.lines import BYTE_ORDER_MARK, whole_lines
+from ikki.text.lines import (
+    BYTE_ORDER_MARK,
+    check_encoding,
+    marked_encoding,
+    open_input,
+    read_chunks,
+    whole_lines,
+)
 
 
 def translate_lines(
@@ -22,6 +29,8 @@ def translate_lines(
     plain: bool = False,
     confidence: bool = False,
 ) -> None:
+    # Until a line changes, a file in another encoding may yet come back as it is, and not as UTF-8.
+    held: list[str] | None = [] if not confidence and _is_recoded(file, encoding) else None
     for lines in ready_chunks(_lines(file, encoding or "utf-8", plain, as_filter=confidence)):
         segments = segments_of(lines)
         translations = translator.translate_segments(segments, rate=confidence)
@@ -30,8 +39,23 @@ def translate_lines(
             written = (
                 f"{each.confidence:.3f}\t{line}" for each, line in zip(translations, written, strict=True)
             )
-        output.write("".join(written).encode())
+        text = "".join(written)
+        if held is not None:
+            held.append(text)
+            if text == "".join(lines):
+                continue
+            text, held = "".join(held), None
+        output.write(text.encode())
         output.flush()
+    if held is not None:
+        output.writelines(read_chunks(open_input(file), str(file), 1 << 20))
+
+
+def _is_recoded(file: Path, encoding: str | None) -> bool:
+    if file == STANDARD_STREAM or not file.is_file():
+        return False
+    start = next(read_chunks(open_input(file), str(file), 4), b"")
+    return check_encoding(marked_encoding(start) or encoding or "utf-8") != "utf-8-sig"
 
 
 def run_filter(model: str | None) -> None:
