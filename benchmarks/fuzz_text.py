@@ -112,7 +112,10 @@ def fuzz(seconds: int) -> None:
             except IkkiError:
                 outcomes["refused"] += 1
                 continue
-            translate_document(form, written, job)  # what ikki writes, it reads
+            try:  # what ikki writes, it reads; but this model may write in the wrong script
+                translate_document(form, written, job)
+            except IkkiError as error:
+                assert "not in the script" in str(error), error
             if form in BILINGUAL:
                 try:
                     earlier = "earlier", mutated(written.decode(), draw).encode()

@@ -154,6 +154,10 @@ def test_a_half_filled_plural_is_left_alone_and_reported(translate_file, caplog)
     assert "line 6: only some plural forms" in caplog.text
 
 
+def test_a_label_is_replaced_whole(translate_file):
+    assert '"Language: de\\n"' in translate_file("po", po(("Dog", ""), language="\\No"))
+
+
 def test_translations_with_no_language_are_not_relabelled(translate_file):
     written = translate_file("po", po(("Dog", "Chien"), ("Cat", ""), language=""))
     assert '"Language: \\n"' in written and "cAT" in written

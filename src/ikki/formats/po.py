@@ -63,7 +63,7 @@ class _Catalogue:
         field, edits, added = self.header.fields["msgstr"], [], ""
         for key, value in values.items():
             # A value may go on in the next string.
-            pattern = re.compile(rf'(?i)(?:(?<=")|(?<=\\n)){key}:((?:[^\\"]|\\[^n]|"\s*"(?!\s*[\w-]+:))*)')
+            pattern = re.compile(rf'(?:(?<=")|(?<=\\n))(?i:{key}):((?:[^\\"]|\\[^n]|"\s*"(?!\s*[\w-]+:))*)')
             if found := pattern.search(self.text, field.start, field.end):
                 edits.append((*found.span(1), f" {value}"))
             else:
