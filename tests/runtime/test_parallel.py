@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from ikki import Translator
+from ikki import IkkiError, Translator
 from ikki.runtime.engine import by_length, in_order
 from ikki.runtime.parallel import SHARE, in_shares
 
@@ -28,6 +28,30 @@ def test_threads_change_no_line_confidence_or_warning(model, sources, raw, caplo
         )
     assert results[0] == results[1]
     assert results[0][1]
+
+
+def test_a_stream_keeps_its_order_and_gives_all_that_came_before_a_fault(model, sources):
+    translator = Translator(model, threads=2)
+    chunks = [
+        [[line] for line in (sources * 5)[n : n + size]] for n, size in enumerate([1, 300, 2, 200, 130])
+    ]
+    done = []
+    with pytest.raises(IkkiError, match="surrogate"):
+        done.extend(translator.translate_stream(iter([*chunks, [["\ud800"]], chunks[0]])))
+    assert len(chunks[1]) >= 2 * SHARE
+    assert done == [(chunk, translator.translate_segments(chunk)) for chunk in chunks]
+
+
+def test_a_pipe_is_still_answered_at_once_after_a_burst(model, sources):
+    command, pipe = (
+        [sys.executable, "-m", "ikki", "translate", "--model", model, "--threads=2"],
+        subprocess.PIPE,
+    )
+    translator = Translator(model)
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, encoding="utf-8") as process:
+        for lines in (sources * 10)[:600], sources[:1], sources[1:2]:
+            print(*lines, sep="\n", file=process.stdin, flush=True)
+            assert [process.stdout.readline()[:-1] for _ in lines] == translator.translate(lines)
 
 
 def test_a_fault_in_one_share_reaches_the_caller():

@@ -1,7 +1,9 @@
 """Plain text through `ikki translate`, line for line."""
 
 import sys
+from collections import deque
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -9,7 +11,7 @@ from typing import IO
 from ikki.cli.streams import STANDARD_STREAM, input_name, input_stream, refuse_overwriting, writing
 from ikki.formats.documents import unstructured
 from ikki.formats.plain import segments_of, written_lines
-from ikki.runtime.streaming import ready_chunks
+from ikki.runtime.streaming import read_ahead
 from ikki.runtime.translator import Translator
 from ikki.text.lines import (
     BYTE_ORDER_MARK,
@@ -19,6 +21,9 @@ from ikki.text.lines import (
     read_chunks,
     whole_lines,
 )
+from ikki.text.segments import Segment
+
+_CHUNK_LINES = 4_096
 
 
 def translate_lines(
@@ -31,22 +36,28 @@ def translate_lines(
 ) -> None:
     # Until a line changes, a file in another encoding may yet come back as it is, and not as UTF-8.
     held: list[str] | None = [] if not confidence and _is_recoded(file, encoding) else None
-    for lines in ready_chunks(_lines(file, encoding or "utf-8", plain, as_filter=confidence)):
-        segments = segments_of(lines)
-        translations = translator.translate_segments(segments, rate=confidence)
-        written = written_lines(lines, segments, translations)
-        if confidence:
-            written = (
-                f"{each.confidence:.3f}\t{line}" for each, line in zip(translations, written, strict=True)
-            )
-        text = "".join(written)
-        if held is not None:
-            held.append(text)
-            if text == "".join(lines):
-                continue
-            text, held = "".join(held), None
-        output.write(text.encode())
-        output.flush()
+    unwritten: deque[list[str]] = deque()
+
+    def chunks() -> Iterator[list[Segment]]:
+        for lines in read_ahead(_lines(file, encoding or "utf-8", plain, as_filter=confidence), _CHUNK_LINES):
+            unwritten.append(lines)
+            yield segments_of(lines)
+
+    with closing(translator.translate_stream(chunks(), rate=confidence)) as stream:
+        for segments, translations in stream:
+            lines = unwritten.popleft()
+            written = written_lines(lines, segments, translations)
+            if confidence:
+                rated = zip(translations, written, strict=True)
+                written = (f"{each.confidence:.3f}\t{line}" for each, line in rated)
+            text = "".join(written)
+            if held is not None:
+                held.append(text)
+                if text == "".join(lines):
+                    continue
+                text, held = "".join(held), None
+            output.write(text.encode())
+            output.flush()
     if held is not None:
         output.writelines(read_chunks(open_input(file), str(file), 1 << 20))
 

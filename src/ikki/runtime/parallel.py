@@ -1,26 +1,51 @@
 """Bulk work on several cores: one thread handles its text while the others' sentences are in the engine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from threading import Lock
 
 from ikki.runtime.engine import Ids, Rated, side_by_side
 from ikki.runtime.sentence import Model
+from ikki.runtime.streaming import read_ahead
 from ikki.text.segments import Segment, Translation
 
-SHARE = 64  # segments that a thread takes at a time
+SHARE = 64  # the fewest segments that a thread takes at a time
+_LARGEST_SHARE = 256
+
+Translate = Callable[[Sequence[Segment], Model], list[Translation]]
+Done = tuple[list[Segment], list[Translation]]
 
 
 def in_shares(
-    translate: Callable[[Sequence[Segment], Model], list[Translation]],
-    segments: Sequence[Segment],
-    model: Model,
-    threads: int,
+    translate: Translate, segments: Sequence[Segment], model: Model, threads: int
 ) -> list[Translation]:
-    """`model` works on the thread that calls it, without Python's lock.
+    """`model` works on the thread that calls it, without Python's lock."""
+    return side_by_side(_taking_turns(translate, model), _shares(segments, threads), threads)
 
-    Threads take turns at the text. SentencePiece gives up Python's lock at every call, so two threads that
-    tokenised at once would spend their time handing it to and fro.
-    """
+
+def streamed_in_shares(
+    translate: Translate, chunks: Iterator[list[Segment]], model: Model, threads: int
+) -> Generator[Done, None, None]:
+    """The same for each chunk. The threads go on to the next while the caller writes one out."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    work, pool = _taking_turns(translate, model), ThreadPoolExecutor(threads)
+    begun = ((chunk, [pool.submit(work, share) for share in _shares(chunk, threads)]) for chunk in chunks)
+    try:
+        for ready in read_ahead(begun, 1):
+            for chunk, futures in ready:
+                yield chunk, [translation for future in futures for translation in future.result()]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _shares(segments: Sequence[Segment], threads: int) -> list[Sequence[Segment]]:
+    """Several for each thread, so that none is left working alone for long."""
+    size = min(max(len(segments) // (8 * threads), SHARE), _LARGEST_SHARE)
+    return [segments[at : at + size] for at in range(0, len(segments), size)]
+
+
+def _taking_turns(translate: Translate, model: Model) -> Callable[[Sequence[Segment]], list[Translation]]:
+    """SentencePiece gives up Python's lock at every call, so threads that tokenised at once would thrash."""
     turn = Lock()
 
     def out_of_turn(sources: list[Ids]) -> Sequence[Rated]:
@@ -34,4 +59,4 @@ def in_shares(
         with turn:
             return translate(share, out_of_turn)
 
-    return side_by_side(work, [segments[at : at + SHARE] for at in range(0, len(segments), SHARE)], threads)
+    return work

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from queue import Queue
 from threading import Thread
+from typing import TypeVar
 
-_MAX_WAITING_LINES = 4_096
+Item = TypeVar("Item")
 
 
-def ready_chunks(lines: Iterator[str]) -> Iterator[list[str]]:
-    """Yield whatever lines have arrived: thousands from a file, one from a keyboard."""
-    waiting: Queue[str | Exception | None] = Queue(_MAX_WAITING_LINES)
+def read_ahead(items: Iterator[Item], most: int) -> Iterator[list[Item]]:
+    """Yield whatever has arrived, up to about `most`: thousands of lines from a file, one from a keyboard."""
+    waiting: Queue[Item | Exception | None] = Queue(most)
 
     def read() -> None:
         try:
-            for line in lines:
-                waiting.put(line)
+            for item in items:
+                waiting.put(item)
             waiting.put(None)
         except Exception as error:
             waiting.put(error)
@@ -23,7 +24,7 @@ def ready_chunks(lines: Iterator[str]) -> Iterator[list[str]]:
     while True:
         arrived = [waiting.get()]
         arrived += [waiting.get() for _ in range(waiting.qsize())]
-        if chunk := [line for line in arrived if isinstance(line, str)]:
+        if chunk := [item for item in arrived if item is not None and not isinstance(item, Exception)]:
             yield chunk
         if isinstance(arrived[-1], Exception):
             raise arrived[-1]

@@ -3,7 +3,8 @@
 import logging
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 
 from ikki.errors import IkkiError
@@ -11,7 +12,7 @@ from ikki.formats.plain import line_segment
 from ikki.runtime.engine import available_cores
 from ikki.runtime.manifest import STARTER, read_manifest
 from ikki.runtime.modes import Alone, Cascade, open_mode
-from ikki.runtime.parallel import SHARE, in_shares
+from ikki.runtime.parallel import SHARE, Done, in_shares, streamed_in_shares
 from ikki.runtime.raw_text import RawText
 from ikki.runtime.sentence import Model
 from ikki.runtime.whole_text import WholeText
@@ -75,6 +76,9 @@ class Translator:
             else WholeText(tokenizers[0], *languages, system.max_source_pieces, terms)
         )
         self._mode = open_mode(folder, manifest, mode, threads, beam, teacher_share, device)
+        self._threads, self._one_thread = threads, None
+        if isinstance(self._mode, Alone) and self._mode.is_native and threads > 1:
+            self._one_thread = self._mode._replace(threads=1)
         cascade = manifest.cascade if mode != "teacher" else None
         self.unsure_below = cascade.confidence_percentiles[_UNSURE_PERCENT] if cascade else _UNSURE_CONFIDENCE
 
@@ -89,18 +93,24 @@ class Translator:
 
     def translate_segments(self, segments: list[Segment], rate: bool = False) -> list[Translation]:
         """For ikki's own formats and server. Confidences are 1 unless `rate` asks for them."""
-        for segment in segments:
-            _check_text(as_text(segment))
-        mode = self._mode
-        if isinstance(mode, Alone) and mode.is_native and 1 < mode.threads <= len(segments) // SHARE:
-            model = _model(mode._replace(threads=1), rate)
-            translations = in_shares(self._text.translate, segments, model, mode.threads)
-        else:  # too few to share, or another engine, which needs large batches: its threads take those
-            translations = self._text.translate(segments, _model(mode, rate))
-        for segment, translation in zip(segments, translations, strict=True):
-            if translation.reasons:
-                logger.warning("review %s: %s", _excerpt(segment), "; ".join(translation.reasons))
-        return translations
+        _check_texts(segments)
+        if self._one_thread and len(segments) >= SHARE * self._threads:
+            model = _model(self._one_thread, rate)
+            return _reviewed(segments, in_shares(self._text.translate, segments, model, self._threads))
+        # Too few to share, or another engine, which needs large batches: its own threads take those.
+        return _reviewed(segments, self._text.translate(segments, _model(self._mode, rate)))
+
+    def translate_stream(
+        self, chunks: Iterator[list[Segment]], rate: bool = False
+    ) -> Generator[Done, None, None]:
+        """`translate_segments` for each chunk. It may read ahead, from another thread."""
+        for chunk in chunks:
+            yield chunk, self.translate_segments(chunk, rate)
+            if self._one_thread and len(chunk) >= SHARE * self._threads:  # this is bulk work
+                model, rest = _model(self._one_thread, rate), map(_check_texts, chunks)
+                with closing(streamed_in_shares(self._text.translate, rest, model, self._threads)) as stream:
+                    yield from ((segments, _reviewed(segments, done)) for segments, done in stream)
+                return
 
     def need_text_handling(self, purpose: str) -> None:
         if self._raw:
@@ -118,6 +128,19 @@ def _line_segments(lines: Iterable[str]) -> list[Segment]:
     if isinstance(lines, str):
         raise TypeError("translate takes a list of strings; put a single one in a list")
     return list(map(line_segment, lines))
+
+
+def _reviewed(segments: list[Segment], translations: list[Translation]) -> list[Translation]:
+    for segment, translation in zip(segments, translations, strict=True):
+        if translation.reasons:
+            logger.warning("review %s: %s", _excerpt(segment), "; ".join(translation.reasons))
+    return translations
+
+
+def _check_texts(segments: list[Segment]) -> list[Segment]:
+    for segment in segments:
+        _check_text(as_text(segment))
+    return segments
 
 
 def _check_text(text: str) -> None:
