@@ -75,6 +75,7 @@ def evaluate(
     ]
     language = _scoring_language(language, translators, texts[reference])
     sources = texts[source] if source else []
+    logging.getLogger("ikki.runtime.translator").setLevel(logging.ERROR)  # nobody reviews these lines
     systems = [
         (str(folder), translator.translate(sources))
         for folder, translator in zip(models, translators, strict=True)
