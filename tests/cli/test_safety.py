@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -104,10 +105,10 @@ def test_a_replaced_file_keeps_its_permissions_and_links(ikki, text, tmp_path, l
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGKILL"])
 def test_a_signal_leaves_no_partial_file(ikki, tmp_path, name):
     (tmp_path / "out").write_text("Old\n")
-    with ikki.start("translate", "-o", tmp_path / "out") as process:
-        process.stdin.write(
-            "{n, plural, other {猫}}が\n".encode()
-        )  # its warning shows that the work has begun
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+    with ikki.start("translate", "-o", tmp_path / "out", preexec_fn=heed_ctrl_c) as process:
+        # Its warning shows that the work has begun.
+        process.stdin.write("{n, plural, other {猫}}が\n".encode())
         process.stdin.flush()
         assert b"review" in process.stderr.readline()
         process.send_signal(getattr(signal, name))
