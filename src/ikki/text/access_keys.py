@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ikki.text.languages import base_language, is_cjk
+from ikki.text.normalising import HALF_WIDTH
 from ikki.text.segments import LETTER, Code, Kind, Origin, Segment, as_text, joined
 
 _MAX_LABEL = 120  # characters
@@ -16,7 +17,6 @@ _INSIDE = re.compile(
     r"""(?<![^\s"'(\[/-])(?P<before>[^\W\d_]{0,30}+)(?P<sign>[&~_])(?P<after>[^\W\d_]{1,30}+)"""
     r"""(?=$|[\s)\]"'…,!?/-]|[.:](?!\w))"""
 )
-_WIDE = str.maketrans({chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)})
 _LABEL_END = re.compile(r"(?:\.\.\.|…|[:：>]+)?\s*$")
 
 
@@ -35,7 +35,7 @@ def _is_key(found: re.Match[str], label: str) -> bool:
 
 def _taken_off(text: str, label: str, cased: bool) -> Segment | None:
     if found := _APPENDED.search(text):
-        key = f"({found[1]}{found[2]})".translate(_WIDE)
+        key = f"({found[1]}{found[2]})".translate(HALF_WIDTH)
         return [text[: found.start()], Code(key, Kind.ACCESS_KEY), text[found.end() :]]
     if cased and (found := next((each for each in _INSIDE.finditer(text) if _is_key(each, label)), None)):
         word = found["before"] + found["after"]
@@ -57,7 +57,7 @@ def split_label_end(text: str) -> tuple[str, str]:
     """The dots or the colon after a label say what it does, so they are copied."""
     found = _LABEL_END.search(text)
     assert found
-    return text[: found.start()], found[0].translate(_WIDE)
+    return text[: found.start()], found[0].translate(HALF_WIDTH)
 
 
 def _texts(segment: Segment) -> Iterator[tuple[int, str]]:

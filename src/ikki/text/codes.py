@@ -11,15 +11,12 @@ from ikki.text.figures import localise_figures
 from ikki.text.glossary import Glossary
 from ikki.text.inline import Found, find_syntax
 from ikki.text.languages import is_cjk
+from ikki.text.normalising import HALF_WIDTH
 from ikki.text.numbers import ascii_digits, find_numerals
 from ikki.text.ruby import without_ruby
 from ikki.text.segments import LETTER, STAND_IN, Code, Kind, Origin, Segment, joined
 from ikki.text.words import SPARED, TAKEN, Words
 
-# One character for one, so that places in the folded text are places in the text.
-_FOLDED = str.maketrans(
-    {"\u3000": " ", "￥": "¥"} | {chr(code + 0xFEE0): chr(code) for code in range(33, 127)}
-)
 _WIDE_RUN = re.compile("[！-～]+|[^！-～]+")
 _IN_TURN = re.compile(
     r"(?<![%\d])(?:%%)*%(?!\d+\$)[-+#'0]*(?:\d+|\*)?(?:\.(?:\d+|\*))?[A-Za-z@](?![A-Z]{2}|\w*%(?!\w))"
@@ -77,7 +74,7 @@ class CodeFinder:
         text, given = _flattened(segment)
         syntax = list(find_syntax(text, given))
         # A stand-in that is the user's own character is a symbol like any other.
-        folded = STAND_IN.sub("\ufffd", text).translate(_FOLDED)
+        folded = STAND_IN.sub("\ufffd", text).translate(HALF_WIDTH)
         taken = sorted([*given, *syntax], key=_start)
         rest = list(self._find_rest(text, folded, _hidden(folded, taken)))
         found = [*taken, *rest]

@@ -3,6 +3,10 @@
 import re
 import unicodedata
 
+# Full-width ASCII to ASCII, one character for one, so that each keeps its place.
+HALF_WIDTH = str.maketrans(
+    {"\u3000": " ", "￥": "¥"} | {chr(code + 0xFEE0): chr(code) for code in range(33, 127)}
+)
 # Superscripts, subscripts, fractions, and the signs that NFKC would spell with digits: 10⁶ is not 106.
 _VALUED = (
     "²³¹¼-¾\u2070-\u209c\u2150-\u215f\u2189\u2460-\u249b\u24ea\u3251-\u325f\u32b1-\u32cb\u3358-\u3370"
