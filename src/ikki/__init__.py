@@ -1,6 +1,7 @@
 """ikki: small, fast, offline translators."""
 
 import os
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ikki.errors import IkkiError
@@ -9,19 +10,19 @@ from ikki.errors import IkkiError
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
-__all__ = ["IkkiError", "Translator"]
+__all__ = ["IkkiError", "NearMatch", "Result", "Translator"]
 
 if TYPE_CHECKING:
     from ikki.runtime.translator import Translator
+    from ikki.text.segments import NearMatch, Result
 else:
+    _MODULES = {"NearMatch": "text.segments", "Result": "text.segments", "Translator": "runtime.translator"}
 
     def __getattr__(name):
-        """`Translator` is imported at its first use, so that each command decides what it loads."""
-        if name != "Translator":
+        """Each is imported at its first use, so that a command decides what it loads."""
+        if name not in _MODULES:
             raise AttributeError(f"module 'ikki' has no attribute {name!r}")
-        from ikki.runtime.translator import Translator
-
-        return Translator
+        return getattr(import_module(f"ikki.{_MODULES[name]}"), name)
 
     def __dir__():
-        return [*globals(), "Translator"]
+        return [*globals(), *_MODULES]

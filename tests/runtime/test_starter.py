@@ -38,3 +38,11 @@ def test_it_scores_what_its_card_says(real_data):
     assert bleu(Translator().translate(sources), references, "en") == pytest.approx(
         float(stated[1]), abs=0.15
     )
+
+
+@pytest.mark.parametrize("mode", ["student", "teacher"])
+def test_a_result_carries_all_that_is_known_of_a_line(mode):
+    translator, lines = Translator(mode=mode, threads=1), ["猫が好きです。", ""]
+    results = translator.translate_with_details(lines)
+    assert [result[:2] for result in results] == translator.translate_with_confidence(lines)
+    assert results[0][2:] == (mode, (), None)

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from ikki.runtime.raw_text import RawText
 from ikki.runtime.sentence import Model
 from ikki.runtime.whole_text import WholeText
 from ikki.text.lines import MAX_LINE_CHARACTERS
-from ikki.text.segments import Segment, Translation, as_text
+from ikki.text.segments import Result, Segment, Translation, as_text
 
 _MAX_BEAM = 64
 _MAX_THREADS = 1_024
@@ -76,7 +76,7 @@ class Translator:
             else WholeText(tokenizers[0], *languages, system.max_source_pieces, terms)
         )
         self._mode = open_mode(folder, manifest, mode, threads, beam, teacher_share, device)
-        self._threads, self._one_thread = threads, None
+        self._threads, self._one_thread, self._is_teacher = threads, None, mode == "teacher"
         if isinstance(self._mode, Alone) and self._mode.is_native and threads > 1:
             self._one_thread = self._mode._replace(threads=1)
         cascade = manifest.cascade if mode != "teacher" else None
@@ -91,14 +91,18 @@ class Translator:
         translations = self.translate_segments(_line_segments(lines), rate=True)
         return [(as_text(each.segment), each.confidence) for each in translations]
 
+    def translate_with_details(self, lines: Iterable[str]) -> list[Result]:
+        """The same translations, each with its confidence, origin, reasons for review and any near match."""
+        return [each.result() for each in self.translate_segments(_line_segments(lines), rate=True)]
+
     def translate_segments(self, segments: list[Segment], rate: bool = False) -> list[Translation]:
         """For ikki's own formats and server. Confidences are 1 unless `rate` asks for them."""
         _check_texts(segments)
         if self._one_thread and len(segments) >= SHARE * self._threads:
             model = _model(self._one_thread, rate)
-            return _reviewed(segments, in_shares(self._text.translate, segments, model, self._threads))
+            return _reviewed(segments, in_shares(self._translate, segments, model, self._threads))
         # Too few to share, or another engine, which needs large batches: its own threads take those.
-        return _reviewed(segments, self._text.translate(segments, _model(self._mode, rate)))
+        return _reviewed(segments, self._translate(segments, _model(self._mode, rate)))
 
     def translate_stream(
         self, chunks: Iterator[list[Segment]], rate: bool = False
@@ -108,9 +112,15 @@ class Translator:
             yield chunk, self.translate_segments(chunk, rate)
             if self._one_thread and len(chunk) >= SHARE * self._threads:  # this is bulk work
                 model, rest = _model(self._one_thread, rate), map(_check_texts, chunks)
-                with closing(streamed_in_shares(self._text.translate, rest, model, self._threads)) as stream:
+                with closing(streamed_in_shares(self._translate, rest, model, self._threads)) as stream:
                     yield from ((segments, _reviewed(segments, done)) for segments, done in stream)
                 return
+
+    def _translate(self, segments: Sequence[Segment], model: Model) -> list[Translation]:
+        translations = self._text.translate(segments, model)
+        for translation in translations if self._is_teacher else ():
+            translation.origin = "teacher"
+        return translations
 
     def need_text_handling(self, purpose: str) -> None:
         if self._raw:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
+from typing import Literal, NamedTuple
 
 
 class Kind(StrEnum):
@@ -42,10 +43,33 @@ STAND_IN = re.compile("[\ufdd0-\ufdef]")
 LETTER = re.compile(r"[^\W\d_]")
 
 
+Author = Literal["memory", "student", "teacher"]
+
+
+class NearMatch(NamedTuple):
+    """The memory's closest unit, for a reviewer to see. Its score runs from 70 to 99."""
+
+    source: str
+    target: str
+    score: int
+
+
+class Result(NamedTuple):
+    """A line's translation, with all that is known of it."""
+
+    text: str
+    confidence: float
+    origin: Author
+    reasons: tuple[str, ...]  # why a person should review it
+    near_match: NearMatch | None
+
+
 @dataclass(slots=True)
 class Translation:
     sentences: list[tuple[Segment, float]]  # each with its confidence. What lies between them has 1
     reasons: Sequence[str] = ()  # why a person should review it
+    origin: Author = "student"
+    near_match: NearMatch | None = None
 
     @property
     def segment(self) -> Segment:
@@ -54,6 +78,15 @@ class Translation:
     @property
     def confidence(self) -> float:
         return min([confidence for _, confidence in self.sentences], default=1.0)
+
+    @property
+    def is_finished(self) -> bool:
+        """A person's text from the memory, which needs no review."""
+        return self.origin == "memory" and not self.reasons
+
+    def result(self) -> Result:
+        reasons = tuple(map(str, self.reasons))
+        return Result(as_text(self.segment), self.confidence, self.origin, reasons, self.near_match)
 
 
 def as_text(segment: Iterable[str | Code]) -> str:
