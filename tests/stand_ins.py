@@ -49,8 +49,10 @@ def translate_line(whole_text):
 def translate_file(whole_text):
     """A document's translation by a stand-in model, as text."""
 
-    def run(form, content, encoding=None, source="en", target="de", earlier=None, **options):
-        job = Job("document", source, target, whole_text(source=source, target=target, **options))
+    def run(form, content, encoding=None, source="en", target="de", earlier=None, keys=None, **options):
+        job = Job(
+            "document", source, target, whole_text(source=source, target=target, **options), **keys or {}
+        )
         content = content if isinstance(content, bytes) else content.encode()
         return translate_document(
             form, content, job, encoding, earlier and ("out", earlier.encode())

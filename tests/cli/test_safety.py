@@ -41,7 +41,7 @@ def test_a_text_file_becomes_utf_8_only_if_a_line_is_translated(ikki, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "kind"),
     [
-        ("a.JSON", SOURCE, "JSON"),
+        ("a.JSON5", SOURCE, "JSON"),
         ("a.yml.gz", SOURCE, "YAML"),
         ("a", f'# Comment\nmsgid "{SOURCE}"\n', "PO"),
         ("a.docx", SOURCE, "Office"),
@@ -108,7 +108,7 @@ def test_a_signal_leaves_no_partial_file(ikki, tmp_path, name):
     heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
     with ikki.start("translate", "-o", tmp_path / "out", preexec_fn=heed_ctrl_c) as process:
         # Its warning shows that the work has begun.
-        process.stdin.write("{n, plural, other {猫}}が\n".encode())
+        process.stdin.write("{n, plural, other {猫}が\n".encode())
         process.stdin.flush()
         assert b"review" in process.stderr.readline()
         process.send_signal(getattr(signal, name))

@@ -128,13 +128,15 @@ def test_speakers_and_cues_keep_their_lines(translate_file, cue):
     assert written == head + cue.replace("One", "Six")
 
 
-def test_angulars_messages_and_branches_stay_whole(translate_file):
+def test_angulars_messages_and_branches_keep_their_syntax(translate_file):
     def written(source):
         unit = XLIFF_1.replace("One.|Two.", source)
         return inner(list(etree.fromstring(translate_file("xliff", unit).encode()).iter("{*}target"))[-1])
 
     message = '{VAR_PLURAL, plural, =1 {one dog} other {<x id="INTERPOLATION"/> dogs}}'
-    assert written(f"See {message}") == f"sEE {message}"
+    assert written(f"See {message}") == (
+        '{VAR_PLURAL, plural, =1 {sEE ONE DOG} one {sEE ONE DOG} other {sEE <x id="INTERPOLATION"/> DOGS}}'
+    )
     branches = '<x id="START_BLOCK_IF"/>{}<x id="CLOSE_BLOCK_IF"/><x id="START_BLOCK_ELSE"/>{}'
     assert written(branches.format("One", "Two")) == branches.format("oNE", "tWO")
 

@@ -137,11 +137,11 @@ def test_a_bilingual_file_gives_its_messages_as_monolingual_text(tmp_path, name,
     assert next(document_lines(path, "ja", "utf-8", is_source=False)) == "赤い本"
 
 
-def test_a_page_gives_its_prose_and_json_is_refused(tmp_path):
+def test_a_page_gives_its_prose_and_toml_is_refused(tmp_path):
     (tmp_path / "a.html").write_text("<script>go()</script><p>A <b>red</b><br>book</p>")
     assert list(document_lines(tmp_path / "a.html", "en", "utf-8", is_source=True)) == ["A red book"]
-    with pytest.raises(IkkiError, match=r"a\.json is JSON"):
-        document_lines(tmp_path / "a.json", "en", "utf-8", is_source=True)
+    with pytest.raises(IkkiError, match=r"a\.toml is an app"):
+        document_lines(tmp_path / "a.toml", "en", "utf-8", is_source=True)
 
 
 def test_text_that_a_tracked_change_deletes_does_not_count(tmp_path):

@@ -12,7 +12,7 @@ from stand_ins import hostile
 from ikki import Translator
 from ikki.formats.documents import document_format, translate_document
 from ikki.formats.job import Job
-from ikki.runtime.coded_text import APART, BRANCHES_COPIED, GUESSED, REORDERED
+from ikki.runtime.coded_text import APART, GUESSED, REORDERED
 from ikki.runtime.sentence import NOTHING_WRITTEN
 from ikki.text.check import Fault
 from ikki.text.segments import as_text
@@ -137,7 +137,6 @@ def test_brackets_come_through_with_what_they_hold(translate_line):
         ("Hello {name}", lambda _: "", "Hello {name}", NOTHING_WRITTEN),
         ("%s has %d", lambda _: f"{WORD_SLOTS[1]} of {WORD_SLOTS[0]}", "%s of %d", REORDERED),
         ("Take 2", lambda text: f"{text} of 3", "Take 2 of 3", Fault.NUMBERS),
-        ("See {n, plural, other {# dogs}}", str, "See {n, plural, other {# dogs}}", BRANCHES_COPIED),
     ],
 )
 def test_what_cannot_be_repaired_is_marked(whole_text, line, model, written, reason):

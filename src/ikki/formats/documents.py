@@ -1,7 +1,8 @@
 """The kinds of document that ikki translates and trains on, by the ending of their names.
 
 A format is a module with `translate(text, job)`. It may have `declared_encoding` and `declare_utf8` too, and
-one that holds two languages has `merge`, `pairs` and `texts`.
+one that holds two languages has `merge`, `entries`, `pairs` and `texts`. A keyed format, whose files hold one
+language each, has only a `Reader`.
 """
 
 import codecs
@@ -20,7 +21,9 @@ from ikki.text.lines import marked_encoding, open_input, plain_suffix, read_chun
 from ikki.text.segments import Kind, Segment, Translation, without_codes
 
 if TYPE_CHECKING:
+    from ikki.formats.entries import Entries, File
     from ikki.formats.job import Job
+    from ikki.formats.resource import Resource
 
 # Each names a module, which is loaded only for a file of its kind.
 FORMATS = {
@@ -29,13 +32,15 @@ FORMATS = {
     **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff"], "xliff"),
     ".tmx": "tmx",
     **dict.fromkeys([".html", ".htm", ".xhtml", ".shtml"], "html"),
+    **dict.fromkeys([".json", ".arb"], "json"),
 }
 BILINGUAL = "po", "xliff", "tmx"
+KEYED = ("json",)
 
 _UNSUPPORTED = {
     f".{suffix}": kind
     for kind, suffixes in {
-        "JSON": "json json5 jsonc jsonl ndjson arb xcstrings ipynb",
+        "JSON of a kind that ikki does not know": "json5 jsonc jsonl ndjson xcstrings ipynb",
         "YAML": "yaml yml",
         "Markdown": "md markdown mdx",
         "a CSV or TSV table": "csv tsv",
@@ -59,6 +64,7 @@ _FIRST_LINES = {
 _EARLY_LINES = {'msgid "': "a PO file", r"[\d:]{8},\d{3} --> ": "a subtitle file"}
 _EARLY_LINE_COUNT = 50
 _BILINGUAL_SIGNS = {"po": r'(?m)^msgid\s*"', "xliff": r"<(?:\w+:)?xliff\b", "tmx": r"<tmx\b"}
+_WIDE_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _XML_ROOT = re.compile(r"<(?![?!])(?:\w+:)?([\w-]+)")
 _PLAIN_ADVICE = "To translate its lines as they are, with no regard for its structure, add --plain"
 
@@ -94,7 +100,9 @@ def unstructured(lines: Iterator[str], name: str) -> Iterator[str]:
 def earlier_translation(path: Path, form: str | None) -> tuple[str, bytes] | None:
     """What the file that is about to be replaced holds, if that may be people's work."""
     held = document_format(path) or document_format(path.resolve())
-    if held not in BILINGUAL and (held or form not in BILINGUAL):
+    if form in KEYED and not held:
+        return None
+    if held not in BILINGUAL + KEYED and (held or form not in BILINGUAL):
         return None
     content = read_document(path)
     start = content[:100_000].decode(marked_encoding(content) or "latin-1", errors="ignore")
@@ -129,6 +137,67 @@ def _text(form: str, content: bytes, name: str, encoding: str | None) -> str:
         ) from None
 
 
+def _resource(
+    form: str, file: "File", language: str, encoding: str | None, like: "Resource | None" = None
+) -> "Resource":
+    name, content = file
+    return _module(form).Reader(with_line_feeds(_text(form, content, name, encoding)), name, language, like)
+
+
+def _target_resource(
+    form: str, file: "File", language: str, encoding: str | None, like: "Resource"
+) -> "Resource":
+    """What ikki writes is UTF-8, unless the format keeps its encoding."""
+    return _resource(form, file, language, encoding if like.keeps_encoding else None, like)
+
+
+def read_entries(
+    form: str,
+    source: "File",
+    target: "File | None" = None,
+    languages: tuple[str, str] = ("", ""),
+    encoding: str | None = None,
+) -> "Entries":
+    """Of a bilingual file, or of a keyed file with its translation. An empty language is not checked."""
+    if form not in KEYED:
+        text = with_line_feeds(_text(form, source[1], source[0], encoding))
+        return _module(form).entries(text, source[0], languages)
+    ours = _resource(form, source, languages[0], encoding)
+    has_text = target is not None and target[1].removeprefix(codecs.BOM_UTF8).strip()
+    theirs = _target_resource(form, target, languages[1], encoding, ours) if target and has_text else None
+    return _module("keyed").entries(ours, theirs)
+
+
+def _advised(error: IkkiError, earlier_name: str) -> IkkiError:
+    advice = "It may hold people's work, so it stays; name another file with -o"
+    return IkkiError(f"{error}. {advice}") if str(error).startswith(earlier_name) else error
+
+
+def _translate_keyed(
+    form: str, content: bytes, job: "Job", encoding: str | None, earlier: "File | None"
+) -> bytes:
+    """An earlier translation keeps its encoding, so that what is not edited keeps its bytes."""
+    base = source = _resource(form, (job.name, content), job.source, encoding)
+    if earlier and earlier[1].removeprefix(codecs.BOM_UTF8).strip():
+        try:
+            base, content = _target_resource(form, earlier, job.target, encoding, source), earlier[1]
+            translated = _module("keyed").update(source, base, job)
+        except IkkiError as error:
+            raise _advised(error, earlier[0]) from None
+    else:
+        translated = _module("keyed").translate(source, job)
+    if translated == base.text:
+        return content
+    if b"\r" in content and b"\n" not in content:
+        translated = translated.replace("\n", "\r")
+    if base is not source and (codec := _WIDE_MARKS.get(content[:2])):
+        return content[:2] + translated.encode(codec)
+    if base.keeps_encoding and encoding and not marked_encoding(content):
+        return base.encoded(translated, encoding)
+    mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
+    return mark + getattr(_module(form), "declare_utf8", str)(translated).encode()
+
+
 def translate_document(
     form: str,
     content: bytes,
@@ -137,6 +206,8 @@ def translate_document(
     earlier: tuple[str, bytes] | None = None,
 ) -> bytes:
     """The result is in UTF-8, unless nothing changes. `earlier` is a file whose translations must stay."""
+    if form in KEYED:
+        return _translate_keyed(form, content, job, encoding, earlier)
     module, text = _module(form), _text(form, content, job.name, encoding)
     newline = "\r" if form != "plain" and ends_lines_with_cr(text) else "\n"
     merged = text = text.replace(newline, "\n")
@@ -147,11 +218,7 @@ def translate_document(
             versions[old := with_line_feeds(_text(form, old_content, name, None))] = old_content
             merged = module.merge(text, old, job, name)
         except IkkiError as error:
-            if str(error).startswith(name):
-                raise IkkiError(
-                    f"{error}. It may hold people's work, so it stays; name another file with -o"
-                ) from None
-            raise
+            raise _advised(error, name) from None
     translated = module.translate(merged, job)
     if translated == text and not earlier:
         logger.info("%s has nothing to translate from %s, and is copied as it is", job.name, job.source)
@@ -172,6 +239,8 @@ def document_pairs(path: Path, languages: tuple[str, str], encoding: str) -> Ite
     """None for a table. A unit with no finished translation has an empty side."""
     if (form := document_format(path)) in BILINGUAL:
         return _module(form).pairs(path, languages, _asked(encoding))
+    if form in KEYED:
+        raise IkkiError(f"{path} holds one language; name it and its translation as `source` and `target`")
     if plain_suffix(path) not in (".csv", ".tsv"):
         refuse_structured(str(path), "Save its pairs as CSV, TSV, TMX, XLIFF or PO")
     return None
@@ -200,8 +269,5 @@ def document_lines(path: Path, tag: str, encoding: str, is_source: bool) -> Iter
             )
         return [Translation([(segment, 1.0)]) for segment in segments]
 
-    _module(form).translate(
-        with_line_feeds(_text(form, read_document(path), str(path), _asked(encoding))),
-        Job(str(path), tag, tag, record),
-    )
+    translate_document(form, read_document(path), Job(str(path), tag, tag, record), _asked(encoding))
     return iter(lines)

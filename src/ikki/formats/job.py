@@ -1,7 +1,7 @@
 """What every format is given to translate a document with."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -23,6 +23,11 @@ class Unit:
 
     segments: list[Segment]
     write: Callable[[list[Translation]], Iterable[Edit]]
+    key: str = ""  # this and the next three are as in its `Entry`, where the format has them
+    line: int = 0
+    context: str = ""
+    max_length: int | None = None
+    forms: tuple[str, ...] = ()  # the name of the target's form that each segment is for
 
 
 @dataclass(frozen=True)
@@ -31,12 +36,20 @@ class Job:
     source: str
     target: str
     translator: Callable[[list[Segment]], list[Translation]]
+    # Keys of an earlier translation:
+    redo: Container[str] = ()  # to translate anew
+    drop: Container[str] = ()  # to remove
+    outdated: Container[str] = ()  # to mark for review, where the format has such a mark
+
+    def translate_units(self, units: list[Unit]) -> list[Translation]:
+        """One for each of their segments."""
+        return self.translator([segment for unit in units for segment in unit.segments])
 
     def edits(self, units: Iterable[Unit]) -> list[Edit]:
         edits: list[Edit] = []
         unread = iter(units)
         while batch := list(islice(unread, _BATCH_UNITS)):
-            translations = iter(self.translator([segment for unit in batch for segment in unit.segments]))
+            translations = iter(self.translate_units(batch))
             for unit in batch:
                 edits += unit.write(list(islice(translations, len(unit.segments))))
         return edits
@@ -52,19 +65,27 @@ class Job:
         if declared and (translations or (same_language(declared, self.target) and names_script(declared))):
             holds = "holds translations into" if translations else "is for"
             raise IkkiError(f"{self.name} {holds} {declared}, and the model translates into {self.target}")
+        self.check_script(translations)
+        if translations:
+            logger.warning("%s has translations and names no target language, so it is given none", self.name)
+        return not translations
+
+    def check_script(self, translations: Sequence[str]) -> None:
         sample = translations[:_SAMPLED_TRANSLATIONS]
         if sum(map(len, sample)) > 20 and script_share(sample, self.target) < _LEAST_SCRIPT_SHARE:
             raise IkkiError(
                 f"{self.name} names no target language, and its translations are not in the script of "
                 f"{self.target}, which the model translates into"
             )
-        if translations:
-            logger.warning("%s has translations and names no target language, so it is given none", self.name)
-        return not translations
 
 
 def is_unchanged(source: Segment, translation: Translation) -> bool:
     return as_text(source) == as_text(translation.segment)
+
+
+def are_finished(translations: Iterable[Translation]) -> bool:
+    """Then they are written with no mark of a machine."""
+    return all(translation.is_finished for translation in translations)
 
 
 def review_note(translations: Iterable[Translation]) -> str | None:

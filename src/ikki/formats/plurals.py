@@ -10,6 +10,7 @@ from babel.core import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
 from ikki.text.languages import canonical_language, canonical_tag
+from ikki.text.plurals import NUMBERS
 
 _RULE = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=\s*([^;]+)")
 _COUNTS = range(200)  # every language's rule has shown all its cases for 1 by then
@@ -31,6 +32,10 @@ class PluralForms:
         """The form that translates the singular. One that serves other counts too needs every placeholder."""
         same_placeholders = all(singular.count(sign) == plural.count(sign) for sign in "%{")
         return self.form_of(1) if same_placeholders or not self._one_serves_others else None
+
+    def example(self, form: int) -> int | None:
+        """A number that takes the form."""
+        return next((int(n) for n in NUMBERS if n == int(n) and self.form_of(int(n)) == form), None)
 
     @property
     def plural_form(self) -> int:

@@ -8,25 +8,28 @@ from pathlib import Path
 
 from ikki.errors import IkkiError
 from ikki.formats.decoding import decode_document, read_document, with_line_feeds
+from ikki.formats.directives import JAVA, PRINTF, java_segment, with_literal_signs
+from ikki.formats.entries import Entries, Forms, length_limit
+from ikki.formats.entries import Entry as ListedEntry
 from ikki.formats.inline import markup
-from ikki.formats.job import Job, Unit, is_unchanged, review_note
+from ikki.formats.job import Job, Unit, are_finished, is_unchanged, review_note
 from ikki.formats.plurals import PluralForms, declared_forms, forms_of
 from ikki.formats.po_entries import Entry, read_entries, written_field
 from ikki.formats.splicing import Edit, line_ending, splice
 from ikki.text.languages import is_language, is_reversed, posix_locale
 from ikki.text.normalising import tidy_spaces
-from ikki.text.segments import Code, Kind, Origin, Segment, Translation, as_text, joined
+from ikki.text.plurals import with_counts, with_example
+from ikki.text.segments import Kind, Segment, Translation, as_text, joined
 
 _CHARSET = re.compile(
     rb'(?im)(?:^|\r)(?:msgstr)?[ \t]*"(?:[^"\n]*\\n)?Content-Type:[^"\n]*?charset=([\w.:-]+)'
 )
 # How each kind of format string spells a sign that means itself. The others are like printf.
-_PRINTF = {"%": "%%"}
 _LITERAL_SIGNS: dict[str, dict[str, str]] = {
     **{name: {"{": "{{", "}": "}}"} for name in ("python-brace", "csharp", "c++", "rust")},
     **{name: {"~": "~~"} for name in ("scheme", "lisp")},
     **{name: {} for name in ("qt", "qt-plural", "kde", "kde-kuit", "sh", "perl-brace", "ycp")},
-    "java": {"'": "''", "{": "'{'", "}": "'}'"},
+    "java": JAVA,
 }
 
 logger = logging.getLogger(__name__)
@@ -90,56 +93,96 @@ def _sources(entry: Entry, forms: PluralForms) -> dict[str, str]:
 def _literal_signs(entry: Entry) -> dict[str, str]:
     flags = (flag for flag in entry.flags if flag.endswith("-format") and not flag.startswith("no-"))
     names = (flag.removesuffix("-format").removeprefix("possible-") for flag in flags)
-    return {sign: spelt for name in names for sign, spelt in _LITERAL_SIGNS.get(name, _PRINTF).items()}
+    return {sign: spelt for name in names for sign, spelt in _LITERAL_SIGNS.get(name, PRINTF).items()}
 
 
 def _segment(text: str, signs: dict[str, str]) -> Segment:
     """With the directives that only the entry's flag shows to be such: C's `% d`, and Java's `'{'`."""
     if "'" in signs:
-        parts = re.split(r"('[{}][^']*+')", text)
-        return joined(
-            markup(part, Kind.MARK) if n % 2 else part.replace("''", "'") for n, part in enumerate(parts)
-        )
+        return java_segment(text)
     parts = re.split(r"((?<!%)% [diouxXeEfgGcs])", text) if "%" in signs else [text]
     return joined(
         markup(part, Kind.WORD, keeps_order=True) if n % 2 else part for n, part in enumerate(parts)
     )
 
 
-def _written(translation: Segment, signs: dict[str, str]) -> str:
-    """Only what is copied from the source is a directive. The model's text and the glossary's are escaped."""
+def _key(entry: Entry) -> str:
+    """As gettext's compiled catalogues have it."""
+    return "\x04".join(part for part in entry.key if part is not None)
 
-    def is_directive(part: str | Code) -> bool:
-        if isinstance(part, str) or part.origin is Origin.REWRITTEN:
-            return False
-        return "'" not in signs or "{" in part.text or "}" in part.text
 
-    table = str.maketrans(signs)
-    return "".join(as_text([part]).translate({} if is_directive(part) else table) for part in translation)
+def _max_length(entry: Entry) -> int | None:
+    return length_limit(" ".join([*entry.flags, *entry.comments]))
+
+
+def _segments(entry: Entry, forms: PluralForms, sources: dict[str, str]) -> list[Segment]:
+    """Each form of a plural has a number that takes it in view."""
+    signs = _literal_signs(entry)
+    if "msgid_plural" not in entry.fields:
+        return [_segment(entry.text("msgid"), signs)]
+    texts = filter(None, map(entry.text, ("msgid", "msgid_plural")))
+    counted = with_counts({text: _segment(text, signs) for text in texts})
+    segments = []
+    for form, text in enumerate(sources.values()):
+        number = forms.example(form)
+        if form == forms.form_of(1) and text != entry.text("msgid_plural"):
+            number = 1
+        segments.append(counted[text] if number is None else with_example(counted[text], number))
+    return segments
 
 
 def _unit(entry: Entry, forms: PluralForms, newline: str) -> Unit:
     sources, signs = _sources(entry, forms), _literal_signs(entry)
-    texts = list(dict.fromkeys(sources.values()))
-    segments: list[Segment] = [_segment(text, signs) for text in texts]
+    segments = _segments(entry, forms, sources)
 
     def write(translations: list[Translation]) -> Iterator[Edit]:
         assert entry.body is not None
         if reason := review_note(translations):
             yield entry.start, entry.start, f"# {reason}{newline}"
-        if entry.flags_place is None:
-            yield entry.body, entry.body, f"#, fuzzy{newline}"
-        elif "fuzzy" not in entry.flags:
-            yield entry.flags_place, entry.flags_place, " fuzzy,"
-        written = {
-            text: text if is_unchanged(segment, each) else _written(each.segment, signs)
-            for text, segment, each in zip(texts, segments, translations, strict=True)
-        }
-        fields = (written_field(keyword, written[text], newline) for keyword, text in sources.items())
+        if "fuzzy" not in entry.flags and not are_finished(translations):
+            if entry.flags_place is None:
+                yield entry.body, entry.body, f"#, fuzzy{newline}"
+            else:
+                yield entry.flags_place, entry.flags_place, " fuzzy,"
+        written = [
+            text if is_unchanged(segment, each) else as_text(with_literal_signs(each.segment, signs))
+            for text, segment, each in zip(sources.values(), segments, translations, strict=True)
+        ]
+        fields = (
+            written_field(keyword, text, newline) for keyword, text in zip(sources, written, strict=True)
+        )
         targets = list(entry.targets.values())
         yield targets[0].start, targets[-1].end, newline.join(fields)
 
-    return Unit(segments, write)
+    names = tuple(keyword[7:-1] for keyword in sources)
+    return Unit(segments, write, _key(entry), entry.line, entry.text("msgctxt"), _max_length(entry), names)
+
+
+def entries(text: str, name: str, _languages: tuple[str, str]) -> Entries:
+    catalogue, found = _Catalogue(text, name), []
+    for entry in catalogue.entries:
+        signs = _literal_signs(entry)
+        keywords = (
+            {"one": "msgid", "other": "msgid_plural"} if "msgid_plural" in entry.fields else {"": "msgid"}
+        )
+        sources: Forms = {form: _segment(entry.text(keyword), signs) for form, keyword in keywords.items()}
+        targets = {
+            key[7:-1]: _segment(each.value, signs) for key, each in entry.targets.items() if each.value
+        }
+        found.append(
+            ListedEntry(
+                _key(entry),
+                entry.line,
+                sources,
+                targets,
+                entry.line,
+                entry.text("msgctxt"),
+                " ".join(entry.comments),
+                _max_length(entry),
+                finished="fuzzy" not in entry.flags and len(targets) == len(entry.targets),
+            )
+        )
+    return Entries(found, (catalogue.metadata.get("x-source-language", ""), catalogue.language))
 
 
 def translate(text: str, job: Job) -> str:
@@ -235,6 +278,12 @@ def _read(path: Path, encoding: str | None) -> _Catalogue:
 
 
 def _finished_pairs(catalogue: _Catalogue, language: str) -> Iterator[tuple[str, str]]:
+    return (
+        (tidy_spaces(source), tidy_spaces(target)) for _, source, target in _finished(catalogue, language)
+    )
+
+
+def _finished(catalogue: _Catalogue, language: str) -> Iterator[tuple[Entry, str, str]]:
     forms = declared_forms(catalogue.metadata.get("plural-forms", "")) or forms_of(language)
     for entry in catalogue.entries:
         singular, plural = entry.text("msgid"), entry.text("msgid_plural")
@@ -246,7 +295,7 @@ def _finished_pairs(catalogue: _Catalogue, language: str) -> Iterator[tuple[str,
             }
         finished = "fuzzy" not in entry.flags and len(entry.translations) >= (forms.count if plural else 1)
         for source, keyword in found.items():
-            yield tidy_spaces(source), tidy_spaces(entry.text(keyword)) if finished else ""
+            yield entry, source, entry.text(keyword) if finished else ""
 
 
 def pairs(path: Path, languages: tuple[str, str], encoding: str | None) -> Iterator[tuple[str, str]]:
@@ -254,6 +303,16 @@ def pairs(path: Path, languages: tuple[str, str], encoding: str | None) -> Itera
     reverse = is_reversed([None, catalogue.language], languages, str(path))
     found = _finished_pairs(catalogue, languages[not reverse])
     return ((target, source) if reverse else (source, target) for source, target in found)
+
+
+def segment_pairs(
+    path: Path, languages: tuple[str, str], encoding: str | None
+) -> Iterator[tuple[Segment, Segment]]:
+    catalogue = _read(path, encoding)
+    reverse = is_reversed([None, catalogue.language], languages, str(path))
+    for entry, *sides in _finished(catalogue, languages[not reverse]):
+        source, target = (_segment(side, _literal_signs(entry)) for side in sides)
+        yield (target, source) if reverse else (source, target)
 
 
 def texts(path: Path, tag: str, encoding: str | None, is_source: bool) -> Iterator[str]:

@@ -48,6 +48,7 @@ class Entry:
     fields: dict[str, Field] = field(default_factory=dict)
     flags: list[str] = field(default_factory=list)
     flags_place: int | None = None  # just after `#,`, if it has such a line
+    comments: list[str] = field(default_factory=list)  # those that come from the program's source
     body: int | None = None  # where a line of flags goes: before `#|` and the keywords
 
     def text(self, keyword: str) -> str:
@@ -111,6 +112,8 @@ def read_entries(text: str, name: str) -> Iterator[Entry]:
         if (line["comment"] or "").startswith("#,"):
             entry.flags += (flag.strip() for flag in line["comment"][2:].split(","))
             entry.flags_place = line.start("comment") + 2
+        elif (line["comment"] or "").startswith("#."):
+            entry.comments.append(line["comment"][2:].strip())
         if keyword:
             entry.obsolete = entry.obsolete or bool(line["obsolete"])
             current = entry.fields[keyword] = Field(*line.span("keyword"))

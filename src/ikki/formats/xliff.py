@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ikki.errors import IkkiError
+from ikki.formats.decoding import decode_document, read_document
+from ikki.formats.entries import Entries
 from ikki.formats.job import Job, Unit
 from ikki.formats.merging import match_units, with_namespaces
 from ikki.formats.splicing import Edit, splice
@@ -21,8 +23,18 @@ from ikki.formats.xml import (
 )
 from ikki.formats.xml_inline import fingerprint, plain_text
 from ikki.text.languages import is_language, is_reversed
+from ikki.text.segments import Segment
 
-__all__ = ["declare_utf8", "declared_encoding", "merge", "pairs", "texts", "translate"]
+__all__ = [
+    "declare_utf8",
+    "declared_encoding",
+    "entries",
+    "merge",
+    "pairs",
+    "segment_pairs",
+    "texts",
+    "translate",
+]
 
 _SAMPLED_TRANSLATIONS = 200
 
@@ -59,6 +71,15 @@ def translate(text: str, job: Job) -> str:
                 yield filled
 
     return splice(text, [*job.edits(units()), *labels])
+
+
+def entries(text: str, name: str, _languages: tuple[str, str]) -> Entries:
+    document, languages, found = Document(text, name), ("", ""), []
+    for unit in _units(document):
+        languages = languages[0] or unit.languages[0], languages[1] or unit.languages[1]
+        if unit.parts and not unit.is_locked:
+            found.append(unit.entry(document))
+    return Entries(found, languages)
 
 
 def _file_key(node: Node) -> str:
@@ -167,6 +188,19 @@ def _parts(path: Path) -> Iterator[tuple[tuple[str, str], str, str]]:
 def pairs(path: Path, languages: tuple[str, str], _encoding: str | None) -> Iterator[tuple[str, str]]:
     for declared, source, target in _parts(path):
         yield (target, source) if is_reversed(declared, languages, str(path)) else (source, target)
+
+
+def segment_pairs(
+    path: Path, languages: tuple[str, str], _encoding: str | None
+) -> Iterator[tuple[Segment, Segment]]:
+    content = read_document(path)
+    document = Document(decode_document(content, str(path), declared_encoding(content)), str(path))
+    for unit in _units(document):
+        entry, reverse = unit.entry(document), is_reversed(unit.languages, languages, str(path))
+        for part, (form, source) in zip(unit.parts, entry.forms.items(), strict=True):
+            counts = unit.node.inherited("translate") != "no" and unit.is_finished(part)
+            target = entry.target_forms.get(form, []) if counts else []
+            yield (target, source) if reverse else (source, target)
 
 
 def texts(path: Path, tag: str, _encoding: str | None, _is_source: bool) -> Iterator[str]:

@@ -3,13 +3,15 @@
 import logging
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 
+from ikki.formats.entries import Entry, Forms, length_limit
 from ikki.formats.inline import unwrapped
-from ikki.formats.job import Unit, review_note
+from ikki.formats.job import Unit, are_finished, review_note
 from ikki.formats.splicing import Edit, splice
 from ikki.formats.xml import Document, Node, element
 from ikki.formats.xml_inline import InlineReader, fingerprint, is_blank, plain_text, written_like
@@ -53,6 +55,7 @@ class XliffUnit(ABC):
     def __init__(self, node: Node) -> None:
         self.node = node
         self.file = next((each for each in node.ancestry() if each.name == "file"), node)
+        self.key = node.get("resname") or node.get("name") or node.get("id")  # `xliff_units` makes it unique
         self.parts = [part for part in self._parts() if not is_blank(part.source)]
 
     @property
@@ -95,6 +98,47 @@ class XliffUnit(ABC):
     @property
     def notes(self) -> list[Node]:
         return (self.node.find("notes") or self.node).find_all("note")
+
+    @property
+    def _context(self) -> str:
+        return self.node.get("resname") or self.node.get("name")
+
+    @property
+    def _max_length(self) -> int | None:
+        """In XLIFF 1.2, a width is in pixels unless its unit says otherwise."""
+        width = self.node.inherited("maxwidth") if self.node.inherited("size-unit") == "char" else ""
+        found = re.fullmatch(r"(?:\d+,)?(\d{1,6})", width or self.node.get("slr:sizeRestriction"))
+        return int(found[1]) if found else length_limit(" ".join(map(plain_text, self.notes)))
+
+    def _form(self, part: Part) -> str:
+        return f"#{index + 1}" if (index := self._places[part.source]) else ""
+
+    @cached_property
+    def _places(self) -> dict[Node, int]:
+        return {part.source: index for index, part in enumerate(self.parts)}
+
+    def _unit(
+        self, parts: list[Part], segments: list[Segment], write: Callable[[list[Translation]], Iterable[Edit]]
+    ) -> Unit:
+        forms = tuple(map(self._form, parts))
+        return Unit(segments, write, self.key, self.node.line, self._context, self._max_length, forms)
+
+    def entry(self, document: Document) -> Entry:
+        readers = [InlineReader(document, language or "und") for language in self.languages]
+        sources: Forms = {self._form(part): _segment(readers[0], part.source) for part in self.parts}
+        done = [part for part in self.parts if part.is_translated]
+        targets = {self._form(part): _segment(readers[1], part.target) for part in done if part.target}
+        return Entry(
+            self.key,
+            self.node.line,
+            sources,
+            targets,
+            next((part.target.line for part in done if part.target), None),
+            self._context,
+            " ".join(map(plain_text, self.notes)),
+            self._max_length,
+            finished=len(done) == len(self.parts) and all(map(self.is_finished, done)),
+        )
 
 
 def _segment(reader: InlineReader, source: Node) -> Segment:
@@ -200,13 +244,13 @@ class Xliff1Unit(XliffUnit):
                 written_like(document, p.source, t.segment) for p, t in zip(parts, translations, strict=True)
             ]
             yield from self._for_review(document)
-            yield from self._target_edits(document, dict(zip(parts, written, strict=True)), target)
-            yield from (
-                document.set_attributes(p.state, {"conf": "Draft", "origin": "mt"}) for p in parts if p.state
-            )
+            finished = are_finished(translations)
+            yield from self._target_edits(document, dict(zip(parts, written, strict=True)), target, finished)
+            marks = {"conf": "Translated", "origin": "tm"} if finished else {"conf": "Draft", "origin": "mt"}
+            yield from (document.set_attributes(part.state, marks) for part in parts if part.state)
             yield from self.noted(document, _notes(self.node, review_note(translations)))
 
-        return Unit([_segment(InlineReader(document, source), part.source) for part in parts], write)
+        return self._unit(parts, [_segment(InlineReader(document, source), p.source) for p in parts], write)
 
     def noted(self, document: Document, notes: list[str]) -> list[Edit]:
         return [document.insert_after(self._target or self._last_source, note) for note in notes]
@@ -215,9 +259,13 @@ class Xliff1Unit(XliffUnit):
     def _last_source(self) -> Node:
         return self._segmented or self._source or self.node
 
-    def _target_edits(self, document: Document, written: dict[Part, str], language: str) -> Iterator[Edit]:
+    def _target_edits(
+        self, document: Document, written: dict[Part, str], language: str, finished: bool
+    ) -> Iterator[Edit]:
         # A target that holds a person's segments too is not the machine's.
         marks = {"state": _MACHINE_MARKS["state"]} if self.is_translated else dict(_MACHINE_MARKS)
+        if finished and not self.is_translated:
+            marks = {"state": "translated"}
         marks |= _language_of(self._target or self._source, language)
         if self._segmented and self.parts[0].source is not self._source:
             if self._target and all(part.target for part in written):
@@ -292,14 +340,15 @@ class Xliff2Unit(XliffUnit):
             for part, translation in zip(parts, translations, strict=True):
                 assert part.state
                 content = written_like(document, part.source, translation.segment)
-                yield document.set_attributes(part.state, {"state": "translated", "subState": _MACHINE_MADE})
+                detail = {} if translation.is_finished else {"subState": _MACHINE_MADE}
+                yield document.set_attributes(part.state, {"state": "translated"} | detail)
                 if part.target:
                     yield document.set_content(part.target, content, _language_of(part.target, target))
                 else:
                     new = element(self.node.sibling_tag("target"), content, _space_of(part.source))
                     yield document.insert_after(part.source, new)
 
-        return Unit([segments[part.source] for part in parts], write) if parts else None
+        return self._unit(parts, [segments[part.source] for part in parts], write) if parts else None
 
     def noted(self, document: Document, notes: list[str]) -> list[Edit]:
         if not notes:
@@ -323,4 +372,9 @@ class Xliff2Unit(XliffUnit):
 
 def xliff_units(nodes: Iterable[Node]) -> Iterator[XliffUnit]:
     kinds = dict(zip(UNIT_NAMES, (Xliff1Unit, Xliff2Unit), strict=True))
-    return (kinds[node.name](node) for node in nodes if node.name in kinds)
+    seen: Counter[str] = Counter()
+    for unit in (kinds[node.name](node) for node in nodes if node.name in kinds):
+        seen[key := unit.key] += 1
+        if seen[key] > 1:  # another <file> has it too
+            unit.key = f"{key} ({seen[key]})"
+        yield unit

@@ -35,6 +35,7 @@ class Node:
     closing: int = 0  # where its end tag starts
     children: "list[Node | str]" = field(default_factory=list)
     written: str = ""  # of a node that is no element
+    line: int = 0
 
     @property
     def name(self) -> str:
@@ -120,6 +121,7 @@ class _Parser:
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         node = Node(tag, attributes, self._open[-1] if self._open else None, self._place())
+        node.line = self._expat.CurrentLineNumber
         if not self._open and node.name != self._root:
             self._refuse(f"is not {self._root.upper()}: its outermost element is not <{self._root}>")
         if len(self._open) == MAX_DEPTH:

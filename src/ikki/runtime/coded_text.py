@@ -15,7 +15,7 @@ from ikki.text.check import Fault, faults
 from ikki.text.codes import CodeFinder
 from ikki.text.glossary import Glossary
 from ikki.text.grouping import Aside, Group, asides_in, grouped
-from ikki.text.inline import ICU_MESSAGE
+from ikki.text.icu_rewriting import translate_messages
 from ikki.text.languages import is_cjk
 from ikki.text.normalising import normalise, tidy_spaces
 from ikki.text.repair import in_order, place_pairs, read_slots, with_lost_codes
@@ -32,7 +32,6 @@ from ikki.text.segments import (
     joined,
     margins,
     partners,
-    without_codes,
 )
 from ikki.text.sentences import sentence_gap
 from ikki.text.slots import SLOT
@@ -42,7 +41,6 @@ from ikki.text.spacing import space_codes, tight_sides
 GUESSED = "the model lost a code, whose place is a guess"
 REORDERED = "placeholders are put back in the source's order, which may not suit the words"
 APART = "the model could not place its tags, so what they hold is translated apart"
-BRANCHES_COPIED = "the branches of its plural or select message are left untranslated"
 
 _MAX_DEPTH = 4  # of asides within asides. Deeper pairs cut the text, as boundaries do
 _PAIR_FAULTS = {Fault.CODES, Fault.NESTING, Fault.EMPTY}
@@ -69,20 +67,22 @@ class CodedText:
         self._finder = CodeFinder(self._source, self._target, glossary)
 
     def translate(self, segments: list[Segment], model: Model) -> list[Translation]:
+        languages = self._source, self._target
+        return translate_messages(segments, languages, lambda sentences: self._translate(sentences, model))
+
+    def _translate(self, segments: list[Segment], model: Model) -> list[Translation]:
         cut = [list(self._cut(segment)) for segment in segments]
         stretches = [part for parts in cut for part in parts if isinstance(part, _Stretch)]
         translations = self._translate_stretches([stretch.source for stretch in stretches], model, depth=0)
         for stretch, translation in zip(stretches, translations, strict=True):
             stretch.translation = self._finished(stretch, translation)
         results = []
-        for segment, parts in zip(segments, cut, strict=True):
+        for parts in cut:
             done = [
                 part.translation if isinstance(part, _Stretch) else Translation([(part, 1.0)])
                 for part in parts
             ]
             reasons = [why for each in done for why in each.reasons]
-            if ICU_MESSAGE.search(without_codes(segment)) and self._finder.may_change(segment):
-                reasons.append(BRANCHES_COPIED)
             results.append(
                 Translation([s for each in done for s in each.sentences], tuple(dict.fromkeys(reasons)))
             )

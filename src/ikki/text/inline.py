@@ -12,12 +12,11 @@ from typing import Any
 
 import regex
 
+from ikki.text.icu import ARGUMENT
 from ikki.text.segments import Code, Kind
 from ikki.text.templates import TEMPLATE, has_blocks, is_logic
 
 Found = tuple[int, int, Code]  # a code, with the range of the text that it takes
-
-ICU_MESSAGE = re.compile(r"\{\s*+\w++\s*+,\s*+(?:plural|select|selectordinal)\s*+,")
 
 _URL_LETTER = r"[\p{Latin}\p{Cyrillic}0-9/\#=&%@$+~_\-]"
 _JAPANESE = r"[\p{Han}\p{Katakana}\p{Hiragana}ー]"
@@ -264,7 +263,7 @@ class _Scanner:
 
 def _icu_messages(text: str) -> Iterator[tuple[int, int]]:
     done = 0
-    while found := ICU_MESSAGE.search(text, done):
+    while found := ARGUMENT.search(text, done):
         depth, done = 0, len(text)
         for brace in re.compile("[{}]").finditer(text, found.start()):
             if not (depth := depth + (1 if brace[0] == "{" else -1)):
@@ -276,7 +275,7 @@ def _icu_messages(text: str) -> Iterator[tuple[int, int]]:
 def find_syntax(text: str, given: list[Found]) -> Iterator[Found]:
     """In order. `text` has a stand-in for each of the codes that the file format has `given`."""
     scanner, done, copied_until = _Scanner(text), 0, 0
-    # An ICU message is copied whole, though the format's codes may cut it into pieces.
+    # An ICU message that could not be parsed is copied whole, though codes may cut it into pieces.
     messages = [(start, end, None) for start, end in _icu_messages(text)] if "{" in text else []
     for start, end, code in sorted([*given, *messages, (len(text), len(text), None)], key=lambda at: at[0]):
         if done < copied_until:
