@@ -26,6 +26,7 @@ class Entry:
     finished: bool = False  # it has a translation, which the file does not mark as a draft
     is_ordinal: bool = False
     zero_is_exact: bool = False  # a `zero` form serves 0 in any language, as in Rails
+    form_count: int | None = None  # where the file declares how many forms a plural has
 
 
 @dataclass(frozen=True)

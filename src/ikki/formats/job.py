@@ -40,6 +40,7 @@ class Job:
     redo: Container[str] = ()  # to translate anew
     drop: Container[str] = ()  # to remove
     outdated: Container[str] = ()  # to mark for review, where the format has such a mark
+    edited: Container[str] = ()  # not as ikki wrote them, whatever their marks say
 
     def translate_units(self, units: list[Unit]) -> list[Translation]:
         """One for each of their segments."""

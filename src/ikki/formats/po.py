@@ -160,6 +160,7 @@ def _unit(entry: Entry, forms: PluralForms, newline: str) -> Unit:
 
 def entries(text: str, name: str, _languages: tuple[str, str]) -> Entries:
     catalogue, found = _Catalogue(text, name), []
+    declared = declared_forms(catalogue.metadata.get("plural-forms", ""))
     for entry in catalogue.entries:
         signs = _literal_signs(entry)
         keywords = (
@@ -180,6 +181,7 @@ def entries(text: str, name: str, _languages: tuple[str, str]) -> Entries:
                 " ".join(entry.comments),
                 _max_length(entry),
                 finished="fuzzy" not in entry.flags and len(targets) == len(entry.targets),
+                form_count=declared.count if declared else len(entry.targets),
             )
         )
     return Entries(found, (catalogue.metadata.get("x-source-language", ""), catalogue.language))

@@ -58,6 +58,11 @@ class Table:
             cells = dict(enumerate(row))
             yield cells.get(source, ""), cells.get(target, "")
 
+    def has_header(self) -> bool:
+        """Whether one of its first rows names the two columns."""
+        rows = islice(self._rows(self._find_separator(), quoted=True), 5)
+        return any(self._named_columns(row) for row in rows)
+
     @property
     def _header_advice(self) -> str:
         return "add a first row that names two columns {} and {}".format(*self.languages)

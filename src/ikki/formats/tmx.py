@@ -22,19 +22,19 @@ def _units(nodes: Iterable[Node]) -> Iterator[Node]:
     return (node for node in nodes if node.name == "tu")
 
 
-def _language(variant: Node) -> str:
+def language_of(variant: Node) -> str:
     return variant.get("xml:lang") or variant.get("lang")  # TMX 1.1 has the second
 
 
 def _codes(units: Iterable[Node]) -> set[str]:
-    return {_language(variant) for unit in units for variant in unit.find_all("tuv")}
+    return {language_of(variant) for unit in units for variant in unit.find_all("tuv")}
 
 
 def _variant(unit: Node, codes: list[str]) -> Node | None:
     """The closest that has text or, if none has, the closest."""
-    found = [variant for variant in unit.find_all("tuv") if _language(variant) in codes]
+    found = [variant for variant in unit.find_all("tuv") if language_of(variant) in codes]
     return min(
-        found, key=lambda each: (is_blank(each.find("seg")), codes.index(_language(each))), default=None
+        found, key=lambda each: (is_blank(each.find("seg")), codes.index(language_of(each))), default=None
     )
 
 
@@ -43,10 +43,15 @@ def _segment(variant: Node | None) -> Node | None:
     return None if is_blank(segment) else segment
 
 
-def _is_machine_made(variant: Node) -> bool:
+def is_machine_made(variant: Node) -> bool:
     """By its last author or, if it names none, by its unit's."""
     authors = (node.get(name) for node in variant.ancestry() for name in ("changeid", "creationid"))
     return next(filter(None, authors), "").upper().startswith(_MACHINE)
+
+
+def unit_key(unit: Node, source: Node) -> str:
+    """A unit need have no id, and two may share one."""
+    return " ".join(filter(None, [unit.get("tuid"), plain_text(source.find("seg"))]))
 
 
 def _unit(document: Document, source: Node, target: Node | None, job: Job) -> Unit:
@@ -57,8 +62,9 @@ def _unit(document: Document, source: Node, target: Node | None, job: Job) -> Un
         content, reason = written_like(document, text, translations[0].segment), review_note(translations)
         note = element(text.sibling_tag("note"), escape(reason, quote=False), {}) if reason else ""
         authors = {name: _MACHINE for name in ("creationid", "changeid") if target and target.get(name)}
+        authors = {} if translations[0].is_finished else authors | {"creationid": _MACHINE}
         if target and (blank := target.find("seg")):
-            yield document.set_attributes(target, authors | {"creationid": _MACHINE})
+            yield document.set_attributes(target, authors)
             yield from [document.insert_before(blank, note)] if note else []
             yield document.set_content(blank, content, {})
             return
@@ -66,14 +72,14 @@ def _unit(document: Document, source: Node, target: Node | None, job: Job) -> Un
         children = "".join(inner + child for child in (note, element(text.tag, content, {})) if child)
         children += outer if inner else ""
         if target:
-            yield document.set_content(
-                target, document.content(target) + children, authors | {"creationid": _MACHINE}
-            )
+            yield document.set_content(target, document.content(target) + children, authors)
         else:
-            label = {"xml:lang" if source.get("xml:lang") else "lang": job.target, "creationid": _MACHINE}
+            label = {"xml:lang" if source.get("xml:lang") else "lang": job.target} | authors
             yield document.insert_after(source, element(source.tag, children, label))
 
-    return Unit([InlineReader(document, job.source).segment(text)], write)
+    unit = source.parent or source
+    segment = InlineReader(document, job.source).segment(text)
+    return Unit([segment], write, unit_key(unit, source), source.line, unit.get("tuid"))
 
 
 def translate(text: str, job: Job) -> str:
@@ -107,14 +113,16 @@ def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
     matches = match_units(new, old, lambda unit: (unit.get("tuid"), source_of(unit)), source_of)
     edits = [with_namespaces(document, nodes[-1], old)]
     for unit, kept in ((new[index], old[found]) for index, found in matches.items()):
-        have = {_language(variant).lower(): variant for variant in kept.find_all("tuv")}
+        have = {language_of(variant).lower(): variant for variant in kept.find_all("tuv")}
         added = [old_document.set_attributes(kept, {"tuid": unit.get("tuid")} if unit.get("tuid") else {})]
+        source = _variant(kept, sources)
+        is_edited = source is not None and unit_key(kept, source) in job.edited
         for variant in filter(_segment, unit.find_all("tuv")):
-            if (own := have.get(_language(variant).lower())) is None:
+            if (own := have.get(language_of(variant).lower())) is None:
                 added.append(
                     old_document.append(kept, document.indentation(variant) + document.whole(variant))
                 )
-            elif not _segment(own) or (_is_machine_made(own) and not _is_machine_made(variant)):
+            elif not _segment(own) or (is_machine_made(own) and not (is_edited or is_machine_made(variant))):
                 added.append((own.start, old_document.end(own), document.whole(variant)))
         edits.append(
             (unit.start, document.end(unit), splice(earlier, added, kept.start, old_document.end(kept)))
@@ -146,7 +154,7 @@ def _chosen(codes: Collection[str], tag: str, path: Path) -> list[str]:
 
 def _human_text(unit: Node, codes: list[str]) -> str:
     variant = _variant(unit, codes)
-    return "" if variant is None or _is_machine_made(variant) else plain_text(variant.find("seg"))
+    return "" if variant is None or is_machine_made(variant) else plain_text(variant.find("seg"))
 
 
 def pairs(path: Path, languages: tuple[str, str], _encoding: str | None) -> Iterator[tuple[str, str]]:

@@ -155,14 +155,15 @@ def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
         return _file_key(unit.file), unit.node.get("id")
 
     matches = match_units(new, old, lambda unit: (name_of(unit), _source_key(unit)), _source_key, name_of)
+    drafts = {unit for unit in old if unit.is_machine_made and unit.key not in job.edited}
     edits, kept = [], set()
     for unit, found in ((new[index], old[found]) for index, found in matches.items()):
-        if found.is_machine_made and (unit.is_translated or _source_key(unit) != _source_key(found)):
+        if found in drafts and (unit.is_translated or _source_key(unit) != _source_key(found)):
             continue
         if written := _carried_over(unit, found, document, old_document):
             edits.append((unit.node.start, document.end(unit.node), written))
             kept.add(found)
-    rest = [unit for unit in old if unit not in kept and not unit.is_machine_made]
+    rest = [unit for unit in old if unit not in kept and unit not in drafts]
     edits += _left_over(document, nodes, old_document, rest)
     merged = Document(
         splice(text, [*edits, with_namespaces(document, nodes[-1], [u.node for u in old])]), job.name

@@ -182,7 +182,7 @@ class Xliff1Unit(XliffUnit):
 
     @property
     def is_machine_made(self) -> bool:
-        """As ikki left it. A person who edits a target changes its state."""
+        """By its marks. Only the record shows whether a person has edited its text."""
         if not self._target or any(map(self.is_finished, self.parts)):
             return False
         return all(self._target.get(name) == value for name, value in _MACHINE_MARKS.items())

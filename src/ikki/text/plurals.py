@@ -48,6 +48,11 @@ def categories(tag: str, ordinal: bool = False) -> list[str]:
     return list(_numbers(tag, ordinal))
 
 
+def whole_numbers(tag: str, ordinal: bool = False) -> dict[str, list[int]]:
+    """Examples of each category, which include all of its numbers below 200."""
+    return {name: [int(n) for n in each if n == int(n)] for name, each in _numbers(tag, ordinal).items()}
+
+
 def with_counts(forms: Mapping[str, Segment]) -> dict[str, Segment]:
     """With a `Count` for the placeholder that is named as one, or else for the only integer."""
     texts = [part if isinstance(part, str) else part.text for part in forms[list(forms)[-1]]]
