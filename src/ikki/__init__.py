@@ -10,13 +10,20 @@ from ikki.errors import IkkiError
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
-__all__ = ["IkkiError", "NearMatch", "Result", "Translator"]
+__all__ = ["Finding", "IkkiError", "NearMatch", "Report", "Result", "Translator", "check"]
 
 if TYPE_CHECKING:
+    from ikki.localise.checking import Finding, check
+    from ikki.localise.updating import Report
     from ikki.runtime.translator import Translator
     from ikki.text.segments import NearMatch, Result
 else:
-    _MODULES = {"NearMatch": "text.segments", "Result": "text.segments", "Translator": "runtime.translator"}
+    _MODULES = {
+        **dict.fromkeys(["Finding", "check"], "localise.checking"),
+        **dict.fromkeys(["NearMatch", "Result"], "text.segments"),
+        "Report": "localise.updating",
+        "Translator": "runtime.translator",
+    }
 
     def __getattr__(name):
         """Each is imported at its first use, so that a command decides what it loads."""

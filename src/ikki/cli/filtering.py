@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
@@ -21,7 +21,7 @@ from ikki.text.lines import (
     read_chunks,
     whole_lines,
 )
-from ikki.text.segments import Segment
+from ikki.text.segments import Segment, Translation
 
 _CHUNK_LINES = 4_096
 
@@ -33,6 +33,7 @@ def translate_lines(
     encoding: str | None = None,
     plain: bool = False,
     confidence: bool = False,
+    watch: Callable[[list[Segment], list[Translation]], None] | None = None,
 ) -> None:
     # Until a line changes, a file in another encoding may yet come back as it is, and not as UTF-8.
     held: list[str] | None = [] if not confidence and _is_recoded(file, encoding) else None
@@ -43,8 +44,10 @@ def translate_lines(
             unwritten.append(lines)
             yield segments_of(lines)
 
-    with closing(translator.translate_stream(chunks(), rate=confidence)) as stream:
+    with closing(translator.translate_stream(chunks(), rate=confidence or watch is not None)) as stream:
         for segments, translations in stream:
+            if watch:
+                watch(segments, translations)
             lines = unwritten.popleft()
             written = written_lines(lines, segments, translations)
             if confidence:

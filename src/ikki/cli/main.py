@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _COMMANDS = {
     **dict.fromkeys(["init", "train", "grid", "demo"], "train"),
     "translate": "translate",
+    "check": "check",
     "serve": "serve",
     **dict.fromkeys(["evaluate", "bench"], "measure"),
     "bunsetsu": "bunsetsu",
@@ -65,9 +66,8 @@ def _app(asked: str | None) -> "typer.Typer":
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # `sys.stderr` is looked up each time, because a progress bar stands in for it while it is drawn.
-        print(
-            ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), file=sys.stderr
-        )
+        label = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
+        print(label + record.getMessage(), file=sys.stderr)
 
 
 def main() -> None:

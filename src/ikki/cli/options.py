@@ -20,3 +20,11 @@ TeacherShare = Annotated[
 Raw = Annotated[bool, typer.Option("--raw", help="Give each line to the model as it is.")]
 GlossaryFile = Annotated[Path | None, typer.Option(help="A CSV or TSV file of terms and their translations.")]
 GlossaryEncoding = Annotated[str, typer.Option(help="The glossary's text encoding.")]
+MemoryPaths = Annotated[
+    list[Path] | None,
+    typer.Option(help="A file or folder of people's translations, used before the model. Repeatable."),
+]
+Protect = Annotated[
+    list[str] | None,
+    typer.Option(metavar="REGEX", help="A placeholder of your own, to be copied. Repeatable."),
+]

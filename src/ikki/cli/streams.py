@@ -67,6 +67,13 @@ def _open_stream(path: Path) -> IO[bytes]:
     return path.open("ab")
 
 
+def exit_on_signals() -> None:
+    """Through the blocks that are open, so that they clean up."""
+    for name in "SIGTERM", "SIGHUP":
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[IO[bytes]]:
     """A file is replaced only once all is written. Until then the text is in a file with no name."""
@@ -81,9 +88,7 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
         raise IkkiError(f"cannot write {path}: there is no folder {folder}")
     if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
         raise IkkiError(f"cannot write {path}: it, or its folder, is read-only")
-    for name in "SIGTERM", "SIGHUP":  # exit through the blocks below, so that they clean up
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    exit_on_signals()
     with TemporaryFile(dir=folder) as spool:
         yield spool
         spool.seek(0)

@@ -28,7 +28,8 @@ Overrides = Annotated[
 SharedStore = Annotated[
     Path | None, typer.Option(help="A stage store that runs share; OUT/stages by default.")
 ]
-_PARALLEL_HELP = "Give one TSV, CSV, TMX, XLIFF or PO file; or twice, the source file and then the target."
+_TRAIN_HELP = "A folder, glob or file of translations. Repeatable. Two of plain text are source and target."
+_DEV_HELP = "A dev set: one file with both languages; or twice, the source file and then the target."
 
 _STARTER_SAMPLES = ["猫が好きです。", "駅はどこですか。", "明日は雨が降ると思います。"]
 
@@ -60,9 +61,9 @@ def _training(run: Path) -> Iterator[None]:
 def init(
     source: Annotated[str, typer.Option(help="The source language's code.")] = "en",
     target: Annotated[str, typer.Option(help="The target language's code.")] = "de",
-    train: Annotated[list[Path] | None, typer.Option(help=f"Parallel text. {_PARALLEL_HELP}")] = None,
-    dev: Annotated[list[Path] | None, typer.Option(help="A dev set, given like --train.")] = None,
-    test: Annotated[list[Path] | None, typer.Option(help="A test set, given like --train.")] = None,
+    train: Annotated[list[Path] | None, typer.Option(help=_TRAIN_HELP)] = None,
+    dev: Annotated[list[Path] | None, typer.Option(help=_DEV_HELP)] = None,
+    test: Annotated[list[Path] | None, typer.Option(help="A test set, given like --dev.")] = None,
     mono: Annotated[list[Path] | None, typer.Option(help="Monolingual source text. Repeatable.")] = None,
     mono_target: Annotated[
         list[Path] | None, typer.Option(help="Monolingual target text, for pre-training. Repeatable.")

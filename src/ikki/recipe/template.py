@@ -1,12 +1,14 @@
 """The commented recipe that `ikki init` writes."""
 
 import json
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from ikki.errors import IkkiError
 from ikki.files import write_text
+from ikki.localise.inventory import take_inventory
 from ikki.text.languages import canonical_tag
 
 _TEMPLATE = """\
@@ -17,7 +19,8 @@ target = "{target}"
 preset = "{preset}"  # cpu sizes the models and budgets from your data; base and big want a GPU
 
 [data]
-# Two aligned files, or one table: {{ file = "pairs.tsv" }}. Add lines = "1-5000" to take a part.
+# Two files, aligned by line or by key, or one that holds both languages: {{ file = "pairs.tsv" }}.
+# Add lines = "1-5000" to take a part.
 train = [{train}]
 
 # Chooses the checkpoints. Without it, up to 1,000 training pairs are held out.
@@ -38,6 +41,8 @@ train = [{train}]
 # kind = "soft-copy"  # the paper's student, in place of the faster "ctc"
 """
 
+logger = logging.getLogger(__name__)
+
 
 def write_recipe(
     path: Path,
@@ -46,7 +51,7 @@ def write_recipe(
     parallel: dict[str, Sequence[Path]],
     mono: dict[str, Sequence[Path]],
 ) -> None:
-    """`parallel` gives train, dev and test each a source and a target file, one table, or nothing."""
+    """`parallel` gives train any files, folders and globs, and dev and test a pair of files, one, or none."""
     if path.exists():
         raise IkkiError(f"{path} already exists; name another file with --out")
     source, target = map(canonical_tag, languages)
@@ -57,8 +62,8 @@ def write_recipe(
         written = file if file.is_absolute() else Path(os.path.relpath(file.resolve(), path.resolve().parent))
         return json.dumps(written.as_posix(), ensure_ascii=False)  # a JSON string is a TOML string
 
-    def entry(split: str) -> str:
-        match parallel[split]:
+    def entry(split: str, files: Sequence[Path]) -> str:
+        match files:
             case []:
                 return f'{{ source = "{split}.{source}", target = "{split}.{target}" }}'
             case [table]:
@@ -67,9 +72,25 @@ def write_recipe(
                 return f"{{ source = {quoted(source_file)}, target = {quoted(target_file)} }}"
         raise IkkiError(f"give --{split} once, for a table, or twice: the source file, then the target file")
 
-    optional = {at: f"{'' if parallel[at] else '# '}{at} = {entry(at)}" for at in ("dev", "test")}
+    def listed(items: list[str]) -> str:
+        return "".join(items) if len(items) < 2 else "".join(f"\n    {item}," for item in items) + "\n"
+
+    inventory = take_inventory(parallel["train"], (source, target))
+    for line in inventory.lines:
+        logger.info("%s", line)
+    held_out = {file.resolve() for split in ("dev", "test") for file in parallel[split]}
+    corpora = [each.files for each in inventory.parallel if each.source.resolve() not in held_out]
+    if parallel["train"] and not corpora:
+        raise IkkiError(
+            f"--train names no translation from {source} to {target}; check --source and --target"
+        )
+    train = listed([entry("train", files) for files in corpora or [[]]])
+    optional = {
+        at: f"{'' if parallel[at] else '# '}{at} = {entry(at, parallel[at])}" for at in ("dev", "test")
+    }
+    mono = mono | {"mono_source": [*mono["mono_source"], *inventory.untranslated]}
     for key, language in ("mono_source", source), ("mono_target", target):
-        files = ", ".join(map(quoted, mono[key]))
+        files = listed([quoted(file) for file in dict.fromkeys(mono[key])])
         optional[key] = f"{key} = [{files}]" if files else f'# {key} = ["mono.{language}"]'
     known = {"name": json.dumps(path.name, ensure_ascii=False), "source": source, "target": target}
-    write_text(path, _TEMPLATE.format(preset=preset, train=entry("train"), **known, **optional))
+    write_text(path, _TEMPLATE.format(preset=preset, train=train, **known, **optional))

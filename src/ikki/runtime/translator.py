@@ -4,8 +4,9 @@ import logging
 import os
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ikki.errors import IkkiError
 from ikki.formats.plain import line_segment
@@ -18,6 +19,11 @@ from ikki.runtime.sentence import Model
 from ikki.runtime.whole_text import WholeText
 from ikki.text.lines import MAX_LINE_CHARACTERS
 from ikki.text.segments import Result, Segment, Translation, as_text
+
+if TYPE_CHECKING:
+    from ikki.localise.memory import Memory
+    from ikki.localise.protecting import Protector
+    from ikki.localise.updating import Report, Updater
 
 _MAX_BEAM = 64
 _MAX_THREADS = 1_024
@@ -33,8 +39,10 @@ class Translator:
 
     `mode` is "student", "teacher" or "cascade", which sends about `teacher_share` of the sentences on to the
     teacher. `threads` defaults to every core. Only an autoregressive model takes a `beam`. With `raw`, each
-    line goes to the model as it is. `glossary` names a CSV or TSV file of terms. `device` is "cpu", "cuda" or
-    "cuda:N". The attributes `source` and `target` hold the language tags. It is safe to call from threads.
+    line goes to the model as it is. `glossary` names a CSV or TSV file of terms. `memory` names files or
+    folders of people's translations, which answer before the model does. What a regular expression of
+    `protect` matches is copied. `device` is "cpu", "cuda" or "cuda:N". The attributes `source` and `target`
+    hold the language tags. It is safe to call from threads.
     """
 
     def __init__(
@@ -48,6 +56,8 @@ class Translator:
         raw: bool = False,
         glossary: str | os.PathLike[str] | None = None,
         glossary_encoding: str = "utf-8",
+        memory: Iterable[str | os.PathLike[str]] = (),
+        protect: Iterable[str] = (),
         device: str = "cpu",
     ) -> None:
         if not re.fullmatch(r"cpu|cuda(:\d{1,3})?", device):
@@ -70,6 +80,18 @@ class Translator:
 
             self.need_text_handling("a glossary")
             terms = read_glossary(Path(glossary), languages, glossary_encoding)
+        self._glossary = terms
+        self._protector: Protector | None = None
+        self._memory: Memory | None = None
+        if patterns := [protect] if isinstance(protect, str) else list(protect):
+            from ikki.localise import protecting
+
+            self.need_text_handling("protecting text")
+            self._protector = protecting.Protector(patterns)
+        if paths := [memory] if isinstance(memory, str | os.PathLike) else list(memory):
+            from ikki.localise import memory as remembering
+
+            self._memory = remembering.Memory(paths, languages)
         self._text = (
             RawText(tokenizers, *languages, system.max_source_pieces)
             if self._raw
@@ -93,16 +115,87 @@ class Translator:
 
     def translate_with_details(self, lines: Iterable[str]) -> list[Result]:
         """The same translations, each with its confidence, origin, reasons for review and any near match."""
-        return [each.result() for each in self.translate_segments(_line_segments(lines), rate=True)]
+        translations = self.translate_segments(_line_segments(lines), rate=True, near=True)
+        return [each.result() for each in translations]
 
-    def translate_segments(self, segments: list[Segment], rate: bool = False) -> list[Translation]:
-        """For ikki's own formats and server. Confidences are 1 unless `rate` asks for them."""
+    def translate_files(
+        self,
+        source: str | os.PathLike[str],
+        target: str | os.PathLike[str],
+        *,
+        review: str | os.PathLike[str] | None = None,
+        dry_run: bool = False,
+        encoding: str | None = None,
+    ) -> "Report":
+        """Translate a file or a folder, or bring its translation up to date, as `ikki translate` does.
+
+        In a folder, a file that fails is listed in the report's `failed`, and stops no other.
+        """
+        source, target, queue = Path(source), Path(target), Path(review) if review else None
+        if queue and queue.resolve() in (source.resolve(), target.resolve()):
+            raise IkkiError(f"the review queue needs a file of its own, and {queue} is not one")
+        with self.updating(queue, dry_run, encoding) as updater:
+            self.need_text_handling("a document")
+            (updater.folder if source.is_dir() else updater.file)(source, target)
+        return updater.report
+
+    @contextmanager
+    def updating(self, review: Path | None, dry_run: bool, encoding: str | None) -> Iterator["Updater"]:
+        """For ikki's own commands. The review queue is written if the block succeeds."""
+        from ikki.localise.faults import Inspector
+        from ikki.localise.review import Review
+        from ikki.localise.updating import Means, Updater
+
+        def translate(segments: list[Segment], places: Sequence[tuple[str, str]]) -> list[Translation]:
+            if not dry_run:
+                return self.translate_segments(segments, rate=True, places=places)
+            recalled = zip(segments, self._recalled(_check_texts(segments), places), strict=True)
+            return [found or Translation([(segment, 1.0)]) for segment, found in recalled]
+
+        languages = self.source, self.target
+        queue = Review(review, languages) if review and not dry_run else None
+        nearest = self._memory.nearest if self._memory else lambda _: None
+        means = Means(
+            languages, translate, nearest, Inspector(languages, self._glossary, self._protector).reasons
+        )
+        with closing(Updater(means, queue, dry_run, encoding)) as updater:
+            yield updater
+        if queue:
+            queue.write()
+
+    def translate_segments(
+        self,
+        segments: list[Segment],
+        rate: bool = False,
+        near: bool = False,
+        places: Sequence[tuple[str, str]] = (),
+    ) -> list[Translation]:
+        """For ikki's own formats and server. Confidences are 1 unless `rate` asks for them.
+
+        `near` asks for near matches. `places` gives the memory each segment's context and plural form.
+        """
         _check_texts(segments)
+        if not self._memory:
+            return _reviewed(segments, self._by_model(segments, rate))
+        recalled = self._recalled(segments, places)
+        rest = [segment for segment, found in zip(segments, recalled, strict=True) if not found]
+        translations = self._by_model(rest, rate)
+        for segment, translation in zip(rest, translations, strict=True) if near else ():
+            translation.near_match = self._memory.nearest(segment)
+        unread = iter(translations)
+        return _reviewed(segments, [found or next(unread) for found in recalled])
+
+    def _recalled(
+        self, segments: list[Segment], places: Sequence[tuple[str, str]]
+    ) -> list[Translation | None]:
+        placed = zip(segments, places or [("", "")] * len(segments), strict=True)
+        return [self._memory.recall(segment, *place) if self._memory else None for segment, place in placed]
+
+    def _by_model(self, segments: list[Segment], rate: bool) -> list[Translation]:
         if self._one_thread and len(segments) >= SHARE * self._threads:
-            model = _model(self._one_thread, rate)
-            return _reviewed(segments, in_shares(self._translate, segments, model, self._threads))
+            return in_shares(self._translate, segments, _model(self._one_thread, rate), self._threads)
         # Too few to share, or another engine, which needs large batches: its own threads take those.
-        return _reviewed(segments, self._translate(segments, _model(self._mode, rate)))
+        return self._translate(segments, _model(self._mode, rate))
 
     def translate_stream(
         self, chunks: Iterator[list[Segment]], rate: bool = False
@@ -110,13 +203,14 @@ class Translator:
         """`translate_segments` for each chunk. It may read ahead, from another thread."""
         for chunk in chunks:
             yield chunk, self.translate_segments(chunk, rate)
-            if self._one_thread and len(chunk) >= SHARE * self._threads:  # this is bulk work
+            if self._one_thread and len(chunk) >= SHARE * self._threads and not self._memory:  # bulk work
                 model, rest = _model(self._one_thread, rate), map(_check_texts, chunks)
                 with closing(streamed_in_shares(self._translate, rest, model, self._threads)) as stream:
                     yield from ((segments, _reviewed(segments, done)) for segments, done in stream)
                 return
 
     def _translate(self, segments: Sequence[Segment], model: Model) -> list[Translation]:
+        segments = list(map(self._protector, segments)) if self._protector else segments
         translations = self._text.translate(segments, model)
         for translation in translations if self._is_teacher else ():
             translation.origin = "teacher"

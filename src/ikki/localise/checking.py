@@ -1,0 +1,323 @@
+"""`ikki check`: the faults in anyone's translations, found with no model."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from ikki.errors import IkkiError
+from ikki.formats.decoding import read_document
+from ikki.formats.documents import (
+    BILINGUAL,
+    KEYED,
+    document_format,
+    read_entries,
+    refuse_structured,
+    translate_document,
+)
+from ikki.formats.entries import Entries, Entry, File
+from ikki.formats.glossary import read_glossary
+from ikki.formats.job import Job, Unit
+from ikki.localise.changes import read_one
+from ikki.localise.faults import Inspector
+from ikki.localise.folders import counterparts
+from ikki.localise.naming import labels
+from ikki.localise.placeholders import with_placeholders
+from ikki.localise.protecting import Protector
+from ikki.localise.record import MULTILINGUAL, WHOLE, Note, Records, digest, digest_of
+from ikki.localise.walking import walk
+from ikki.text.languages import canonical_tag
+from ikki.text.lines import read_lines
+from ikki.text.segments import Code, Origin, Segment, Translation, codes_of, has_letters, joined
+
+CHECKS = "missing", "outdated", "codes", "plurals", "numbers", "terms", "length", "file"
+
+logger = logging.getLogger(__name__)
+
+
+class Finding(NamedTuple):
+    """One fault. `check` is one of missing, outdated, codes, plurals, numbers, terms, length and file."""
+
+    file: str
+    line: int
+    key: str
+    check: str
+    message: str
+
+    def __str__(self) -> str:
+        key = f" {self.key!r}:" if self.key else ""
+        return f"{self.file}:{self.line}: {self.check}:{key} {self.message}"
+
+
+def check(
+    source: str | os.PathLike[str],
+    target: str | os.PathLike[str] | None = None,
+    *,
+    source_language: str | None = None,
+    target_language: str | None = None,
+    glossary: str | os.PathLike[str] | None = None,
+    glossary_encoding: str = "utf-8",
+    protect: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    encoding: str | None = None,
+) -> list[Finding]:
+    """The faults in a translated file or folder. A file that holds both languages needs no `target`.
+
+    Languages that are not given are those that the files declare, or that their paths name. Each of `ignore`
+    is a check, such as "length", or a check and a pattern of keys, such as "numbers:legal.*".
+    """
+    given = (
+        canonical_tag(source_language) if source_language else "",
+        canonical_tag(target_language) if target_language else "",
+    )
+    rules = [_rule(each) for each in ([ignore] if isinstance(ignore, str) else ignore)]
+    checker = _Checker(
+        given, Path(glossary) if glossary else None, glossary_encoding, Protector(protect), encoding
+    )
+    source, target = Path(source), Path(source if target is None else target)
+    for path in source, target:
+        if not path.exists():
+            raise IkkiError(f"there is no file or folder {path}")
+    if target.is_dir() and not source.is_dir():
+        raise IkkiError(f"{target} is a folder, and {source} is not")
+    found = checker.folder(source, target) if source.is_dir() else checker.file(source, target)
+    return [
+        each
+        for each in found
+        if not any(
+            each.check == name and (each.key == keys or fnmatchcase(each.key, keys)) for name, keys in rules
+        )
+    ]
+
+
+def _rule(written: str) -> tuple[str, str]:
+    name, _, keys = written.partition(":")
+    if name not in CHECKS:
+        raise IkkiError(f"there is no check {name!r} to ignore; the checks are {', '.join(CHECKS)}")
+    return name, keys or "*"
+
+
+def _named_languages(source: Path, target: Path) -> tuple[str, str]:
+    """The codes in which the two paths differ, or the target's alone."""
+    ours, theirs = (
+        [each.code for each in labels(path.absolute(), 3) if each.code] for path in (source, target)
+    )
+    if source == target:
+        return "", ""
+    found = [code for code in ours if code not in theirs], [code for code in theirs if code not in ours]
+    return (found[0] or [""])[0], (found[1] or [""])[0]
+
+
+def _tag(*codes: str) -> str:
+    for code in filter(None, codes):
+        try:
+            return canonical_tag(code)
+        except IkkiError:
+            continue
+    return ""
+
+
+class _Checker:
+    def __init__(
+        self,
+        given: tuple[str, str],
+        glossary: Path | None,
+        glossary_encoding: str,
+        protector: Protector,
+        encoding: str | None,
+    ) -> None:
+        self._given, self._glossary, self._glossary_encoding = given, glossary, glossary_encoding
+        self._protector, self._encoding, self._records = protector, encoding, Records()
+        self._inspectors: dict[tuple[str, str], Inspector] = {}
+        self._has_warned = False
+
+    def _inspector(self, languages: tuple[str, str]) -> Inspector:
+        if languages not in self._inspectors:
+            headings = languages[0] or "en", languages[1] or "und"
+            terms = (
+                read_glossary(self._glossary, headings, self._glossary_encoding) if self._glossary else None
+            )
+            self._inspectors[languages] = Inspector(languages, terms, self._protector)
+        return self._inspectors[languages]
+
+    def folder(self, source: Path, target: Path) -> Iterator[Finding]:
+        named = _named_languages(source, target)
+        languages = _tag(self._given[0], named[0]) or "und", _tag(self._given[1], named[1]) or "und"
+        if source == target and "und" in languages:
+            pairs = [
+                (file, file)
+                for file in walk(source)
+                if document_format(file) in BILINGUAL and file.suffix != ".pot"
+            ]
+            advice = ". To pair its files by their names, give both languages"
+        else:
+            pairs, advice = (
+                [(file, other) for file, other in counterparts(source, target, languages) if other],
+                "",
+            )
+        if not pairs:
+            raise IkkiError(f"{source} holds no file that ikki can check{advice}")
+        for file, other in pairs:
+            if not other.exists():
+                if self._has_text(file):
+                    yield Finding(str(file), 1, "", "missing", f"it has no translation, {other}")
+                continue
+            try:
+                yield from self.file(file, other, named)
+            except IkkiError as error:
+                if self._glossary and str(self._glossary) in str(error):
+                    raise
+                yield Finding(str(other if str(other) in str(error) else file), 1, "", "file", str(error))
+
+    def _has_text(self, file: Path) -> bool:
+        """Android's `colors.xml` has none."""
+        if (form := document_format(file)) not in KEYED:
+            return True
+        try:
+            return bool(
+                read_entries(str(form), (str(file), read_document(file)), encoding=self._encoding).entries
+            )
+        except IkkiError:
+            return True
+
+    def file(self, source: Path, target: Path, of_folders: tuple[str, str] = ("", "")) -> Iterator[Finding]:
+        form, named = document_format(source), _named_languages(source, target)
+        if not form:
+            refuse_structured(str(source), "If it is one sentence a line, give it the ending .txt")
+        if document_format(target) not in (form, None):
+            raise IkkiError(f"{source} and {target} are not in the same format")
+        if form not in BILINGUAL and source.samefile(target):
+            raise IkkiError(f"{source} holds one language; name its translation too")
+        ours, theirs = ((str(path), read_document(path)) for path in (source, target))
+        guessed = _tag(self._given[0], of_folders[0], named[0]), _tag(self._given[1], of_folders[1], named[1])
+        if form in KEYED:
+            read = read_entries(str(form), ours, theirs, self._given, self._encoding)
+        elif form in BILINGUAL:
+            read = self._bilingual(str(form), ours, theirs, guessed)
+        else:
+            read = Entries(self._aligned(form, source, target, guessed), ("", ""))
+            if (
+                (note := self._records.notes(target).get(WHOLE))
+                and note.is_ikkis(digest(theirs[1]))
+                and note.source != digest(ours[1])
+            ):
+                yield Finding(theirs[0], 1, "", "outdated", "its source has changed since it was translated")
+        first, second = (_tag(self._given[n], read.languages[n], guessed[n]) for n in (0, 1))
+        if not second and form in (*KEYED, *BILINGUAL) and not self._has_warned:
+            logger.warning("%s names no language, so its plural forms are not counted; give --target", target)
+            self._has_warned = True
+        inspector, notes = (
+            self._inspector((first, second)),
+            self._records.notes(target, second * (form in MULTILINGUAL)),
+        )
+        for entry in read.entries:
+            key, note = entry.key.replace("\x04", " | "), notes.get(entry.key) if entry.key else None
+            if not entry.target_forms:
+                if any(map(has_letters, entry.forms.values())):
+                    where = (
+                        (theirs[0], entry.target_line) if entry.target_line else (ours[0], entry.line or 1)
+                    )
+                    yield Finding(*where, key, "missing", f"it has no translation in {target}")
+            elif entry.forms:
+                found = [*_outdated(entry, note, form in KEYED), *inspector.faults(entry)]
+                yield from (Finding(theirs[0], entry.target_line or 1, key, *each) for each in found)
+
+    def _bilingual(self, form: str, source: File, target: File, guessed: tuple[str, str]) -> Entries:
+        """The target's entries, and those of the source that it lacks."""
+        languages = guessed if form == "xcstrings" else self._given
+        theirs = read_one(form, target, languages, self._encoding if source == target else None)
+        if source == target:
+            return theirs
+        held, entries = {entry.key: entry for entry in theirs.entries}, []
+        for entry in read_one(form, source, theirs.languages, self._encoding).entries:
+            other = held.get(entry.key)
+            if other and other.target_forms and digest_of(other.forms) != digest_of(entry.forms):
+                other.forms, other.comment = entry.forms, _CHANGED
+            entry.target_forms, entry.target_line = {}, None
+            entries.append(other or entry)
+        return Entries(entries, theirs.languages)
+
+    def _aligned(
+        self, form: str | None, source: Path, target: Path, languages: tuple[str, str]
+    ) -> list[Entry]:
+        """A document has no keys. Its paragraphs go by their places or, if their counts differ, codes."""
+        ours, theirs = (
+            self._paragraphs(form, source, languages[0]),
+            self._paragraphs(form, target, languages[1]),
+        )
+        if len(ours) != len(theirs) and not form:
+            raise IkkiError(
+                f"{target} has {len(theirs)} lines, and must match {source}, which has {len(ours)}"
+            )
+        blocks = [(n, n + 1, n, n + 1) for n in range(len(ours))]
+        if len(ours) != len(theirs):
+            logger.warning(
+                "%s has %d paragraphs and its source has %d, so they are checked in groups",
+                target,
+                len(theirs),
+                len(ours),
+            )
+            blocks = _groups([each for _, each in ours], [each for _, each in theirs])
+        entries = []
+        for a, b, c, d in blocks:
+            texts = [
+                joined(part for _, each in side for part in [*each, "\n"])
+                for side in (ours[a:b], theirs[c:d])
+            ]
+            forms = [{"": text} if has_letters(text) or codes_of(text) else {} for text in texts]
+            entries.append(
+                Entry("", ours[a][0] if a < b else 1, forms[0], forms[1], theirs[c][0] if c < d else None)
+            )
+        return entries
+
+    def _paragraphs(self, form: str | None, path: Path, language: str) -> list[tuple[int, Segment]]:
+        if not form:
+            return [(n, [line]) for n, line in enumerate(read_lines(path, self._encoding or "utf-8"), 1)]
+        found: list[tuple[int, Segment]] = []
+
+        class Reading(Job):
+            def check_source(self, declared: str | None) -> None:
+                """Any language will do."""
+
+            def translate_units(self, units: list[Unit]) -> list[Translation]:
+                found.extend((unit.line, segment) for unit in units for segment in unit.segments)
+                return [Translation([(segment, 1.0)]) for unit in units for segment in unit.segments]
+
+        job = Reading(str(path), language or "en", language or "en", lambda _: [])
+        translate_document(form, read_document(path), job, self._encoding)
+        if form == "docx":  # its runs are cut wherever an editor stopped typing
+            return [
+                (n, [p for p in each if not (isinstance(p, Code) and p.origin is Origin.MARKUP)])
+                for n, each in found
+            ]
+        return found
+
+
+def _groups(ours: list[Segment], theirs: list[Segment]) -> list[tuple[int, int, int, int]]:
+    """Ranges that match. Each starts at two paragraphs that alone have the same codes."""
+
+    def landmarks(paragraphs: list[Segment]) -> dict[frozenset[str], int]:
+        signs = [frozenset(code.text for code in codes_of(with_placeholders(each))) for each in paragraphs]
+        counts = Counter(signs)
+        return {sign: place for place, sign in enumerate(signs) if sign and counts[sign] == 1}
+
+    starts, others = [(0, 0)], landmarks(theirs)
+    for sign, place in landmarks(ours).items():
+        if place > starts[-1][0] and others.get(sign, 0) > starts[-1][1]:
+            starts.append((place, others[sign]))
+    return [(a, b, c, d) for (a, c), (b, d) in pairwise([*starts, (len(ours), len(theirs))])]
+
+
+_CHANGED = "\0"  # in place of the comment of an entry whose source differs between two bilingual files
+
+
+def _outdated(entry: Entry, note: Note | None, is_keyed: bool) -> Iterator[tuple[str, str]]:
+    is_current = entry.comment != _CHANGED
+    if note and (is_keyed or not entry.finished):
+        is_current &= note.is_current(digest_of(entry.forms), digest_of(entry.target_forms))
+    if not is_current:
+        yield "outdated", "its source has changed since it was translated"

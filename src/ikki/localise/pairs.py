@@ -1,0 +1,131 @@
+"""People's translations, from any kind of file that holds them. What ikki wrote is left out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from ikki.errors import IkkiError
+from ikki.formats.decoding import read_document
+from ikki.formats.documents import BILINGUAL, KEYED, document_format, read_entries
+from ikki.formats.entries import Entry, Forms, comparable
+from ikki.localise.record import Records, digest_of
+from ikki.text.languages import is_reversed
+from ikki.text.lines import check_aligned, read_lines
+from ikki.text.plurals import categories
+from ikki.text.segments import Code, Origin, Segment, as_text, joined
+
+_LONGEST_COPY = 20  # characters. A name may be the same in both languages, but a sentence is untranslated
+
+
+class OtherLanguages(IkkiError):
+    """A file or a folder has nothing for the languages that are wanted."""
+
+
+class Pair(NamedTuple):
+    source: Segment
+    target: Segment  # nothing, if no person has finished a translation
+    context: str = ""
+    form: str = ""  # of a plural
+
+
+def neutral(segment: Segment) -> Segment:
+    """With only markup as codes, so that a message is the same whichever format it came from."""
+    if len(segment) == 1 and isinstance(segment[0], str):
+        return segment
+    return joined(
+        part.text if isinstance(part, Code) and part.origin is not Origin.MARKUP else part
+        for part in comparable(segment)
+    )
+
+
+def form_names(names: Sequence[str], language: str) -> list[str]:
+    """gettext numbers its forms. They get CLDR's names where their order leaves no doubt."""
+    if names and names[0] == "0" and len(names) == len(categories(language)) <= 2:
+        return categories(language)
+    return ["" if name.startswith("#") else name for name in names]  # the segments of an XLIFF unit
+
+
+def _named(forms: Forms, language: str) -> Forms:
+    return dict(zip(form_names(list(forms), language), forms.values(), strict=True))
+
+
+def entry_pairs(entry: Entry, languages: tuple[str, str], reverse: bool = False) -> Iterator[Pair]:
+    sources, targets = entry.forms, entry.target_forms if entry.finished else {}
+    if reverse:
+        sources, targets = targets, sources
+    if not sources:
+        return
+    if "" in sources or not targets:
+        for name, source in sources.items():
+            target = targets.get(name, [])
+            if name == "" and "" not in targets:  # only the target's language needs a plural
+                yield from (Pair(source, each, entry.context, form) for form, each in targets.items())
+            yield from [Pair(source, target, entry.context)] * bool(target or not targets)
+        return
+    sources, targets = _named(sources, languages[0]), _named(targets, languages[1])
+    general = sources.get("other") or next(reversed(sources.values()))
+    for form, target in targets.items():
+        yield Pair(sources.get(form, general), target, entry.context, form)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """One file that holds both languages, or a source file with any translation of it."""
+
+    source: Path
+    target: Path | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.source, *filter(None, [self.target])]
+
+    def pairs(
+        self, languages: tuple[str, str], records: Records, encoding: str | None = None
+    ) -> Iterator[Pair]:
+        for source, target, context, form in self._read(languages, records, encoding):
+            source, target = neutral(source), neutral(target)
+            text = as_text(target)
+            is_copy = (
+                len(text) > _LONGEST_COPY and text == as_text(source) and languages[0][:2] != languages[1][:2]
+            )
+            if source:
+                yield Pair(source, target if text.strip() and not is_copy else [], context, form)
+
+    def _read(self, languages: tuple[str, str], records: Records, encoding: str | None) -> Iterator[Pair]:
+        form = document_format(self.source)
+        if form in ("tmx", "xliff"):
+            from ikki.localise.exchange import tmx_pairs, xliff_pairs
+
+            return (tmx_pairs if form == "tmx" else xliff_pairs)(self.source, languages)
+        if form in (*KEYED, *BILINGUAL):
+            return self._entries(str(form), languages, records, encoding)
+        if self.target:
+            sides = [read_lines(file, encoding or "utf-8") for file in self.files]
+            check_aligned(
+                {file: sum(1 for _ in read_lines(file, encoding or "utf-8")) for file in self.files}
+            )
+            return (Pair([source], [target]) for source, target in zip(*sides, strict=True))
+        from ikki.formats.table import Table
+
+        table = Table(self.source, languages, encoding or "utf-8", in_recipe=False)
+        return (Pair([source], [target]) for source, target in table.pairs())
+
+    def _entries(
+        self, form: str, languages: tuple[str, str], records: Records, encoding: str | None
+    ) -> Iterator[Pair]:
+        source, *target = [(str(file), read_document(file)) for file in self.files]
+        read = read_entries(form, source, target[0] if target else None, languages, encoding)
+        reverse = form not in KEYED and is_backwards(read.languages, languages, source[0])
+        notes = records.notes(self.target) if self.target else {}
+        for entry in read.entries:
+            if note := notes.get(entry.key):
+                entry.finished &= note.is_trusted(digest_of(entry.forms), digest_of(entry.target_forms))
+            yield from entry_pairs(entry, languages, reverse)
+
+
+def is_backwards(declared: Sequence[str], languages: tuple[str, str], name: str) -> bool:
+    try:
+        return is_reversed(declared, languages, name)
+    except IkkiError as error:
+        raise OtherLanguages(error) from None

@@ -1,0 +1,227 @@
+"""Only what changed is translated, and no person's text is lost. These run the starter model."""
+
+import random
+
+import pytest
+
+from ikki import IkkiError, Translator, check
+from ikki.localise.record import RECORD_NAME
+from ikki.localise.updating import SOURCE_CHANGED
+
+CAT, DOG, RAIN, STATION = "猫が好きです。", "犬が好きです。", "雨が降っています。", "駅はどこですか。"
+
+
+def xliff(units):
+    body = "".join(
+        f'<trans-unit id="{key}"><source>{text}</source></trans-unit>\n' for key, text in units.items()
+    )
+    return (
+        f'<xliff version="1.2"><file original="a" source-language="ja"><body>\n{body}</body></file></xliff>'
+    )
+
+
+def xliff2(units):
+    body = "".join(
+        f'<unit id="{k}"><segment><source>{text}</source></segment></unit>\n' for k, text in units.items()
+    )
+    return f'<xliff version="2.0" srcLang="ja"><file id="a">\n{body}</file></xliff>'
+
+
+def test_one_change_among_ten_thousand_translates_and_changes_one_entry(project):
+    strings = {f"key{n}": "猫" for n in range(10_000)}
+    project.write("ja.json", strings)
+    assert project.run("ja.json", "en.json").translated == 10_000
+    before, record = project.json("en.json"), project.text(RECORD_NAME).split("\n")
+    project.write("ja.json", strings | {"key5000": DOG})
+    report = project.run("ja.json", "en.json")
+    assert (project.asked, report.translated, report.kept) == ([DOG], 1, 9_999)
+    assert project.json("en.json") == before | {"key5000": "I like dogs."}
+    assert len(set(project.text(RECORD_NAME).split("\n")) - set(record)) == 1
+
+
+def test_a_second_run_changes_no_byte_and_a_dry_run_only_counts(project):
+    project.write("ja/app.json", {"a": CAT, "b": DOG})
+    project.write("ja/sub/m.pot", f'msgid "{RAIN}"\nmsgstr ""\n')
+    project.write("ja/x.xlf", xliff({"a": CAT}))
+    project.write("ja/page.html", f"<p>{STATION}</p>")
+    project.write("ja/notes.txt", f"{CAT}\n\n")
+    project.write("ja/logo.png", "")
+    untouched = project.snapshot()
+    foreseen = project.run("ja", "en", "review.csv", dry_run=True)
+    assert (project.snapshot(), project.asked, (project.folder / "en").exists()) == (untouched, [], False)
+    assert project.run("ja", "en", "review.csv") == foreseen
+    assert (foreseen.translated, len(foreseen.written), len(foreseen.skipped)) == (6, 5, 1)
+    review, done = project.text("review.csv"), project.snapshot()
+    assert (project.run("ja", "en").written, project.asked, project.snapshot()) == ([], [], done)
+    project.run("ja", "en", "review.csv")
+    assert (project.text("review.csv"), len(project.rows())) == (review, 6)
+    assert (project.folder / "en/sub/m.po").exists()
+
+
+def test_a_persons_translation_is_outdated_until_it_is_edited_or_accepted(project):
+    def outdated():
+        project.run("ja.json", "en.json", "review.csv")
+        keys = [row["key"] for row in project.rows() if row["reasons"] == SOURCE_CHANGED]
+        assert keys == [each.key for each in check("ja.json", "en.json")]
+        return keys
+
+    project.write("ja.json", dict.fromkeys("abcd", CAT))
+    project.write("en.json", theirs := {key: f"Cats, says {key}" for key in "abcd"})
+    assert outdated() == []
+    project.write("ja.json", dict.fromkeys("abcd", DOG))
+    assert outdated() == outdated() == [*"abcd"]
+    assert project.json("en.json") == theirs
+    project.edit("en.json", "Cats, says a", "Dogs!")
+    project.edit("ja.json", f'"b": "{DOG}"', f'"b": "{CAT}"')
+    project.edit(
+        RECORD_NAME,
+        next(line for line in project.text(RECORD_NAME).split("\n") if line.startswith('["c"')),
+        "",
+    )
+    assert outdated() == ["d"]
+
+
+@pytest.mark.parametrize("written", [xliff, xliff2])
+@pytest.mark.parametrize("later", [{"a": RAIN, "b": STATION}, {"c": STATION}])
+def test_an_xliff_target_that_is_edited_is_a_persons_whatever_its_state(project, written, later):
+    project.write("ja.xlf", written({"a": CAT, "b": DOG}))
+    project.run("ja.xlf", "en.xlf")
+    project.edit("en.xlf", "I like cats.", "Cats delight me.")
+    project.write("ja.xlf", written(later))
+    report = project.run("ja.xlf", "en.xlf")
+    assert "Cats delight me." in project.text("en.xlf") and "dogs" not in project.text("en.xlf")
+    assert (project.asked, report.outdated) == ([STATION], int("a" in later))
+    done = project.snapshot()
+    assert (project.run("ja.xlf", "en.xlf").outdated, project.snapshot()) == (report.outdated, done)
+
+
+def test_machine_text_stays_the_machines_when_units_are_renumbered(project):
+    for units in {"1": CAT}, {"1": DOG, "2": CAT}, {"1": DOG, "2": RAIN}:
+        project.write("ja.xlf", xliff(units))
+        project.run("ja.xlf", "en.xlf")
+    assert "cats" not in project.text("en.xlf")
+
+
+def test_an_edited_tmx_unit_is_not_replaced_by_the_inputs(project):
+    project.write_tmx("ja.tmx", [(CAT, "")])
+    project.run("ja.tmx", "en.tmx")
+    project.edit("en.tmx", "I like cats.", "Cats delight me.")
+    project.write_tmx("ja.tmx", [(CAT, "I am fond of cats.")])
+    project.run("ja.tmx", "en.tmx")
+    assert "Cats delight me." in project.text("en.tmx")
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_history_of_edits_loses_a_persons_text_or_keeps_stale_machine_text(project, seed):
+    draw, texts, source, theirs = random.Random(seed), [CAT, DOG, RAIN, STATION], {"z": CAT}, {}
+    machine = dict(zip(texts, Translator().translate(texts), strict=True))
+    for step in range(15):
+        for key in draw.sample("abcdef", 2):
+            source |= {key: draw.choice(texts)}
+            _ = draw.random() < 0.3 and source.pop(key)
+        project.write("ja.json", source)
+        project.run("ja.json", "en.json")
+        assert project.json("en.json") == {key: machine[text] for key, text in source.items()} | theirs
+        if draw.random() < 0.4:
+            theirs[draw.choice("abcdef")] = f"By hand, at step {step}"
+            project.write("en.json", project.json("en.json") | theirs)
+
+
+def test_a_document_that_a_person_wrote_or_edited_is_left(project):
+    for name in "abc":
+        project.write(f"ja/{name}.html", f"<p>{CAT}</p>\n")
+    project.write("en/a.html", "<p>Mine</p>")
+    project.run("ja", "en")
+    project.edit("en/b.html", "cats", "kittens")
+    project.edit("en/c.html", "\n", "\r\n")  # as git may on checkout
+    for name in "abc":
+        project.write(f"ja/{name}.html", f"<p>{DOG}</p>\n")
+    assert [path.name for path in project.run("ja", "en").left] == ["a.html", "b.html"]
+    found = [project.text(f"en/{name}.html").strip() for name in "abc"]
+    assert found == ["<p>Mine</p>", "<p>I like kittens.</p>", "<p>I like dogs.</p>"]
+    with pytest.raises(IkkiError, match="a person edited"):
+        project.run("ja/b.html", "en/b.html")
+
+
+def test_a_bad_file_stops_no_other(project):
+    project.write("ja/a.json", '{\n"a": }')
+    project.write("ja/b.json", {"a": CAT})
+    project.write("ja/c.json", {"a": CAT})
+    project.write("en/b.json", '{"a": "Mine"')
+    report = project.run("ja", "en")
+    assert [path.name for path in report.failed] == ["a.json", "b.json"]
+    assert "line 2" in next(iter(report.failed.values()))
+    assert (project.text("en/b.json"), project.json("en/c.json")) == ('{"a": "Mine"', {"a": "I like cats."})
+    assert not (project.folder / "en/a.json").exists()
+
+
+def test_a_file_that_is_saved_during_the_run_stays(project, monkeypatch):
+    def meddling(*arguments):
+        project.write("en.json", {"a": "Just typed"})
+        return by_model(*arguments)
+
+    by_model = Translator._by_model
+    monkeypatch.setattr(Translator, "_by_model", meddling)
+    project.write("ja.json", {"a": CAT})
+    with pytest.raises(IkkiError, match="was saved while"):
+        project.run("ja.json", "en.json")
+    assert project.json("en.json") == {"a": "Just typed"}
+
+
+def test_a_file_has_one_record_however_it_is_named(project):
+    project.write("ja/sub/a.json", {"a": CAT})
+    project.run("ja", "en")
+    project.write("ja/sub/a.json", {"a": DOG})
+    project.run("ja/sub/a.json", "en/sub/a.json")
+    assert project.json("en/sub/a.json") == {"a": "I like dogs."}
+    assert list(project.folder.rglob(RECORD_NAME)) == [project.folder / "en" / RECORD_NAME]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('["a"', '<<<<<<< HEAD\n["a"', "line 4: a merge conflict"),
+        ('["a"', '["a"]', "line 4: this is not a line"),
+        ('record": 1', 'record": 2', "later version"),
+    ],
+)
+def test_a_damaged_record_is_named_and_nothing_is_written(project, old, new, message):
+    project.write("ja.json", {"a": CAT})
+    project.run("ja.json", "en.json")
+    project.edit(RECORD_NAME, old, new)
+    project.write("ja.json", {"a": DOG})
+    before = project.snapshot()
+    with pytest.raises(IkkiError, match=message):
+        project.run("ja.json", "en.json")
+    assert project.snapshot() == before
+
+
+def test_a_record_of_the_first_format_is_read_as_an_editor_may_save_it(project):
+    project.write("ja.json", {"a": DOG})
+    project.write("en.json", {"a": "I like cats."})
+    lines = (
+        '\ufeff{"ikki-record": 1}',
+        "",
+        '{"file": "en.json"}',
+        "",
+        ' ["a", "0123456789", "student", "60291fd55b", 0.9]',
+    )
+    project.write(RECORD_NAME, "\r\n".join(lines))
+    project.run("ja.json", "en.json")
+    assert project.json("en.json") == {"a": "I like dogs."}
+
+
+@pytest.mark.parametrize(
+    ("names", "source", "target", "written"),
+    [
+        (["l/ja.json", "l/fr.json", "l/package.json"], "l", "l", ["l/en.json"]),
+        (["l/ja/a.json", "l/fr/a.json", "l/app_ja.arb"], "l", "l", ["l/app_en.arb", "l/en/a.json"]),
+        (["l/ja.json", "l/fr.json", "l/.hidden.json", "l/node_modules/a.json"], "l", "out", ["out/ja.json"]),
+        (["ja/app.ja.json", "en/app.en.json"], "ja", "en", ["en/app.en.json"]),
+        (["docs/a.json", "docs/fr/a.json", "docs/en/b.json"], "docs", "docs/en", ["docs/en/a.json"]),
+    ],
+)
+def test_each_source_of_a_folder_finds_its_target(project, names, source, target, written):
+    for name in names:
+        project.write(name, {"a": "" if "en" in name else CAT})
+    assert [path.as_posix() for path in project.run(source, target).written] == written
