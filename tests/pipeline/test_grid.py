@@ -8,8 +8,9 @@ from ikki import IkkiError, Translator
 from ikki.cli.tables import print_grid
 from ikki.evaluation.scores import compare
 from ikki.files import read_json
-from ikki.pipeline.grid import run_grid
+from ikki.pipeline.grid import over_seeds, run_grid
 from ikki.pipeline.grid_file import load_grid
+from ikki.report.grid_page import seed_rows
 
 GRID = """
 recipe = "recipe.toml"
@@ -80,6 +81,31 @@ def test_a_grid_prints_one_table_and_resumes(load, small_corpus, ikki, capsys):
     _, out, messages = ikki.run("grid", small_corpus / "grid.toml", "--out", small_corpus / "grid", "--json")
     assert json.loads(out) == result == read_json(small_corpus / "grid" / "grid.json")
     assert "steps on" not in messages
+
+
+def test_runs_that_differ_in_their_seed_alone_get_a_mean_and_a_spread():
+    scores = {("none", 1): 2, ("mass", 1): 5, ("none", 2): 4, ("mass", 2): 5, ("none", 3): 9, ("jass", 1): 7}
+    runs = [
+        {"recipe": "r", "settings": {"seed": seed, "mix": mix}, "dev": {"bleu": score, "chrf": 10 * score}}
+        for (mix, seed), score in scores.items()
+    ]
+    assert seed_rows({"runs": runs, "over_seeds": over_seeds(runs)}) == [
+        {"mix": "none", "seeds": "3", "dev\nBLEU": "5.00 ± 3.61", "dev\nchrF": "50.00 ± 36.06"},
+        {"mix": "mass", "seeds": "2", "dev\nBLEU": "5.00 ± 0.00", "dev\nchrF": "50.00 ± 0.00"},
+    ]
+
+
+def test_a_grid_over_seeds_prints_and_keeps_their_mean(load, small_corpus, capsys):
+    grid = load(
+        GRID.replace("[vary]", "[vary]\nseed = [1, 2]"), ["pretrain.mix=none", "data.train.0.lines=1-100"]
+    )
+    result = run_grid(grid, small_corpus / "grid")
+    first, second = (run["test"]["chrf"] for run in result["runs"])
+    expected = f"{(first + second) / 2:.2f} ± {abs(first - second) / 2**0.5:.2f}"
+    print_grid(result)
+    assert first != second
+    assert expected in capsys.readouterr().out
+    assert expected in (small_corpus / "grid" / "report.html").read_text("utf-8")
 
 
 def test_students_share_a_teacher_and_are_scored_as_shipped(corpus, store, learning, sources, tmp_path):

@@ -45,10 +45,13 @@ def print_scores(result: dict[str, Any]) -> None:
 
 
 def print_grid(result: dict[str, Any]) -> None:
-    from ikki.report.grid_page import grid_rows, scored_split  # here, since it needs the training extra
+    # Here, since it needs the training extra.
+    from ikki.report.grid_page import OVER_SEEDS, grid_rows, scored_split, seed_rows
 
     runs, split = result["runs"], scored_split(result)
     print(tabulate(grid_rows(result), "keys", disable_numparse=True))
+    if rows := seed_rows(result):
+        print(f"\nOver seeds. {OVER_SEEDS}\n\n{tabulate(rows, 'keys', disable_numparse=True)}")
     print(f"\nThe {result['system']}, greedy, in int8. p: paired bootstrap of {split} BLEU.")
     signatures = (run[split]["signatures"] for run in runs if split in run)
     for line in dict.fromkeys(f"BLEU {each['bleu']}\nchrF {each['chrf']}" for each in signatures):

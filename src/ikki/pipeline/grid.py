@@ -1,8 +1,11 @@
 """Running a grid's cells over one store, and testing each against its baselines."""
 
+import json
 import logging
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean, stdev
 from typing import Any
 
 from ikki.errors import IkkiError
@@ -49,9 +52,28 @@ def run_grid(grid: Grid, folder: Path, store: Path | None = None) -> dict[str, A
                 for rival in rivals
             ]
         table = {"system": grid.system, "baselines": grid.baselines, "runs": [each.row for each in results]}
+        table["over_seeds"] = over_seeds([each.row for each in results])
         write_json(folder / "grid.json", table)
         write_text(folder / report.PAGE, grid_page(table))
     return table
+
+
+def over_seeds(runs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The mean and the sample standard deviation of each group of runs that differ in their seed alone."""
+    groups = defaultdict(list)
+    for row in runs:
+        others = {key: value for key, value in row["settings"].items() if key != "seed"}
+        groups[row["recipe"], json.dumps(others)].append(row)
+    summaries = []
+    for (recipe, settings), rows in groups.items():
+        seeded = {row["settings"].get("seed"): row for row in rows}
+        if len(seeded) > 1:
+            summaries.append({"recipe": recipe, "settings": json.loads(settings), "seeds": list(seeded)})
+            for split in filter(rows[0].get, ["dev", "test"]):
+                scores = {name: [row[split][name] for row in seeded.values()] for name in ("bleu", "chrf")}
+                spreads = {name: {"mean": fmean(each), "sd": stdev(each)} for name, each in scores.items()}
+                summaries[-1][split] = spreads
+    return summaries
 
 
 def _run_cell(cell: Cell, system: str, folder: Path, store: Path) -> _Result:

@@ -10,6 +10,8 @@ Run = dict[str, Any]
 
 _MAX_LINES = 8
 
+OVER_SEEDS = "The mean, and the sample standard deviation."
+
 
 def grid_rows(table: dict[str, Any]) -> list[dict[str, Any]]:
     """Headings break where a narrow column should."""
@@ -29,13 +31,27 @@ def grid_rows(table: dict[str, Any]) -> list[dict[str, Any]]:
     return rows
 
 
+def seed_rows(table: dict[str, Any]) -> list[dict[str, Any]]:
+    groups, rows = table["over_seeds"], []
+    for group in groups:
+        row = {"recipe": group["recipe"]} if len({other["recipe"] for other in groups}) > 1 else {}
+        row |= {key: str(value) for key, value in group["settings"].items()} | {
+            "seeds": str(len(group["seeds"]))
+        }
+        for split, name in ("dev", "BLEU"), ("test", "BLEU"), (scored_split(table), "chrF"):
+            if split in group:
+                row[f"{split}\n{name}"] = "{mean:.2f} ± {sd:.2f}".format_map(group[split][name.lower()])
+        rows.append(row)
+    return rows
+
+
 def scored_split(table: dict[str, Any]) -> str:
     return "test" if all("test" in run for run in table["runs"]) else "dev"
 
 
 def grid_page(table: dict[str, Any]) -> str:
     runs, split = table["runs"], scored_split(table)
-    keys = [key for key in runs[0]["settings"] if _takes_numbers(runs, key)]
+    keys = [key for key in runs[0]["settings"] if key != "seed" and _takes_numbers(runs, key)]
     sections = [
         Section(
             "Loss",
@@ -47,6 +63,7 @@ def grid_page(table: dict[str, Any]) -> str:
             f"On {split}. A gold length is that of the reference, which no real translation can know.",
             [chart for key in keys for chart in _bleu_chart(runs, key, split)] + _length_chart(runs, split),
         ),
+        Section("Over seeds", OVER_SEEDS, rows=seed_rows(table)),
         Section("Runs", f"p: paired bootstrap of {split} BLEU.", rows=grid_rows(table)),
     ]
     return render(f"ikki: a grid of {len(runs)} {table['system']}s", sections)
