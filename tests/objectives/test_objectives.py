@@ -53,6 +53,24 @@ def test_bmass_masks_only_whole_bunsetsu(marks, seed, share):
     assert [piece == MASK for piece in source] == [piece != MASK for piece in target]
 
 
+def test_known_examples_of_each_objective():
+    """Our Japanese for the sentence that Mao et al. gloss as "LoveLive is made of three projects"."""
+    bunsetsu = "ラブ ライブ は|三 つ の|プロジェクト から|成る 。"
+    words = [(word, number == 0) for each in bunsetsu.split("|") for number, word in enumerate(each.split())]
+    marks = [OPENS * opens | CUTS * (word in "は。") for word, opens in words]
+
+    def examples(name):
+        objective = OBJECTIVES[name]("_", ["?"], 0.5)
+        drawn = (objective.draw([word for word, _ in words], marks, Random(seed)) for seed in range(100))
+        return {(" ".join(source), " ".join(target)) for source, target in drawn}
+
+    assert ("ラブ ライブ _ _ _ _ _ から 成る 。", "_ _ は 三 つ の プロジェクト _ _ _") in examples("mass")
+    assert ("_ _ _ 三 つ の _ _ 成る 。", "ラブ ライブ は _ _ _ プロジェクト から _ _") in examples("bmass")
+    assert len(examples("bmass")) == 6  # any two of the four
+    pair = "ラブ ライブ は 成る プロジェクト から 三 つ の 。", bunsetsu.replace("|", " ")
+    assert (examples("brss.f"), examples("brss.r")) == ({pair}, {pair[::-1]})
+
+
 @given(marks=MARKS)
 def test_the_two_directions_of_brss_mirror_each_other(marks):
     reordered, sentence = draw("brss.f", marks, 0)
