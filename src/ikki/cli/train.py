@@ -68,6 +68,12 @@ def init(
     mono_target: Annotated[
         list[Path] | None, typer.Option(help="Monolingual target text, for pre-training. Repeatable.")
     ] = None,
+    teacher: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ID", help="A Hugging Face model or a folder to borrow, and fine-tune on --train."
+        ),
+    ] = None,
     preset: Annotated[Preset, typer.Option(help="The model sizes and budgets.")] = Preset.cpu,
     out: Annotated[Path, typer.Option("--out", "-o", help="The recipe to write.")] = Path("recipe.toml"),
 ) -> None:
@@ -80,8 +86,9 @@ def init(
         preset,
         {"train": train or [], "dev": dev or [], "test": test or []},
         {"mono_source": mono or [], "mono_target": mono_target or []},
+        teacher,
     )
-    first = "" if train else "name your files in it, then "
+    first = "" if train or (teacher and mono) else "name your files in it, then "
     logger.info(
         "Wrote %s, for %s to %s. Next, %srun: ikki train %s --out run", out, source, target, first, out
     )

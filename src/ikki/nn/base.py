@@ -31,7 +31,15 @@ def inherit(student: nn.Module, teacher: nn.Module) -> None:
             weight.copy_(given[name][torch.meshgrid(kept, indexing="ij")])
 
 
-class TranslationModel(nn.Module, ABC):
+class Trainable(nn.Module, ABC):
+    """All that the trainer asks of a model."""
+
+    @abstractmethod
+    def loss(self, source: Tensor, target: Tensor, label_smoothing: float) -> Tensor:
+        """The batch's loss, summed over its tokens."""
+
+
+class TranslationModel(Trainable):
     """Sentences come in and go out as bare piece ids, padded on the right with `PAD`."""
 
     positions: Tensor
@@ -75,10 +83,6 @@ class TranslationModel(nn.Module, ABC):
         inherit(self.embedding, teacher.embedding)
         self.embedding.weight.mul_(math.sqrt(teacher.shape.width / self.shape.width))  # see `embed`
         inherit(self.encoder, teacher.encoder)
-
-    @abstractmethod
-    def loss(self, source: Tensor, target: Tensor, label_smoothing: float) -> Tensor:
-        """The batch's loss, summed over its tokens."""
 
     @abstractmethod
     def translate(self, source: Tensor, target_lengths: Tensor) -> list[list[int]]:

@@ -83,4 +83,5 @@ def _foresee(
     if notice := restart_notice(run, stage, folder):
         notices.append(f"{stage.name}: {notice}")
     output = scratch.obtain(stage) if stage.quick else _UNBUILT
-    return output, Step(stage.name, reason(run, stage, folder), output.seconds if stage.quick else None)
+    why = "; ".join(filter(None, [reason(run, stage, folder), stage.forecast(store.folder)]))
+    return output, Step(stage.name, why, output.seconds if stage.quick else None)

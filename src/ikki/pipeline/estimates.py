@@ -21,6 +21,10 @@ def rough_seconds(stage: Stage, facts: Facts) -> float | None:
     settings: Any = getattr(recipe, "teacher" if distils else stage.name, None)
     if not hasattr(settings, "max_steps") or stage.quick or (distils and not recipe.trains_teacher):
         return None
+    if stage.name == "teacher" and recipe.fine_tunes_teacher:  # its embeddings take no gradient
+        weights = stage.given["extend"].summary.get("weights", 0)  # none, until it is downloaded
+        pieces = settings.max_steps * settings.accumulate * settings.batch_tokens
+        return 4 * weights * pieces / (_EFFICIENCY * _operations_a_second(stage.hardware)) or None
     shape = recipe.student if stage.name == "student" else recipe.teacher
     width, inner = shape.width, shape.feed_forward_width
     weights = (shape.encoder_layers * 4 + shape.decoder_layers * 8) * width**2

@@ -96,6 +96,10 @@ class Stage(ABC):
     def build(self, folder: Path) -> Summary:
         """It may find the files of an interrupted try in `WORK`."""
 
+    def forecast(self, store: Path) -> str | None:
+        """For a dry run: what building it would cost, beside time."""
+        return None
+
     def facts(self, summary: Summary) -> Summary:
         """The `Facts` that it has found."""
         return {}

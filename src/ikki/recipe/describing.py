@@ -29,6 +29,8 @@ def unused_keys(recipe: Recipe) -> dict[str, str]:
     if not recipe.trains_teacher and not recipe.is_given_teacher:
         add("teacher", "this run has no teacher", SHAPE_KEYS)
         add("distil", "this run has no teacher")
+    if recipe.asks_endpoint:
+        unused["distil.beam"] = "an endpoint takes no beam"
     if recipe.starting_model or recipe.tokenizer.model:
         add("tokenizer", "the tokenizer is given", ["model"])
     return unused

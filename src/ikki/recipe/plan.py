@@ -20,6 +20,8 @@ class Facts:
     pieces: int = 400_000  # on the target side of the pairs
     distilled: int = 400_000  # on the target side of the student's text
     pretraining: int = 800_000  # in both languages
+    tuning: int = 400_000  # on the target side of the pairs, in a borrowed teacher's own pieces
+    family: str = "marian"  # that teacher's
     given_shape: dict[str, Any] = field(default_factory=dict)  # of the model that the teacher starts from
 
     @property
@@ -39,6 +41,7 @@ class Plan:
         self._note("lengths differ", differ or any(map(written_without_spaces, written.tags)))
         self._note("Japanese", "ja" in written.languages)  # which alone has bunsetsu
         self._note("own teacher", written.trains_teacher)
+        self._note("borrowed teacher", written.is_given_teacher)
         from_nothing = written.trains_teacher and not written.starting_model
         self._note("monolingual text in both", from_nothing and bool(data.mono_source and data.mono_target))
 
@@ -49,7 +52,7 @@ class Plan:
             self._apply(table)
         if self.recipe.tokenizer.vocabulary_size < facts.characters + 900:
             self._fill("tokenizer", "room for the characters", vocabulary_size=facts.characters + 900)
-        self._budget("teacher", facts.pieces)
+        self._budget("teacher", facts.tuning if written.fine_tunes_teacher else facts.pieces)
         self._fill("teacher", "the model that it starts from", **facts.given_shape)
         self._shape_student()
         self._budget("student", facts.distilled)
@@ -69,7 +72,8 @@ class Plan:
     def _apply(self, table: str) -> dict[str, Any]:
         """Fill the table from the rows whose facts hold, and return their values."""
         merged: dict[str, Any] = {}
-        for name, row in [*PRESETS.items(), *self.written.student.presets.items()]:
+        own = self.written.teacher.presets | self.written.student.presets
+        for name, row in [*PRESETS.items(), *own.items()]:
             if self._holding >= set(filter(None, name.split(", "))):
                 given = row.get(table, {}).items()
                 values = {key: value(self.facts) if callable(value) else value for key, value in given}

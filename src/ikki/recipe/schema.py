@@ -21,6 +21,8 @@ from ikki.settings import Settings
 from ikki.students import STUDENTS
 from ikki.students.kind import Student
 from ikki.teachers import TEACHERS
+from ikki.teachers.endpoint import Endpoint
+from ikki.teachers.fine_tuned import FineTuned
 from ikki.teachers.kind import Teacher
 from ikki.teachers.trained import Trained
 from ikki.text.languages import base_language, canonical_tag
@@ -140,12 +142,18 @@ class Recipe(Settings):
     @classmethod
     def _teacher_of_its_kind(cls, written: Any, info: ValidationInfo) -> Teacher:
         keys = written.keys() if isinstance(written, dict) else set()
-        chosen = next((key for key in TEACHERS if key in keys), None)
+        chosen = next((key for key in TEACHERS if key in keys and written[key] is not False), None)
         kind = TEACHERS[chosen] if chosen else Trained
-        for key, other in (TEACHERS | {"": Trained}).items():
+        for key, other in reversed((TEACHERS | {"": Trained}).items()):
             if stray := ", ".join(sorted(keys & other.model_fields.keys() - kind.model_fields.keys())):
-                untrained = f"ikki does not train teacher.{chosen}, so leave out {stray}"
-                raise ValueError(f"{stray} needs teacher.{key}" if key else untrained)
+                if key in keys:
+                    raise ValueError(f"give teacher.{chosen} or teacher.{key}, not both")
+                if key:
+                    raise ValueError(f"{stray} needs teacher.{key}")
+                if kind is FineTuned:
+                    raise ValueError(f"a borrowed teacher takes no {stray}")
+                hint = ", or set teacher.fine_tune = true" * (chosen == "model")
+                raise ValueError(f"ikki does not train teacher.{chosen}, so leave out {stray}{hint}")
         return kind.model_validate(written, context=info.context)
 
     @field_validator("student", mode="plain")
@@ -191,6 +199,14 @@ class Recipe(Settings):
         return not isinstance(self.teacher, Trained)
 
     @property
+    def fine_tunes_teacher(self) -> bool:
+        return isinstance(self.teacher, FineTuned)
+
+    @property
+    def asks_endpoint(self) -> bool:
+        return isinstance(self.teacher, Endpoint)
+
+    @property
     def trains_teacher(self) -> bool:
         return bool(self.data.train) and not self.is_given_teacher
 
@@ -208,7 +224,11 @@ class Recipe(Settings):
     def _faults(self) -> Iterator[str]:
         data, mix, given = self.data, self.pretrain.mix, self.is_given_teacher
         if not (data.train or data.distilled or (given and data.mono_source)):
-            yield "data.train is required, unless there is data.distilled, or teacher.model and mono_source"
+            yield "data.train is required, unless there is data.distilled, or a teacher and mono_source"
+        if self.asks_endpoint and self.ships_teacher:
+            yield "an endpoint cannot be shipped, so leave out export.include_teacher"
+        if self.fine_tunes_teacher and not data.train:
+            yield "teacher.fine_tune needs pairs in data.train"
         if not self.trains_teacher and (self.starting_model or self.pretrains):
             yield "this recipe trains no teacher, so leave out [pretrain] and teacher.start_from"
         if not (data.train or given) and (data.mono_source or self.ships_teacher):

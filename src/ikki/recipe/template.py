@@ -21,7 +21,7 @@ preset = "{preset}"  # cpu sizes the models and budgets from your data; base and
 [data]
 # Two files, aligned by line or by key, or one that holds both languages: {{ file = "pairs.tsv" }}.
 # Add lines = "1-5000" to take a part.
-train = [{train}]
+{train}
 
 # Chooses the checkpoints. Without it, up to 1,000 training pairs are held out.
 {dev}
@@ -37,9 +37,17 @@ train = [{train}]
 
 # encoding = "cp932"  # if the files are not UTF-8
 
+{teacher}
+
 # [student]
 # kind = "soft-copy"  # the paper's student, in place of the faster "ctc"
 """
+_FINE_TUNE = "\nfine_tune = true  # on the training pairs, before it teaches"
+_NO_TEACHER = """\
+# With few pairs, a pretrained teacher is far better than one trained on them alone.
+# [teacher]
+# model = "Helsinki-NLP/opus-mt-en-de"  # a Hugging Face model for your languages
+# fine_tune = true"""
 
 logger = logging.getLogger(__name__)
 
@@ -50,14 +58,15 @@ def write_recipe(
     preset: str,
     parallel: dict[str, Sequence[Path]],
     mono: dict[str, Sequence[Path]],
+    teacher: str | None = None,
 ) -> None:
     """`parallel` gives train any files, folders and globs, and dev and test a pair of files, one, or none."""
     if path.exists():
         raise IkkiError(f"{path} already exists; name another file with --out")
     source, target = map(canonical_tag, languages)
 
-    def quoted(file: Path) -> str:
-        if not file.is_file():
+    def quoted(file: Path, folder: bool = False) -> str:
+        if not (file.is_file() or folder):
             raise IkkiError(f"there is no file {file}")
         written = file if file.is_absolute() else Path(os.path.relpath(file.resolve(), path.resolve().parent))
         return json.dumps(written.as_posix(), ensure_ascii=False)  # a JSON string is a TOML string
@@ -92,5 +101,13 @@ def write_recipe(
     for key, language in ("mono_source", source), ("mono_target", target):
         files = listed([quoted(file) for file in dict.fromkeys(mono[key])])
         optional[key] = f"{key} = [{files}]" if files else f'# {key} = ["mono.{language}"]'
+    pairs = bool(parallel["train"]) or not (teacher and mono["mono_source"])
+    optional["train"] = f"{'' if pairs else '# '}train = [{train}]"
+    optional["teacher"] = _NO_TEACHER
+    if teacher:
+        given = Path(teacher)
+        model = quoted(given, folder=True) if given.is_dir() else json.dumps(teacher, ensure_ascii=False)
+        trainable = pairs and not (given / "model.bin").is_file()  # a CTranslate2 model is not
+        optional["teacher"] = f"[teacher]\nmodel = {model}" + _FINE_TUNE * trainable
     known = {"name": json.dumps(path.name, ensure_ascii=False), "source": source, "target": target}
-    write_text(path, _TEMPLATE.format(preset=preset, train=train, **known, **optional))
+    write_text(path, _TEMPLATE.format(preset=preset, **known, **optional))

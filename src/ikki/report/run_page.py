@@ -76,7 +76,12 @@ def _curves(stages: dict[str, Summary]) -> list[Chart]:
 
     trained = [stage for stage in ("teacher", "student") if "validations" in stages.get(stage, {})]
     charts = [
-        Chart(title, "step", up, [line(stage, score, stage) for stage in trained])
+        Chart(
+            title,
+            "step",
+            up,
+            [line(stage, score, stage) for stage in trained if score in stages[stage]["dev"]],
+        )
         for title, score, up in (("Dev BLEU", "bleu", "BLEU"), ("Dev loss", "loss", "loss for each piece"))
     ]
     if "validations" in stages.get("pretrain", {}):
@@ -86,11 +91,12 @@ def _curves(stages: dict[str, Summary]) -> list[Chart]:
 
 
 def _data(stages: dict[str, Summary]) -> list[dict[str, str]]:
-    counted = stages["clean"]["lines"] | (stages["prepare"]["lines"] if "teacher" in stages else {})
+    own_teacher = "teacher" in stages and "extend" not in stages
+    counted = stages["clean"]["lines"] | (stages["prepare"]["lines"] if own_teacher else {})
     for language, counts in stages.get("gather", {}).get("lines", {}).items():
         counted[f"pre-training, {language}"] = counts
     # Without a teacher of its own, a run prepares the text that it has distilled.
-    taught = stages["distil"]["lines"] if "teacher" in stages else stages["prepare"]["lines"]["train"]
+    taught = stages["distil"]["lines"] if own_teacher else stages["prepare"]["lines"]["train"]
     counted["the teacher's translations"] = taught
     return [
         {"text": name, "kept": "0"} | {why.replace("_", " "): f"{n:,}" for why, n in counts.items() if n}

@@ -6,6 +6,7 @@ from typing import Any
 
 from ikki.errors import IkkiError
 from ikki.files import files_under, read_json, sha256, write_json
+from ikki.text import extended
 from ikki.text.subwords import Tokenizer
 
 FORMAT_VERSION = 2
@@ -28,7 +29,8 @@ class System:
     portable: "System | None" = None  # a native model's copy for CUDA and other runtimes
 
     def open_tokenizers(self, folder: Path) -> tuple[Tokenizer, Tokenizer]:
-        opened = {name: Tokenizer(folder / name) for name in set(self.tokenizers.values())}
+        kind = extended.ExtendedTokenizer if extended.ABILITY in self.abilities else Tokenizer
+        opened = {name: kind(folder / name) for name in set(self.tokenizers.values())}
         return opened[self.tokenizers["source"]], opened[self.tokenizers["target"]]
 
 

@@ -14,6 +14,7 @@ class RawText:
         self, tokenizers: tuple[Tokenizer, Tokenizer], source: str, target: str, max_pieces: int
     ) -> None:
         self._encode, self._decode = tokenizers[0].encode, tokenizers[1].decode
+        self._with_copies = tokenizers[0].with_copies
         self._source, self._gap, self._max_pieces = source, sentence_gap(target), max_pieces
 
     def translate(self, segments: Sequence[Segment], model: Model) -> list[Translation]:
@@ -22,7 +23,8 @@ class RawText:
         for sentence, (ids, confidence) in zip(
             sentences, model([each.ids for each in sentences]), strict=True
         ):
-            sentence.written = [checked(self._decode(ids).strip(), sentence, ids)]
+            written = self._with_copies(self._decode(ids), sentence.text)
+            sentence.written = [checked(written.strip(), sentence, ids)]
             sentence.confidence = confidence
         return [joined_sentences(line, self._gap) for line in lines]
 

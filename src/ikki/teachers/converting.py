@@ -3,8 +3,9 @@
 import re
 import shutil
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ikki.errors import IkkiError
 from ikki.files import read_json
@@ -36,6 +37,13 @@ def download(name: str, revision: str | None) -> Path:
             )
         except (OSError, ValueError):
             raise NotDownloaded(f"{name} must be downloaded first") from None
+    return _fetched(name, revision)
+
+
+@cache  # so that every stage of a run gets the same revision
+def _fetched(name: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+
     try:
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=_DOWNLOADED))
         if not any(folder.glob("*.safetensors")):
@@ -65,31 +73,73 @@ def tokenizer_files(given: Path) -> tuple[Path, Path]:
     )
 
 
-def convert(given: Path, folder: Path) -> None:
+class Tuned(NamedTuple):
+    """What fine-tuning made of a model."""
+
+    model: Any
+    vocabulary: list[str]
+    tokenizers: Path  # the folder of its SentencePiece models
+
+
+def family(given: Path) -> str:
+    if not (given / "config.json").is_file():
+        raise IkkiError(f"{given} is neither a Hugging Face model nor a CTranslate2 one")
+    if (name := read_json(given / "config.json").get("model_type")) not in _FAMILIES:
+        raise IkkiError(f"{given} is a {name} model; ikki takes Marian, M2M-100, NLLB and T5")
+    return name
+
+
+def quieten() -> None:
+    """transformers' notices are about ikki's calls, which a user cannot mend."""
+    _need_packages()
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+
+
+def _tokenizer(given: Path) -> Any:
+    quieten()
+    from transformers import AutoTokenizer
+
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(given, trust_remote_code=False)  # unset, it would ask
+    except (OSError, ValueError) as error:
+        raise IkkiError(f"cannot load the tokenizer of {given}: {error}") from None
+    # transformers 5 leaves M2M-100's languages out of the vocabulary that the converter reads.
+    tokenizer.add_tokens(list(getattr(tokenizer, "lang_token_to_id", ())), special_tokens=True)
+    return tokenizer
+
+
+def vocabulary(given: Path) -> list[str]:
+    """The piece of each row of a Hugging Face model's embeddings."""
+    named = {number: piece for piece, number in _tokenizer(given).get_vocab().items()}
+    return [
+        named.get(row, f"<unused_{row}>") for row in range(read_json(given / "config.json")["vocab_size"])
+    ]
+
+
+def convert(given: Path, folder: Path, tuned: Tuned | None = None) -> None:
     """Write the CTranslate2 model, in int8 unless it is converted already."""
     if (given / "model.bin").is_file():
         folder.mkdir()
         for path in [given / "model.bin", *given.glob("config.json"), *given.glob("*vocabulary.*")]:
             shutil.copyfile(path, folder / path.name)
         return
-    if not (given / "config.json").is_file():
-        raise IkkiError(f"{given} is neither a Hugging Face model nor a CTranslate2 one")
-    if (family := read_json(given / "config.json").get("model_type")) not in _FAMILIES:
-        raise IkkiError(f"{given} is a {family} model; ikki takes Marian, M2M-100, NLLB and T5")
-    _need_packages()
+    family(given)
+    tokenizer = _tokenizer(given)
     from ctranslate2.converters import TransformersConverter
-    from transformers.utils import logging
 
-    # Its notices are about the converter's calls, which a user cannot mend.
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    if tuned:  # the converter takes the vocabulary from these two
+        rows = {piece: row for row, piece in enumerate(tuned.vocabulary)}
+        tokenizer.get_vocab, tokenizer.num_madeup_words = lambda: rows, 0
 
     class Converter(TransformersConverter):  # type: ignore[misc]
-        def load_tokenizer(self, tokenizer_class: Any, path: str, **options: Any) -> Any:
-            tokenizer = tokenizer_class.from_pretrained(path, trust_remote_code=False)  # unset, it would ask
-            # transformers 5 leaves M2M-100's languages out of the vocabulary that the converter reads.
-            tokenizer.add_tokens(list(getattr(tokenizer, "lang_token_to_id", ())), special_tokens=True)
+        def load_tokenizer(self, *_: Any, **options: Any) -> Any:
             return tokenizer
+
+        def load_model(self, *arguments: Any, **options: Any) -> Any:
+            return tuned.model if tuned else super().load_model(*arguments, **options)
 
         def _load(self) -> Any:
             return quantised(super()._load())

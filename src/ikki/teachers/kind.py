@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from pydantic import PositiveInt
 
 from ikki.runtime.manifest import System
-from ikki.settings import Settings
+from ikki.settings import Preset, Settings
 
 if TYPE_CHECKING:
     from ikki.training.hardware import Hardware
@@ -34,6 +34,8 @@ class Teacher(Settings):
     encoder_layers: PositiveInt = 6
     decoder_layers: PositiveInt = 6
     rotary: bool = False
+
+    presets: ClassVar[Preset] = {}  # its own rows
 
     @property
     def shape(self) -> dict[str, Any]:

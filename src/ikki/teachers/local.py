@@ -24,14 +24,14 @@ def open_local(folder: Path, system: System, hardware: Hardware, beam: int) -> T
             logger.warning("distil: %s. The teacher translates on the CPU instead; see docs/scale.md", error)
     model, longest = engine or open_autoregressive(folder, system, threads, beam), system.max_source_pieces
 
-    def judge(given: list[int], ids: list[int]) -> Translation:
+    def judge(line: str, given: list[int], ids: list[int]) -> Translation:
         fault = "looping" if len(ids) >= output_limit(len(given)) else None  # it never ended
-        return Translation(
-            tidy_spaces(target.decode(ids)), "too_long" if len(given) > longest else fault, ids
-        )
+        text = tidy_spaces(source.with_copies(target.decode(ids), line))
+        return Translation(text, "too_long" if len(given) > longest else fault, ids)
 
     def translate(lines: list[str]) -> list[Translation]:
         sources = list(map(source.encode, lines))
-        return list(map(judge, sources, translate_ids(model, [ids[:longest] for ids in sources], threads)))
+        written = translate_ids(model, [ids[:longest] for ids in sources], threads)
+        return list(map(judge, lines, sources, written))
 
     return translate

@@ -72,6 +72,10 @@ class Tokenizer:
             text = self._model.decode(ids)
         return text.replace("\n", " ").replace("\r", " ")
 
+    def with_copies(self, translation: str, source: str) -> str:
+        """With what a model could not spell put back. ikki's own can spell anything, in bytes."""
+        return translation
+
     def spell(self, ids: Iterable[int]) -> list[str]:
         return [self.pieces[piece] for piece in ids]
 

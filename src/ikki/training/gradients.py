@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from ikki.corpus.batches import Batch, Position
-from ikki.nn.base import TranslationModel
+from ikki.nn.base import Trainable
 from ikki.training.hardware import Hardware
 from ikki.training.validation import to_device
 
@@ -16,7 +16,7 @@ from ikki.training.validation import to_device
 class _Loss(nn.Module):
     """The loss as a `forward`, which is all that DistributedDataParallel wraps."""
 
-    def __init__(self, model: TranslationModel, label_smoothing: float) -> None:
+    def __init__(self, model: Trainable, label_smoothing: float) -> None:
         super().__init__()
         self.model, self._label_smoothing = model, label_smoothing
 
@@ -25,9 +25,7 @@ class _Loss(nn.Module):
 
 
 class Gradients:
-    def __init__(
-        self, model: TranslationModel, label_smoothing: float, seed: int, hardware: Hardware
-    ) -> None:
+    def __init__(self, model: Trainable, label_smoothing: float, seed: int, hardware: Hardware) -> None:
         self._seed, self._hardware, self._ranks = seed, hardware, hardware.ranks
         self._loss: nn.Module = _Loss(model, label_smoothing)
         if self._ranks.size > 1:

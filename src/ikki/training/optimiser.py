@@ -11,14 +11,15 @@ from ikki.training.settings import TrainingSettings
 _MAX_GRADIENT_NORM = 1.0
 
 
+def _weights(model: nn.Module, kind: type[nn.Linear | nn.Embedding]) -> list[Tensor]:
+    return [each.weight for each in model.modules() if isinstance(each, kind) and each.weight.requires_grad]
+
+
 class Optimiser:
     def __init__(self, model: nn.Module, settings: TrainingSettings, dtype: torch.dtype) -> None:
         self._settings = settings
-        self._parameters = list(model.parameters())
-        hidden: list[Tensor] = [module.weight for module in model.modules() if isinstance(module, nn.Linear)]
-        embeddings: list[Tensor] = [
-            module.weight for module in model.modules() if isinstance(module, nn.Embedding)
-        ]
+        self._parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        hidden, embeddings = _weights(model, nn.Linear), _weights(model, nn.Embedding)
         muon = settings.optimiser == "muon"
         adam_groups = [
             {"params": embeddings if muon else embeddings + hidden, "weight_decay": settings.weight_decay},

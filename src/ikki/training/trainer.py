@@ -17,7 +17,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from ikki.corpus.batches import Batch, Position, TrainingData
 from ikki.errors import IkkiError
-from ikki.nn.base import TranslationModel
+from ikki.nn.base import Trainable
 from ikki.progress import progress_bar
 from ikki.training.checkpoints import Checkpoints, Validation
 from ikki.training.gradients import Gradients
@@ -43,12 +43,13 @@ class Job:
     checkpoint_folder: Path
     log_folder: Path
     parent: Callable[[], tuple[dict[str, Tensor], int]] | None = None  # weights to go on from, and their step
+    starts_trained: bool = False
 
 
 class Trainer:
     """Starts from the job's checkpoint, if there is one."""
 
-    def __init__(self, model: TranslationModel, job: Job, hardware: Hardware) -> None:
+    def __init__(self, model: Trainable, job: Job, hardware: Hardware) -> None:
         self._model = model.to(hardware.device)
         self._job = job
         self._settings = job.settings
@@ -92,7 +93,8 @@ class Trainer:
                 SummaryWriter(job.log_folder, purge_step=progress.step + 1) as board,
                 progress_bar(job.name, self._settings.max_steps, progress.step) as show,
             ):
-                if self._inherits:  # so that they are kept if nothing beats them
+                # So that the first weights are kept if nothing beats them.
+                if self._inherits or (job.starts_trained and not progress.validations):
                     self._validate(board)
                 for loss in self._steps(interrupted):
                     self._record(loss, board)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ikki.corpus.batches import Batch, Pairs
 from ikki.evaluation.scores import bleu
-from ikki.nn.base import TranslationModel
+from ikki.nn.base import Trainable, TranslationModel
 from ikki.nn.denoiser import Denoiser
 from ikki.text.pieces import PAD
 from ikki.text.subwords import Tokenizer
@@ -48,7 +48,7 @@ def translations(model: TranslationModel, pairs: Pairs) -> list[list[int]]:
 
 
 class Validator(Protocol):
-    def score(self, model: TranslationModel) -> Scores:
+    def score(self, model: Trainable) -> Scores:
         """The first score chooses the checkpoint, and higher is better. `loss` is for each target piece."""
 
 
@@ -58,7 +58,8 @@ class DevSet:
     tokenizer: Tokenizer
     language: str
 
-    def score(self, model: TranslationModel) -> Scores:
+    def score(self, model: Trainable) -> Scores:
+        assert isinstance(model, TranslationModel)
         hypotheses = list(map(self.tokenizer.decode, translations(model, self.pairs)))
         references = list(map(self.tokenizer.decode, self.pairs.target))
         return {"bleu": bleu(hypotheses, references, self.language), "loss": mean_loss(model, self.pairs)}
@@ -70,7 +71,7 @@ class HeldOutText:
 
     tasks: dict[str, list[Batch]]
 
-    def score(self, model: TranslationModel) -> Scores:
+    def score(self, model: Trainable) -> Scores:
         assert isinstance(model, Denoiser)
         accuracies, losses = {}, []
         for task, batches in self.tasks.items():

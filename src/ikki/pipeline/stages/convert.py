@@ -61,6 +61,6 @@ def trained_system(trained: Output) -> System:
 def teacher_system(teacher: Output | None, converted: Output) -> System:
     from ikki.export.autoregressive import ctranslate2_system
 
-    if teacher:
+    if teacher and "system" not in converted.summary:
         return ctranslate2_system(trained_system(teacher), converted.folder / FOLDER)
     return System(**converted.summary["system"])

@@ -39,13 +39,18 @@ class Distil(Stage):
         given = self.converted and self.recipe.is_given_teacher and self.converted.summary
         return self.recipe.distil.model_dump() | {"seed": self.recipe.seed, "teacher": given}
 
-    def build(self, folder: Path) -> Summary:
+    def sources(self) -> tuple[Iterator[str], int, int]:
+        """The lines to translate, with the number of parallel and of monolingual ones."""
         parallel, mono = (sum(1 for _ in self.read(name)) for name in ("train.source", "mono_source"))
         # The lowest ranks of one permutation, so that a larger share holds every smaller one.
         ranks = np.random.default_rng(self.recipe.seed).permutation(mono).argsort()
-        count, lines = round(self.recipe.distil.mono_share * mono), Counter[str]()
+        count = round(self.recipe.distil.mono_share * mono)
+        chosen = compress(self.read("mono_source"), ranks < count)
+        return chain(self.read("train.source"), chosen), parallel, count
+
+    def build(self, folder: Path) -> Summary:
+        (sources, parallel, count), lines = self.sources(), Counter[str]()
         logger.info("distil: %d sentences, of which %d are monolingual", parallel + count, count)
-        sources = chain(self.read("train.source"), compress(self.read("mono_source"), ranks < count))
         taught = self.translate(sources, parallel + count, folder / WORK / "train")
         supplied = map(Translation, self.read("distilled.target"))
         taught = chain(taught, zip(self.read("distilled.source"), supplied, strict=True))

@@ -15,7 +15,10 @@ class Student(Translating):
     taught, teacher = Input("taught", "train."), OptionalInput("teacher")
 
     def build(self, folder: Path) -> Summary:
-        kind, teacher = self.recipe.student, self.teacher and load(self.teacher)
+        kind, teacher = (
+            self.recipe.student,
+            self.recipe.trains_teacher and self.teacher and load(self.teacher),
+        )
         train, sizes = self.with_slots(self.taught.pairs("train"), folder)
         options, fitted = kind.fit(train)
         torch.manual_seed(self.recipe.seed)

@@ -10,7 +10,7 @@ from torch import Tensor
 from ikki.corpus.batches import Pairs, TrainingData, write_pairs
 from ikki.corpus.slot_pairs import slot_pairs
 from ikki.files import read_json
-from ikki.nn.base import TranslationModel
+from ikki.nn.base import Trainable, TranslationModel
 from ikki.nn.layers import Shape
 from ikki.nn.pretrained import Pretrained, read_weights, save_pretrained
 from ikki.pipeline.stage import LOGS, RECORD, TOKENIZER_FILE, WORK, Input, Stage, Summary
@@ -24,7 +24,7 @@ _ELSEWHERE = {"analyser", "pairs", "model", "start_from"}  # these act through a
 class Training(Stage):
     """Its name is that of its table in the recipe."""
 
-    together = True
+    together, starts_trained = True, False
     pieces = Input("tokenizer")
 
     def table(self) -> Summary:
@@ -37,12 +37,14 @@ class Training(Stage):
         keys = Shape.__dataclass_fields__.keys() & (settings := self.recipe.teacher.shape | self.table())
         return Shape(self.pieces.summary["vocabulary_size"], **{key: settings[key] for key in keys}, **more)
 
-    def train(self, model: TranslationModel, data: TrainingData, dev: Validator, folder: Path) -> Summary:
+    def train(self, model: Trainable, data: TrainingData, dev: Validator, folder: Path) -> Summary:
         settings, seed = getattr(self.recipe, self.name), self.recipe.seed
         parent = (
             partial(_weights_of, folder.with_name(settings.continue_from)) if settings.continue_from else None
         )
-        job = Job(self.name, data, dev, settings, seed, folder / WORK, folder / LOGS, parent)
+        job = Job(
+            self.name, data, dev, settings, seed, folder / WORK, folder / LOGS, parent, self.starts_trained
+        )
         return Trainer(model, job, self.hardware).run() | {"settings": self.table()}
 
     def save(
