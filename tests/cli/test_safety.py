@@ -42,9 +42,9 @@ def test_a_text_file_becomes_utf_8_only_if_a_line_is_translated(ikki, tmp_path):
     ("name", "content", "kind"),
     [
         ("a.JSON5", SOURCE, "JSON"),
-        ("a.yml.gz", SOURCE, "YAML"),
+        ("a.toml.gz", SOURCE, "resource"),
         ("a", f'# Comment\nmsgid "{SOURCE}"\n', "PO"),
-        ("a.docx", SOURCE, "Office"),
+        ("a.pptx", SOURCE, "Office"),
         ("a.xml", f"<a>{SOURCE}</a>", "XML"),
         ("a.unknown", f'<?xml version="1.0"?>\n<a>{SOURCE}</a>', "XML"),
     ],

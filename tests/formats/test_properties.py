@@ -1,6 +1,7 @@
 """Generated documents, through a model that copies and through one that garbles."""
 
 import io
+import json
 import re
 import shutil
 import subprocess
@@ -9,10 +10,16 @@ from html.parser import HTMLParser
 
 import polib
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
+from markdown_it import MarkdownIt
 from stand_ins import hostile
+
+from ikki.formats.documents import read_entries
+from ikki.text.icu import branches
+from ikki.text.segments import as_text
 
 SEEDS = st.integers(0, 999)
 NEWLINES = st.sampled_from(["\n", "\r\n"])
@@ -227,3 +234,122 @@ def test_po_survives_any_model(translate_file, text, seed):
     if shutil.which("msgfmt"):
         command = ["msgfmt", "--check-format", "--use-fuzzy", "-o", "-", "-"]
         subprocess.run(command, input=written.encode(), check=True, capture_output=True)
+
+
+ICU = "{n, plural, one {# dog} other {# dogs}}"
+KEYED = {
+    "json": documents(
+        ('{\n "a": [1.0, null],\n', ' "k#N" : {"v": "#TEXT"},\n', ' "z": "\\u0031"}'),
+        texts(["{{n}}", '\\"so\\"', "and\\nso", "$t(a.b)", ICU], ["<0>{}</0>"]),
+    ),
+    "android": documents(
+        (
+            "<resources xmlns:x='urn:x'>\n",
+            "  <!-- #N -->\n  <string name='k#N' >#TEXT</string>\n",
+            "</resources>",
+        ),
+        texts(["%s", "<x:g id='a'>%d</x:g>", "50%%", "and\\nso"], ["<b>{}</b>"]).map(
+            lambda t: t.replace("it's", "it\\'s")
+        ),
+    ),
+    "apple": documents(
+        ("// a\n", '/* #N */\n"k#N"="#TEXT" ;\n', ""),
+        texts(["%@", "%lld", '\\"so\\"', "and\\nso"], ["**{}**"]),
+    ),
+    "properties": documents(
+        ("! a\nb=€\n", "# #N\nk#N : #TEXT\n", ""), texts(["{0}", "caf\\u00e9", "and \\\n  so"], ["<b>{}</b>"])
+    ),
+    "yaml": st.sampled_from(
+        ["#TEXT # a", '"#TEXT"', "|\n      #TEXT\n", ">-\n      #TEXT\n      So."]
+    ).flatmap(
+        lambda value: documents(
+            ("---\nall:\n", f"  k#N:\n    v: {value}\n", "  z: 1"), texts(["%{n}"], ["<b>{}</b>"])
+        )
+    ),
+}
+XCSTRINGS = documents(
+    ('{"sourceLanguage": "en", "strings": {\n', '"#N #TEXT": {"comment": "a"},\n', '"": {}}}'),
+    texts(["%@", "%lld"], ["**{}**"]),
+)
+MARKDOWN = st.sampled_from(["## #TEXT\n\n", "> #N. #TEXT\n>    So.\n\n", "|#TEXT|b|\n|-|-|\n\n"]).flatmap(
+    lambda block: documents(
+        ("---\ntitle: A dog\n---\n", block, "```\nA dog\n```"),
+        texts(
+            ["`a b`", "![a cat](a.png)", "\\*", "<https://a.b>", "<br>"],
+            ["**a {} so**", "_a {} so_", "[{}](a.md)"],
+        ),
+    )
+)
+
+
+def unruly(seed):
+    """A hostile model that writes these formats' signs too."""
+    model, signs = hostile(seed), ["'", "\\", "#", ":", "- ", "@", "=", "|", "1. ", "!", "_", "[a]", "?"]
+    return lambda text: f"{signs[seed % 13]}{model(text)}{signs[seed // 13 % 13]}"
+
+
+def directives(text):
+    return [*copied(text), *re.findall(r"%(?:ll)?[a-z@]", text.replace("%%", ""))]
+
+
+@pytest.mark.parametrize("form", [*KEYED, "markdown"])
+@given(data=st.data())
+def test_a_model_that_copies_changes_no_byte_of_a_resource(translate_file, form, data):
+    text = data.draw((KEYED | {"markdown": MARKDOWN})[form])
+    assert translate_file(form, text, model=str) == text
+
+
+@given(text=XCSTRINGS, seed=SEEDS)
+def test_a_string_catalogue_gains_only_its_translations(translate_file, text, seed):
+    for model, kept in (
+        (str, str),
+        (unruly(seed), lambda text: directives(text)[: None if "%" in text else 4]),
+    ):
+        written = translate_file("xcstrings", text, model=model)
+        assert re.sub(r',"localizations": {"de": {"stringUnit": {.*?"}}}', "", written) == text
+        for key, string in json.loads(written)["strings"].items():
+            value = string["localizations"]["de"]["stringUnit"]["value"] if key else ""
+            assert kept(value)[: len(kept(key))] == kept(key)
+
+
+@pytest.mark.parametrize("form", KEYED)
+@given(data=st.data(), seed=SEEDS)
+def test_a_resource_survives_any_model(translate_file, form, data, seed):
+    text = data.draw(KEYED[form])
+    written = translate_file(form, text, model=unruly(seed))
+    if form == "android":
+        for source, target in zip(
+            *(etree.fromstring(each).iter("string") for each in (text, written)), strict=True
+        ):
+            assert inline_elements(target) == inline_elements(source)
+            assert not re.search("^[@?]|['\"]", re.sub(r"\\.", "", "".join(target.itertext())))
+    elif parse := {"json": json.loads, "yaml": lambda each: yaml.safe_load(each)["all"]}.get(form):
+        assert parse(written).keys() == parse(text).keys()
+    for entry in read_entries(form, ("a", text.encode()), ("b", written.encode())).entries:
+        sides = entry.forms[""], entry.target_forms[""]
+        if ICU not in as_text(sides[0]):
+            kept = directives if re.search("%[sd@l]", as_text(sides[0])) else copied
+            assert kept(as_text(sides[1])) == kept(as_text(sides[0]))
+        assert branches(sides[1]).keys() == branches(sides[0]).keys()
+
+
+@pytest.mark.parametrize("form", KEYED)
+@given(data=st.data())
+def test_keys_that_are_dropped_come_back_as_they_were(translate_file, form, data):
+    text = data.draw(KEYED[form])
+    keys = [entry.key for entry in read_entries(form, ("a", text.encode())).entries if "k" in entry.key]
+    dropped = {"drop": data.draw(st.sets(st.sampled_from(keys), max_size=len(keys) - 1))}
+    written = translate_file(form, text)
+    again = translate_file(form, text, earlier=written, keys=dropped)
+    assert again.split() == written.split()
+
+
+@given(text=MARKDOWN, seed=SEEDS)
+def test_markdown_survives_any_model(translate_file, text, seed):
+    def skeleton(page):
+        rendered = MarkdownIt().enable("table").render(page.split("---", 2)[2])
+        return Counter(re.findall(r'<code>[^<]*|<img src="[^"]*|</?\w[^<>]*>', rendered)), copied(page)
+
+    written = translate_file("markdown", text, model=unruly(seed))
+    assert skeleton(written) == skeleton(text)
+    assert list(yaml.safe_load(written.split("---")[1])) == ["title"]

@@ -1,10 +1,12 @@
 import gzip
+import json
 
 import pytest
 
 from ikki import IkkiError
 from ikki.corpus.sources import ParallelEntry
-from ikki.formats.documents import document_lines
+from ikki.formats.documents import document_lines, document_pairs, segment_pairs
+from ikki.text.segments import Kind, flatten
 
 TMX = """<?xml version="1.0" encoding="UTF-16"?><tmx version="1.4"><header/><body>
 <tu><tuv xml:lang="ja-JP"><seg>赤い<ph>{1}</ph>本</seg></tuv>
@@ -148,3 +150,52 @@ def test_text_that_a_tracked_change_deletes_does_not_count(tmp_path):
     target = '<mrk mtype="x-sdl-deleted">alt</mrk><mrk mtype="x-sdl-added">neu</mrk>'
     text = f"<xliff><file><body><trans-unit><source>new</source><target>{target}</target></trans-unit>"
     assert finished(tmp_path, "a.sdlxliff", f"{text}</body></file></xliff>") == [("new", "neu")]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "source", "target", "expected"),
+    [
+        (
+            ".json",
+            '{"a": "Open", "b": "Shut", "c": "See {n, plural, one {a dog} other {# dogs}}"}',
+            '{"c": "{n, plural, one {# пса} many {# псов} other {# пса}}", "z": "Нет", "a": "Открыть"}',
+            [("Open", "Открыть"), ("Shut", ""), ("See a dog", "# пса"), ("See # dogs", "# псов")],
+        ),
+        (".yml", "en:\n a:\n  one: Dog\n  other: Dogs\n", "ru:\n a: Псы\n", [("Dog", ""), ("Dogs", "Псы")]),
+        (".properties", "a=It''s {0}", "a=\\u0414\\u0430 {0}", [("It's {0}", "Да {0}")]),
+        (".strings", 'a = "One\\nTwo";', 'a = "Раз";', [("One Two", "Раз")]),
+        (
+            ".xml",
+            '<resources xmlns:x="x"><string name="a"><b>Hi</b> <x:g id="a">%s</x:g></string></resources>',
+            '<resources xmlns:x="x"><string name="a">"Да <x:g id="A_1">%s</x:g>"</string></resources>',
+            [("Hi %s", "Да %s")],
+        ),
+    ],
+)
+def test_keyed_files_are_paired_by_key(tmp_path, suffix, source, target, expected):
+    paths = {"source": tmp_path / f"en{suffix}", "target": tmp_path / f"ru{suffix}"}
+    for path, text in zip(paths.values(), [source, target], strict=True):
+        path.write_text(text, "utf-8")
+    assert list(ParallelEntry(**paths).read(("en", "ru"), "utf-8")) == expected
+    assert list(document_lines(paths["source"], "en", "utf-8", True)) == [line for line, _ in expected]
+
+
+def test_a_string_catalogue_gives_its_finished_translations_either_way(tmp_path):
+    strings = {
+        key: {"localizations": {"ja": {"stringUnit": {"state": state, "value": "犬"}}}}
+        for key, state in [("Dog", "translated"), ("Cat", "needs_review")]
+    }
+    (path := tmp_path / "a.xcstrings").write_text(json.dumps({"sourceLanguage": "en", "strings": strings}))
+    assert list(document_pairs(path, ("en", "ja"), "utf-8")) == [("Dog", "犬"), ("Cat", "")]
+    assert list(document_pairs(path, ("ja", "en"), "utf-8")) == [("犬", "Dog"), ("犬", "")]
+
+
+def test_pairs_of_segments_keep_their_codes(tmp_path):
+    unit = '<source>A <g id="1">dog</g></source><target>Ein <g id="1">Hund</g></target>'
+    head = '<xliff><file source-language="en" target-language="de"><body><trans-unit>'
+    (path := tmp_path / "a.xlf").write_text(f"{head}{unit}</trans-unit></body></file></xliff>")
+    (pair,) = segment_pairs(path, ("de", "en"), "utf-8")
+    assert [flatten(side)[0] for side in pair] == [
+        f"Ein {Kind.OPENING}Hund{Kind.CLOSING}",
+        f"A {Kind.OPENING}dog{Kind.CLOSING}",
+    ]

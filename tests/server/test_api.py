@@ -79,7 +79,7 @@ def test_a_file_comes_back_as_a_download_under_a_harmless_name(client, expected)
     response = client.get(upload("../up/my page.HTML")["translatedFileUrl"])
     assert response.text == f"<p>{expected}</p>"
     assert response.headers["content-disposition"] == "attachment; filename*=utf-8''my_page.de.html"
-    assert "must end in" in upload("a.docx")["error"]
+    assert "must end in" in upload("a.pptx")["error"]
     assert "no subtitles" in upload("a.srt")["error"]
     assert client.get("/download_file/..%2Fapp.py").status_code == 404
 

@@ -114,6 +114,8 @@ class ParallelEntry(Entry):
         if file := paths.get("file"):
             table = Table(file, tags, encoding, self.columns, self.header, self.quoted)
             return self._select(document_pairs(file, tags, encoding) or table.pairs(), file)
+        if keyed := document_pairs(paths["source"], tags, encoding, paths["target"]):
+            return self._select(keyed, paths["source"])
         check_aligned({path: sum(1 for _ in read_lines(path, encoding)) for path in paths.values()})
         pairs = zip(read_lines(paths["source"], encoding), read_lines(paths["target"], encoding), strict=True)
         return self._select(pairs, paths["source"])

@@ -10,6 +10,7 @@ PRINTF = {"%": "%%"}
 JAVA = {"'": "''", "{": "'{'", "}": "'}'"}  # of MessageFormat
 
 _PRINTF_DIRECTIVE = re.compile(r"%(?:\d+\$)?[-+#0,']*\d*(?:\.\d+)?(?:ll?|[hzq])?[@sSdiufcx]|%arg|%#@")
+_SUBSTITUTION = re.compile(r"(%(?:\d+\$)?#@\w+@)", re.ASCII)
 _QUOTED_ARGUMENT = re.compile(r"(?<![\w'])'(\{\w+\})'(?!\w)")
 _BEFORE_ARGUMENT = re.compile(r"(?<!')'(?=\{(?!\{))")
 
@@ -25,6 +26,22 @@ def printf_signs(source: Segment) -> Mapping[str, str]:
     """Android and Apple do not say which strings are formatted. Those with a directive are."""
     text = as_text(source)
     return PRINTF if "%" in text and _PRINTF_DIRECTIVE.search(text.replace("%%", "")) else {}
+
+
+def fills_in_turn(text: str) -> bool:
+    """Whether it has a directive with no number, such as `%s`."""
+    return any("$" not in each for each in _PRINTF_DIRECTIVE.findall(text.replace("%%", "")))
+
+
+def apple_segment(text: str) -> Segment:
+    """`%#@files@` stands for a plural that is given elsewhere."""
+    parts = _SUBSTITUTION.split(text) if "#@" in text else [text]
+    return joined(Code(part) if number % 2 else part for number, part in enumerate(parts))
+
+
+def apple_text(translation: Segment, source: Segment) -> str:
+    is_copy = as_text(translation) == as_text(source)
+    return as_text(translation if is_copy else with_literal_signs(translation, printf_signs(source)))
 
 
 def with_literal_signs(translation: Segment, signs: Mapping[str, str]) -> Segment:

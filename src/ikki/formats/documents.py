@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 from ikki.errors import IkkiError
 from ikki.formats.decoding import decode_document, ends_lines_with_cr, read_document, with_line_feeds
 from ikki.text.lines import marked_encoding, open_input, plain_suffix, read_chunks
-from ikki.text.segments import Kind, Segment, Translation, without_codes
+from ikki.text.segments import Segment, Translation
 
 if TYPE_CHECKING:
     from ikki.formats.entries import Entries, File
@@ -33,20 +33,25 @@ FORMATS = {
     ".tmx": "tmx",
     **dict.fromkeys([".html", ".htm", ".xhtml", ".shtml"], "html"),
     **dict.fromkeys([".json", ".arb"], "json"),
+    ".strings": "apple",
+    ".xcstrings": "xcstrings",
+    **dict.fromkeys([".yml", ".yaml"], "yaml"),
+    ".properties": "properties",
+    **dict.fromkeys([".md", ".markdown"], "markdown"),
+    ".docx": "docx",
 }
-BILINGUAL = "po", "xliff", "tmx"
-KEYED = ("json",)
+BILINGUAL = "po", "xliff", "tmx", "xcstrings"
+KEYED = "json", "android", "apple", "yaml", "properties"
 
 _UNSUPPORTED = {
     f".{suffix}": kind
     for kind, suffixes in {
-        "JSON of a kind that ikki does not know": "json5 jsonc jsonl ndjson xcstrings ipynb",
-        "YAML": "yaml yml",
-        "Markdown": "md markdown mdx",
+        "JSON of a kind that ikki does not know": "json5 jsonc jsonl ndjson ipynb",
+        "Markdown with JSX": "mdx",
         "a CSV or TSV table": "csv tsv",
-        "an Office file": "doc docx docm xls xlsx xlsm ppt pptx odt ods odp rtf",
+        "an Office file": "doc docm xls xlsx xlsm ppt pptx odt ods odp rtf",
         "XML of a kind that ikki does not know": "xml resx resw stringsdict plist svg ttml dfxp dita xaml",
-        "an app's resource file": "strings properties ftl ini toml",
+        "an app's resource file": "ftl ini toml",
         "a marked-up document": "rst adoc tex pdf epub",
         "a template or a program": "php vue svelte erb ejs jinja j2 jsp hbs twig liquid cshtml js jsx py",
         "a subtitle format that ikki does not know": "ass ssa sbv",
@@ -63,9 +68,15 @@ _FIRST_LINES = {
 }
 _EARLY_LINES = {'msgid "': "a PO file", r"[\d:]{8},\d{3} --> ": "a subtitle file"}
 _EARLY_LINE_COUNT = 50
-_BILINGUAL_SIGNS = {"po": r'(?m)^msgid\s*"', "xliff": r"<(?:\w+:)?xliff\b", "tmx": r"<tmx\b"}
+_BILINGUAL_SIGNS = {
+    "po": r'(?m)^msgid\s*"',
+    "xliff": r"<(?:\w+:)?xliff\b",
+    "tmx": r"<tmx\b",
+    "xcstrings": '"sourceLanguage"',
+}
 _WIDE_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-_XML_ROOT = re.compile(r"<(?![?!])(?:\w+:)?([\w-]+)")
+_XML_ROOT = re.compile(r"(?:[^<]++|<!--.*?-->|<[?!](?!--))*+<(?:\w+:)?([\w-]+)", re.DOTALL)
+_XML_FORMATS = {"xliff": "xliff", "tmx": "tmx", "html": "html", "resources": "android"}
 _PLAIN_ADVICE = "To translate its lines as they are, with no regard for its structure, add --plain"
 
 logger = logging.getLogger(__name__)
@@ -119,15 +130,21 @@ def document_format(path: Path) -> str | None:
     """None for any other file. One that ends in `.xml` goes by its outermost element."""
     if plain_suffix(path) != ".xml" or not path.is_file():
         return FORMATS.get(plain_suffix(path))
-    start = next(read_chunks(open_input(path), str(path), 10_000), b"")
-    root = _XML_ROOT.search(start.decode(marked_encoding(start) or "latin-1", errors="ignore"))
-    return root[1] if root and root[1] in ("xliff", "tmx", "html") else None
+    return content_format(path.name, next(read_chunks(open_input(path), str(path), 10_000), b""))
+
+
+def content_format(name: str, start: bytes) -> str | None:
+    """The same for a file that is not on disk."""
+    if (suffix := plain_suffix(Path(name))) != ".xml":
+        return FORMATS.get(suffix)
+    root = _XML_ROOT.match(start[:10_000].decode(marked_encoding(start) or "latin-1", errors="ignore"))
+    return _XML_FORMATS.get(root[1]) if root else None
 
 
 def _text(form: str, content: bytes, name: str, encoding: str | None) -> str:
     """`encoding` overrules what the document declares, except in XML, which must declare it."""
     declared = getattr(_module(form), "declared_encoding", lambda _: None)(content)
-    if form not in ("xliff", "tmx"):
+    if form not in ("xliff", "tmx", "android"):
         return decode_document(content, name, encoding or declared)
     try:
         return decode_document(content, name, declared)
@@ -208,6 +225,8 @@ def translate_document(
     """The result is in UTF-8, unless nothing changes. `earlier` is a file whose translations must stay."""
     if form in KEYED:
         return _translate_keyed(form, content, job, encoding, earlier)
+    if form == "docx":
+        return _module(form).translate_package(content, job)
     module, text = _module(form), _text(form, content, job.name, encoding)
     newline = "\r" if form != "plain" and ends_lines_with_cr(text) else "\n"
     merged = text = text.replace(newline, "\n")
@@ -235,9 +254,47 @@ def _asked(encoding: str) -> str | None:
     return None if codecs.lookup(encoding).name == "utf-8" else encoding
 
 
-def document_pairs(path: Path, languages: tuple[str, str], encoding: str) -> Iterator[tuple[str, str]] | None:
-    """None for a table. A unit with no finished translation has an empty side."""
-    if (form := document_format(path)) in BILINGUAL:
+def _entry_pairs(
+    form: str, paths: list[Path], languages: tuple[str, str], encoding: str
+) -> Iterator[tuple[Segment, Segment]]:
+    source, *target = ((str(path), read_document(path)) for path in paths)
+    found = read_entries(form, source, next(iter(target), None), languages, _asked(encoding))
+    return _module("training_pairs").entry_pairs(found.entries, languages)
+
+
+def _keyed_format(path: Path, target: Path) -> str | None:
+    forms = document_format(path), document_format(target)
+    if forms[0] != forms[1] and set(forms) & set(KEYED):
+        raise IkkiError(f"{path} and {target} must be in one format, to be paired by key")
+    return forms[0] if forms[0] in KEYED else None
+
+
+def segment_pairs(
+    path: Path, languages: tuple[str, str], encoding: str, target: Path | None = None
+) -> Iterator[tuple[Segment, Segment]] | None:
+    """As `document_pairs`, with the format's codes. Each branch of an ICU message is a pair of its own."""
+    form = _keyed_format(path, target) if target else document_format(path)
+    if form and (target or form == "xcstrings"):
+        found = _entry_pairs(form, [path, *filter(None, [target])], languages, encoding)
+    elif form in ("po", "xliff"):
+        found = _module(form).segment_pairs(path, languages, _asked(encoding))
+    else:
+        texts = None if target else document_pairs(path, languages, encoding)
+        return None if texts is None else (([source], [translation]) for source, translation in texts)
+    return (each for pair in found for each in _module("training_pairs").sentence_pairs(pair, languages))
+
+
+def document_pairs(
+    path: Path, languages: tuple[str, str], encoding: str, target: Path | None = None
+) -> Iterator[tuple[str, str]] | None:
+    """Of a bilingual file, or of a keyed file and its `target`. None for a table, or for two of plain text.
+
+    A unit with no finished translation has an empty side.
+    """
+    if target or (form := document_format(path)) == "xcstrings":
+        found, line = segment_pairs(path, languages, encoding, target), _module("training_pairs").plain_line
+        return None if found is None else ((line(source), line(translation)) for source, translation in found)
+    if form in BILINGUAL:
         return _module(form).pairs(path, languages, _asked(encoding))
     if form in KEYED:
         raise IkkiError(f"{path} holds one language; name it and its translation as `source` and `target`")
@@ -253,19 +310,17 @@ def document_lines(path: Path, tag: str, encoding: str, is_source: bool) -> Iter
     if (form := document_format(path)) is None:
         refuse_structured(str(path), "If it is one sentence a line, give it the ending .txt")
         return None
+    if form == "xcstrings":
+        return (line for line, _ in document_pairs(path, (tag, tag), encoding) or ())
     if form in BILINGUAL:
         return _module(form).texts(path, tag, _asked(encoding), is_source)
     lines: list[str] = []
 
     def record(segments: list[Segment]) -> list[Translation]:
-        for segment in segments:
-            lines.append(
-                " ".join(
-                    without_codes(
-                        each if isinstance(each, str) or each.kind is not Kind.BOUNDARY else " "
-                        for each in segment
-                    ).split()
-                )
+        training = _module("training_pairs")
+        for segment in map(_module("entries").comparable, segments):
+            lines.extend(
+                training.plain_line(each) for each, _ in training.sentence_pairs((segment, []), (tag, tag))
             )
         return [Translation([(segment, 1.0)]) for segment in segments]
 

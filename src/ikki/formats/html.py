@@ -99,9 +99,13 @@ def declare_utf8(text: str) -> str:
     return declare_utf8_xml(splice(text, edits))
 
 
-def translate(text: str, job: Job) -> str:
+def units(text: str, language: str) -> Iterator[Unit]:
     among_blocks = has_blocks(text)
-    if not (edits := job.edits(_unit(text, run, among_blocks) for run in RunReader(text, job.source).runs())):
+    return (_unit(text, run, among_blocks) for run in RunReader(text, language).runs())
+
+
+def translate(text: str, job: Job) -> str:
+    if not (edits := job.edits(units(text, job.source))):
         return text
     translated = splice(text, edits)
     return splice(translated, _relabelled(translated, job))

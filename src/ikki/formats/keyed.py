@@ -115,7 +115,7 @@ class _Writer:
     def __init__(self, source: Resource, job: Job, keys: dict[KeyPath, str]) -> None:
         self._source, self._job, self._keys = source, job, keys
         self._translations: dict[KeyPath, dict[str, tuple[Segment, Value]]] = {}
-        self.inserted: list[str] = []
+        self.has_inserted = False
 
     def translate(self, messages: Iterator[tuple[KeyPath, Member]]) -> None:
         self._job.edits(self._unit(path, member) for path, member in messages)
@@ -170,7 +170,7 @@ class _Writer:
             if at in self._translations
             for edit in self._rewritten(source, at, each)
         ]
-        if not path and source.declared and not is_language(source.declared, self._job.target):
+        if not path and source.declared and (label or not is_language(source.declared, self._job.target)):
             edits.append((*source.label, source.spelt_label(label or self._job.target)))
         return edits
 
@@ -186,8 +186,8 @@ class _Writer:
         written = re.sub(
             rf"\r?\n({old}(?=[^\r\n]))?", lambda end: target.newline + new * (end[1] is not None), written
         )
-        self.inserted.append(written)
-        return written
+        self.has_inserted = True
+        return target.adopted(written, place)
 
     def _has_work(self, path: KeyPath, member: Member) -> bool:
         return any(at in self._translations for at, _ in messages_in(member, path))
@@ -282,9 +282,10 @@ def update(source: Resource, target: Resource, job: Job) -> str:
     wanted = [each for each in _wanting((), source.root, target, target.root, redo) if _forms(each[1])]
     writer.translate(iter(wanted))
     edits = list(writer.target_edits((), source.root, target, target.root))
-    if not writer.inserted:
-        return splice(target.text, edits)
-    written = splice(target.text, [*edits, *target.prepared_for("".join(writer.inserted), source)])
+    edits += target.prepared_for("".join(text for *_, text in edits), source)
+    written = splice(target.text, edits)
+    if not writer.has_inserted:
+        return written
     try:
         found = dict(read(written).messages())
     except IkkiError:

@@ -72,10 +72,14 @@ class Resource(ABC):
     def spelt_label(self, tag: str) -> str:
         return tag
 
+    def adopted(self, written: str, place: int) -> str:
+        """Text from another file of the format, as this one would spell it beside `place`."""
+        return written
+
     def encoded(self, text: str, encoding: str) -> bytes:
         return text.encode(encoding)
 
-    def prepared_for(self, inserted: str, source: "Resource") -> list[Edit]:
+    def prepared_for(self, written: str, source: "Resource") -> list[Edit]:
         """What else must change if this file is to hold that text from the source."""
         return []
 
@@ -98,6 +102,13 @@ class Resource(ABC):
 
     def refuse(self, place: int, fault: str) -> NoReturn:
         raise IkkiError(f"{self.name}, line {self.line(place)}: {fault}") from None
+
+    def from_utf16(self, digits: str, place: int) -> str:
+        """What a run of escapes such as `\\u00e9` spells."""
+        try:
+            return bytes.fromhex(digits).decode("utf-16-be")
+        except UnicodeError:
+            self.refuse(place, "an escape is half of a surrogate pair, which is no character")
 
     def line_start(self, place: int) -> int:
         return self._line_starts[self.line(place) - 1]

@@ -19,7 +19,7 @@ _BOUNDARY = re.compile(
 )
 _ANGULAR_TAG = re.compile(r"(START|CLOSE)_(.+?)(?:_\d+)?")  # it writes <b> as <x id="START_BOLD_TEXT"/>
 _NOT_IN_XML = dict.fromkeys(map(chr, [*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF]), "")
-_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"} | _NOT_IN_XML
+TEXT_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"} | _NOT_IN_XML
 _CDATA = re.compile(r"<!\[CDATA\[(?:(?!\]\]>).)*+\]\]>", re.DOTALL)
 
 
@@ -98,7 +98,7 @@ class InlineReader:
         whole = not any(
             isinstance(part, Code) and part.kind is Kind.BOUNDARY for part in paired(halves, self._names)
         )
-        return [markup(escaped(run, _ESCAPES), Kind.WORD if whole else Kind.BOUNDARY)]
+        return [markup(escaped(run, TEXT_ESCAPES), Kind.WORD if whole else Kind.BOUNDARY)]
 
     def _says(self, node: Node) -> bool | None:
         """Whether what the element marks is to be translated, if it says."""
@@ -154,4 +154,4 @@ def written_like(document: Document, source: Node, translation: Segment) -> str:
         text = escaped([as_text(translation)], _NOT_IN_XML | {"\n": document.newline})
         return f"<![CDATA[{text.replace(']]>', ']]]]><![CDATA[>')}]]>"
     predefined = re.findall(r"&(?:quot|apos|#\w+);", _CDATA.sub("", content))
-    return escaped(translation, _ESCAPES | {"\n": document.newline} | spellings("".join(predefined)))
+    return escaped(translation, TEXT_ESCAPES | {"\n": document.newline} | spellings("".join(predefined)))

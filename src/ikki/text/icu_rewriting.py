@@ -166,7 +166,8 @@ class _Message:
             for item in self._layout:
                 parts += [item] if isinstance(item, Code) else self._escaped(*next(waiting), *item)
         reasons = dict.fromkeys(reason for each in translations for reason in each.reasons)
-        return Translation([(parts, min(each.confidence for each in translations))], tuple(reasons))
+        author = next((each for each in translations if each.origin == "teacher"), translations[0]).origin
+        return Translation([(parts, min(each.confidence for each in translations))], tuple(reasons), author)
 
     def _escaped(self, source: Segment, translation: Translation, within: Argument | None) -> Segment:
         parts, is_copy = joined(translation.segment), as_text(source) == as_text(translation.segment)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from ikki.text.languages import canonical_language, canonical_tag
-from ikki.text.segments import Code, Origin, Segment, joined
+from ikki.text.segments import Code, Kind, Origin, Segment, joined
 
 CATEGORIES = "zero", "one", "two", "few", "many", "other"
 
@@ -53,6 +53,11 @@ def whole_numbers(tag: str, ordinal: bool = False) -> dict[str, list[int]]:
     return {name: [int(n) for n in each if n == int(n)] for name, each in _numbers(tag, ordinal).items()}
 
 
+def general_category(tag: str) -> str:
+    """That of an ordinary plural, which in Russian is `many`."""
+    return _rule(tag, False)(NUMBERS[0])
+
+
 def with_counts(forms: Mapping[str, Segment]) -> dict[str, Segment]:
     """With a `Count` for the placeholder that is named as one, or else for the only integer."""
     texts = [part if isinstance(part, str) else part.text for part in forms[list(forms)[-1]]]
@@ -67,7 +72,7 @@ def _marked(segment: Segment, placeholder: str) -> Segment:
     parts: Segment = []
     for part in segment:
         if isinstance(part, Code):
-            is_count = placeholder in part.text
+            is_count = placeholder in part.text and part.kind is Kind.WORD
             parts.append(Count(part.text, part.kind, part.origin, part.keeps_order) if is_count else part)
         else:
             first, *rest = part.split(placeholder)
