@@ -1,7 +1,7 @@
 """Fuzzes the text handling and the readers, and shows how their time and memory grow.
 
 python benchmarks/fuzz_text.py fuzz 600     # seconds
-python benchmarks/fuzz_text.py growth 20000 # characters, and then ten times as many
+python benchmarks/fuzz_text.py growth 20000 # characters, and then ten times as many; formats may follow
 """
 
 import logging
@@ -15,12 +15,13 @@ from contextlib import suppress
 from itertools import product
 
 from ikki import IkkiError
-from ikki.formats.documents import BILINGUAL, translate_document
+from ikki.formats.documents import BILINGUAL, KEYED, translate_document
 from ikki.formats.job import Job
 from ikki.runtime.engine import Ids, Rated
 from ikki.runtime.manifest import STARTER
 from ikki.runtime.whole_text import WholeText
 from ikki.text.glossary import Glossary
+from ikki.text.icu import has_argument
 from ikki.text.segments import STAND_IN, Origin, Segment, Translation, as_text, codes_of
 from ikki.text.subwords import Tokenizer
 
@@ -60,6 +61,34 @@ FRAMES = {
             "]]></seg></tuv></tu></body></tmx>",
         )
     ],
+    "json": [
+        ('{"a": {"b": "猫 dog", "c_one": "猫", "c_other": "{{count}} ', '"},\n"d": ["猫 dog", 1]}'),
+        ('{"a": "猫 {n, plural, =0 {猫 dog} other {# ', '}} dog {g, select, other {猫}}"}'),
+    ],
+    "android": [
+        (
+            '<resources>\n<!-- a -->\n<string name="a"><b>猫 dog</b>',
+            '</string>\n<plurals name="b"><item quantity="other">"%d 猫 dog"</item></plurals></resources>',
+        )
+    ],
+    "apple": [('/* a */\n"a" = "猫 dog";\nb = "%@ ', '";\n')],
+    "xcstrings": [
+        (
+            '{"sourceLanguage": "en", "strings": {"dog": {"localizations": {"ja": {"variations": {"plural": '
+            '{"other": {"stringUnit": {"state": "translated", "value": "%lld 猫',
+            '"}}}}}}}}}',
+        )
+    ],
+    "yaml": [
+        ("all:\n  # a\n  a: &a 猫 dog\n  b: [猫, *a]\n  c:\n  - d: 猫 dog", "\n    e: '猫'\n"),
+        ("a:\n  one: dog\n  other: >\n    猫 dog", "\nb: 猫 dog"),
+    ],
+    "properties": [("# a\na=猫 dog\nb={0} 猫 dog\\\n  ", "\nc={0,choice,0#猫|1<dog}")],
+    "markdown": [
+        ("---\ntitle: 猫 dog\n---\n", "猫 dog"),
+        ("> - **猫 dog** [猫](a) ", "\n>   猫 dog\n"),
+        ("|猫|dog|\n|-|-|\n|", "|猫 dog|"),
+    ],
 }
 TOKENIZER = Tokenizer(STARTER / "tokenizer.model")
 GLOSSARY = Glossary([("dog", "<100% & {x}>"), ("猫", "cat")])
@@ -79,6 +108,8 @@ def checked_translator(handling: WholeText, draw: random.Random | None) -> Trans
     def translate(segments: list[Segment]) -> list[Translation]:
         translations = handling.translate(segments, model)
         for source, translation in zip(segments, translations, strict=True):
+            if has_argument(source):  # each of its branches may hold what stood outside them
+                continue
             assert markup(source) == markup(translation.segment), "a format's code is lost or doubled"
             slots = (Counter(STAND_IN.findall(as_text(side))) for side in (translation.segment, source))
             assert next(slots) <= next(slots), "a slot has leaked"
@@ -114,9 +145,12 @@ def fuzz(seconds: int) -> None:
                 continue
             try:  # what ikki writes, it reads; but this model may write in the wrong script
                 translate_document(form, written, job)
+                if form in KEYED:
+                    again = translate_document(form, text.encode(), job, earlier=("earlier", written))
+                    assert again == written, "a second run changes the file"
             except IkkiError as error:
                 assert "not in the script" in str(error), error
-            if form in BILINGUAL:
+            if form in BILINGUAL + KEYED:
                 try:
                     earlier = "earlier", mutated(written.decode(), draw).encode()
                     translate_document(form, text.encode(), job, earlier=earlier)
@@ -141,14 +175,14 @@ def cost(form: str, text: str, job: Job, with_memory: bool) -> float:
     return measured
 
 
-def growth(size: int) -> None:
+def growth(size: int, *forms: str) -> None:
     """Each sign, and some pairs of signs, repeated as plain text; and a sample of them in each format."""
     draw = random.Random(1)
     units = [*SIGNS, *("".join(draw.sample(SIGNS, 2)) for _ in range(60)), "<p>1", "<b>猫 dog", "(猫 dog"]
     cases = [("plain", ("", "猫 dog"), unit) for unit in units]
     for form, frames in FRAMES.items():
         cases += [(form, frame, unit) for frame in frames for unit in [*draw.sample(units, 8), *units[-3:]]]
-    rows = []
+    rows, cases = [], [case for case in cases if not forms or case[0] in forms]
     for source in "ja", "en":
         job = Job(
             "input", source, "de", checked_translator(WholeText(TOKENIZER, source, "de", 175, None), None)
@@ -170,4 +204,4 @@ def growth(size: int) -> None:
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    {"fuzz": fuzz, "growth": growth}[sys.argv[1]](int(sys.argv[2]))
+    fuzz(int(sys.argv[2])) if sys.argv[1] == "fuzz" else growth(int(sys.argv[2]), *sys.argv[3:])

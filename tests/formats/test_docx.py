@@ -113,7 +113,7 @@ PIECES = st.sampled_from(
     [
         run("the dog"),
         run("ran. Then", "<w:b/>"),
-        run("ZX-9 &lt; a", "<w:i/>"),
+        run("ZX-9 &amp; a", "<w:i/>"),
         "<w:r><w:tab/></w:r>",
         '<w:r><w:footnoteReference w:id="1"/></w:r>',
         "<w:del><w:r><w:delText>old</w:delText></w:r></w:del>",

@@ -85,7 +85,12 @@ def test_android_keeps_what_is_not_text(translate_file, tmp_path):
         ("properties", "a dog", "=it's \\ é🐕", "a \\=it's \\\\ \\u00E9\\uD83D\\uDC15"),
         ("properties", "a=é\nb:dog", "é", "a=É\nb:é"),
         ("properties", "a={0} d\\\n   \\u006fg", "it's {", "a={0} it''s '{'"),
-        ("properties", "a={0,choice,0#no dog|1<{0} dog}", "l'a", "a={0,choice,0#NO l\\u2019a|1<{0} l\\u2019a}"),
+        (
+            "properties",
+            "a={0,choice,0#no dog|1<{0} dog}",
+            "l'a",
+            "a={0,choice,0#NO l\\u2019a|1<{0} l\\u2019a}",
+        ),
         ("yaml", "a: dog", "Hund: a #b", 'a: "Hund: a #b"'),
         ("yaml", "a: dog", "No", 'a: "No"'),
         ("yaml", "a: &x [dog]", "a, b", 'a: &x ["a, b"]'),
@@ -133,9 +138,9 @@ def test_norwegian_is_not_false(translate_file):
             ANDROID[: ANDROID.index('    <string name="open" p')] + "</resources>",
             '<resources>\n  <string name="alias">Eins</string>\n</resources>',
             f'<resources {XLIFF}>\n  <string name="alias">Eins</string>\n'
-            '\n  <!-- A button [CHAR LIMIT=20] -->\n'
+            "\n  <!-- A button [CHAR LIMIT=20] -->\n"
             '  <string name="open">oPEN <b>THE DOOR</b> FOR <xliff:g id="who">%s</xliff:g></string>\n'
-            '</resources>',
+            "</resources>",
         ),
         ("android", *(android(f'<string name="a"{end}') for end in (">Go</string>", "/>", ">gO</string>"))),
         (

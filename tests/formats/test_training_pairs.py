@@ -1,12 +1,12 @@
 import gzip
 import json
+import re
 
 import pytest
 
 from ikki import IkkiError
 from ikki.corpus.sources import ParallelEntry
-from ikki.formats.documents import document_lines, document_pairs, segment_pairs
-from ikki.text.segments import Kind, flatten
+from ikki.formats.documents import document_lines, document_pairs
 
 TMX = """<?xml version="1.0" encoding="UTF-16"?><tmx version="1.4"><header/><body>
 <tu><tuv xml:lang="ja-JP"><seg>赤い<ph>{1}</ph>本</seg></tuv>
@@ -135,13 +135,13 @@ def test_arabic_plural_forms_are_paired_by_their_meaning(tmp_path):
 @pytest.mark.parametrize(("name", "content"), FILES, ids=[name for name, _ in FILES])
 def test_a_bilingual_file_gives_its_messages_as_monolingual_text(tmp_path, name, content):
     (path := tmp_path / name).write_bytes(content)
-    assert next(document_lines(path, "en", "utf-8", is_source=True)) == "A red book"
-    assert next(document_lines(path, "ja", "utf-8", is_source=False)) == "赤い本"
+    assert re.sub("</?g\\d>", "", next(document_lines(path, "en", "utf-8", is_source=True))) == "A red book"
+    assert next(document_lines(path, "ja", "utf-8", is_source=False)) == ("赤い{1}本" if "TMX" in name else "赤い本")
 
 
 def test_a_page_gives_its_prose_and_toml_is_refused(tmp_path):
     (tmp_path / "a.html").write_text("<script>go()</script><p>A <b>red</b><br>book</p>")
-    assert list(document_lines(tmp_path / "a.html", "en", "utf-8", is_source=True)) == ["A red book"]
+    assert list(document_lines(tmp_path / "a.html", "en", "utf-8", is_source=True)) == ["A <g1>red</g1> book"]
     with pytest.raises(IkkiError, match=r"a\.toml is an app"):
         document_lines(tmp_path / "a.toml", "en", "utf-8", is_source=True)
 
@@ -159,7 +159,7 @@ def test_text_that_a_tracked_change_deletes_does_not_count(tmp_path):
             ".json",
             '{"a": "Open", "b": "Shut", "c": "See {n, plural, one {a dog} other {# dogs}}"}',
             '{"c": "{n, plural, one {# пса} many {# псов} other {# пса}}", "z": "Нет", "a": "Открыть"}',
-            [("Open", "Открыть"), ("Shut", ""), ("See a dog", "# пса"), ("See # dogs", "# псов")],
+            [("Open", "Открыть"), ("Shut", ""), ("See a dog", "{n} пса"), ("See {n} dogs", "{n} псов")],
         ),
         (".yml", "en:\n a:\n  one: Dog\n  other: Dogs\n", "ru:\n a: Псы\n", [("Dog", ""), ("Dogs", "Псы")]),
         (".properties", "a=It''s {0}", "a=\\u0414\\u0430 {0}", [("It's {0}", "Да {0}")]),
@@ -167,8 +167,8 @@ def test_text_that_a_tracked_change_deletes_does_not_count(tmp_path):
         (
             ".xml",
             '<resources xmlns:x="x"><string name="a"><b>Hi</b> <x:g id="a">%s</x:g></string></resources>',
-            '<resources xmlns:x="x"><string name="a">"Да <x:g id="A_1">%s</x:g>"</string></resources>',
-            [("Hi %s", "Да %s")],
+            '<resources xmlns:x="x"><string name="a">"<b>Да</b> <x:g id="A_1">%s</x:g>"</string></resources>',
+            [("<g1>Hi</g1> %s", "<g1>Да</g1> %s")],
         ),
     ],
 )
@@ -190,12 +190,25 @@ def test_a_string_catalogue_gives_its_finished_translations_either_way(tmp_path)
     assert list(document_pairs(path, ("ja", "en"), "utf-8")) == [("犬", "Dog"), ("犬", "")]
 
 
-def test_pairs_of_segments_keep_their_codes(tmp_path):
-    unit = '<source>A <g id="1">dog</g></source><target>Ein <g id="1">Hund</g></target>'
-    head = '<xliff><file source-language="en" target-language="de"><body><trans-unit>'
-    (path := tmp_path / "a.xlf").write_text(f"{head}{unit}</trans-unit></body></file></xliff>")
-    (pair,) = segment_pairs(path, ("de", "en"), "utf-8")
-    assert [flatten(side)[0] for side in pair] == [
-        f"Ein {Kind.OPENING}Hund{Kind.CLOSING}",
-        f"A {Kind.OPENING}dog{Kind.CLOSING}",
+@pytest.mark.parametrize(
+    ("name", "template"),
+    [
+        (
+            "a.xlf",
+            "<xliff><file><body><trans-unit><source>{}</source><target>{}</target></trans-unit></body></file></xliff>",
+        ),
+        (
+            "a.tmx",
+            '<tmx><body><tu><tuv lang="en"><seg>{}</seg></tuv>'
+            '<tuv lang="de"><seg>{}</seg></tuv></tu></body></tmx>',
+        ),
+    ],
+)
+def test_the_codes_that_both_sides_have_are_kept(tmp_path, name, template):
+    pair = '<bpt id="7" i="{0}">[b]</bpt>{1}<ept id="7" i="{0}">[/b]</ept>'
+    source = f'<ph id="a"/> sees {pair.format(1, "the dog")} {{1}}<ph id="lost"/> and <ph id="b"/>'
+    target = f'<ph id="b"/> und {pair.format(2, "den Hund")} {{1}} sieht <ph id="a"/>'
+    (path := tmp_path / name).write_text(template.format(source, target))
+    assert list(document_pairs(path, ("en", "de"), "utf-8")) == [
+        ("{2} sees <g3>the dog</g3> {1} and {4}", "{4} und <g3>den Hund</g3> {1} sieht {2}")
     ]

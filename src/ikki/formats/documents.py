@@ -256,32 +256,10 @@ def _asked(encoding: str) -> str | None:
 
 def _entry_pairs(
     form: str, paths: list[Path], languages: tuple[str, str], encoding: str
-) -> Iterator[tuple[Segment, Segment]]:
+) -> Iterator[tuple[str, str]]:
     source, *target = ((str(path), read_document(path)) for path in paths)
     found = read_entries(form, source, next(iter(target), None), languages, _asked(encoding))
     return _module("training_pairs").entry_pairs(found.entries, languages)
-
-
-def _keyed_format(path: Path, target: Path) -> str | None:
-    forms = document_format(path), document_format(target)
-    if forms[0] != forms[1] and set(forms) & set(KEYED):
-        raise IkkiError(f"{path} and {target} must be in one format, to be paired by key")
-    return forms[0] if forms[0] in KEYED else None
-
-
-def segment_pairs(
-    path: Path, languages: tuple[str, str], encoding: str, target: Path | None = None
-) -> Iterator[tuple[Segment, Segment]] | None:
-    """As `document_pairs`, with the format's codes. Each branch of an ICU message is a pair of its own."""
-    form = _keyed_format(path, target) if target else document_format(path)
-    if form and (target or form == "xcstrings"):
-        found = _entry_pairs(form, [path, *filter(None, [target])], languages, encoding)
-    elif form in ("po", "xliff"):
-        found = _module(form).segment_pairs(path, languages, _asked(encoding))
-    else:
-        texts = None if target else document_pairs(path, languages, encoding)
-        return None if texts is None else (([source], [translation]) for source, translation in texts)
-    return (each for pair in found for each in _module("training_pairs").sentence_pairs(pair, languages))
 
 
 def document_pairs(
@@ -291,38 +269,57 @@ def document_pairs(
 
     A unit with no finished translation has an empty side.
     """
-    if target or (form := document_format(path)) == "xcstrings":
-        found, line = segment_pairs(path, languages, encoding, target), _module("training_pairs").plain_line
-        return None if found is None else ((line(source), line(translation)) for source, translation in found)
-    if form in BILINGUAL:
-        return _module(form).pairs(path, languages, _asked(encoding))
-    if form in KEYED:
+    form = document_format(path)
+    if target:
+        if (other := document_format(target)) not in KEYED and form not in KEYED:
+            return None
+        if not form or other != form:
+            raise IkkiError(f"{path} and {target} must be in one format, to be paired by key")
+        pairs = _entry_pairs(form, [path, target], languages, encoding)
+    elif form == "xcstrings":
+        pairs = _entry_pairs(form, [path], languages, encoding)
+    elif form in BILINGUAL:
+        pairs = _module(form).pairs(path, languages, _asked(encoding))
+    elif form in KEYED:
         raise IkkiError(f"{path} holds one language; name it and its translation as `source` and `target`")
-    if plain_suffix(path) not in (".csv", ".tsv"):
-        refuse_structured(str(path), "Save its pairs as CSV, TSV, TMX, XLIFF or PO")
-    return None
+    else:
+        if plain_suffix(path) not in (".csv", ".tsv"):
+            advice = "Save its pairs as CSV, TSV, TMX, XLIFF or PO"
+            refuse_structured(str(path), advice)
+            if form in ("markdown", "docx"):
+                raise IkkiError(f"{path} is a document in one language. {advice}")
+        return None
+    return _module("training_pairs").sentence_pairs(pairs, languages)
 
 
 def document_lines(path: Path, tag: str, encoding: str, is_source: bool) -> Iterator[str] | None:
-    """A document's text in one language, with no markup. None for plain text."""
-    from ikki.formats.job import Job
-
+    """A document's text in one language. None for plain text."""
     if (form := document_format(path)) is None:
         refuse_structured(str(path), "If it is one sentence a line, give it the ending .txt")
         return None
-    if form == "xcstrings":
-        return (line for line, _ in document_pairs(path, (tag, tag), encoding) or ())
-    if form in BILINGUAL:
-        return _module(form).texts(path, tag, _asked(encoding), is_source)
-    lines: list[str] = []
+    if form in (*KEYED, "xcstrings"):
+        lines = (line for line, _ in _entry_pairs(form, [path], (tag, tag), encoding))
+    elif form in BILINGUAL:
+        lines = _module(form).texts(path, tag, _asked(encoding), is_source)
+    else:
+        lines = (
+            _module("training_pairs").coded_lines(each, [])[0]
+            for each in _segments(form, path, tag, encoding)
+        )
+    return (
+        line
+        for line, _ in _module("training_pairs").sentence_pairs(((each, "") for each in lines), (tag, tag))
+    )
+
+
+def _segments(form: str, path: Path, tag: str, encoding: str) -> list[Segment]:
+    from ikki.formats.job import Job
+
+    found: list[Segment] = []
 
     def record(segments: list[Segment]) -> list[Translation]:
-        training = _module("training_pairs")
-        for segment in map(_module("entries").comparable, segments):
-            lines.extend(
-                training.plain_line(each) for each, _ in training.sentence_pairs((segment, []), (tag, tag))
-            )
+        found.extend(segments)
         return [Translation([(segment, 1.0)]) for segment in segments]
 
     translate_document(form, read_document(path), Job(str(path), tag, tag, record), _asked(encoding))
-    return iter(lines)
+    return found

@@ -3,16 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import groupby
 
 from ikki.formats.inline import markup
-from ikki.formats.job import Unit, is_unchanged
+from ikki.formats.job import Unit
 from ikki.formats.splicing import Edit
 from ikki.formats.xml import Document, Node
 from ikki.formats.xml_inline import TEXT_ESCAPES
-from ikki.text.segments import Kind, Origin, Segment, Translation, as_text, has_letters, joined
+from ikki.text.segments import Code, Kind, Origin, Segment, Translation, as_text, has_letters, joined
 
 _CONTAINERS = {"hyperlink", "smartTag", "customXml", "ins", "moveTo", "sdt", "dir", "bdo"}
 _DROPPED = {"proofErr", "lastRenderedPageBreak", "softHyphen", "rPr", "pPr"}  # Word makes the first two anew
@@ -74,7 +74,7 @@ class _Paragraph:
         self._properties: dict[str, str] = {}  # of the text within each opening
         items = self._items(_elements(node))
         self._base = self._commonest(items)
-        self.segment = joined(self._parts(items, self._base))
+        self.segment = _with_edges_fixed(joined(self._parts(items, self._base)))
 
     def _run(self, properties: str, content: str) -> str:
         return f"<{self._prefix}r>{properties}{content}</{self._prefix}r>"
@@ -223,6 +223,24 @@ def _is_code(run: _Text) -> bool:
     return bool(run.properties) and run.text.isascii() and bool(_CODE.search(run.properties))
 
 
+def _with_edges_fixed(segment: Segment) -> Segment:
+    """A bookmark at either end of the words stays there."""
+    for _ in range(2):  # from each end
+        at_edge = True
+        for index, part in enumerate(segment):
+            if at_edge and isinstance(part, Code) and part.kind is Kind.ANCHOR:
+                segment[index] = replace(part, kind=Kind.BOUNDARY)
+            elif not (isinstance(part, str) and part.isspace()):
+                at_edge = isinstance(part, Code) and part.kind is Kind.BOUNDARY
+        segment.reverse()
+    return segment
+
+
+def _shown(segment: Segment) -> str:
+    """Less white space, and what is invisible."""
+    return "".join(as_text(p for p in segment if isinstance(p, str) or p.kind is not Kind.ANCHOR).split())
+
+
 def paragraph_unit(document: Document, node: Node) -> Unit | None:
     """None if it has no words, or is in a style for code."""
     children = _elements(node)
@@ -233,7 +251,7 @@ def paragraph_unit(document: Document, node: Node) -> Unit | None:
     paragraph = _Paragraph(document, node)
 
     def write(translations: list[Translation]) -> Iterator[Edit]:
-        if not is_unchanged(paragraph.segment, translations[0]):
+        if _shown(paragraph.segment) != _shown(translations[0].segment):
             start, end = document.content_range(node)
             yield (document.end(style) if style else start), end, paragraph.written(translations[0].segment)
 

@@ -19,7 +19,7 @@ from ikki.text.languages import is_language
 from ikki.text.segments import LETTER, Segment, Translation, as_text
 
 _FRONT_MATTER = re.compile(
-    r"""(---|\+\+\+)[ \t]*\r?\n(?=\s*+(?:#.*\s++)*+[\w"'.-]+ *[:=]|\s*+\1)"""
+    r"""(---|\+\+\+)[ \t]*\r?\n(?=\s*+(?:#.*\s++)*+[^\n:=]++[:=]|\s*+\1)"""
     r"(?:.*\n)*?(\1|\.\.\.)[ \t]*\r?(?:\n|\Z)"
 )
 _PROSE_KEYS = (

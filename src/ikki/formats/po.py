@@ -280,12 +280,6 @@ def _read(path: Path, encoding: str | None) -> _Catalogue:
 
 
 def _finished_pairs(catalogue: _Catalogue, language: str) -> Iterator[tuple[str, str]]:
-    return (
-        (tidy_spaces(source), tidy_spaces(target)) for _, source, target in _finished(catalogue, language)
-    )
-
-
-def _finished(catalogue: _Catalogue, language: str) -> Iterator[tuple[Entry, str, str]]:
     forms = declared_forms(catalogue.metadata.get("plural-forms", "")) or forms_of(language)
     for entry in catalogue.entries:
         singular, plural = entry.text("msgid"), entry.text("msgid_plural")
@@ -297,7 +291,7 @@ def _finished(catalogue: _Catalogue, language: str) -> Iterator[tuple[Entry, str
             }
         finished = "fuzzy" not in entry.flags and len(entry.translations) >= (forms.count if plural else 1)
         for source, keyword in found.items():
-            yield entry, source, entry.text(keyword) if finished else ""
+            yield tidy_spaces(source), tidy_spaces(entry.text(keyword)) if finished else ""
 
 
 def pairs(path: Path, languages: tuple[str, str], encoding: str | None) -> Iterator[tuple[str, str]]:
@@ -305,16 +299,6 @@ def pairs(path: Path, languages: tuple[str, str], encoding: str | None) -> Itera
     reverse = is_reversed([None, catalogue.language], languages, str(path))
     found = _finished_pairs(catalogue, languages[not reverse])
     return ((target, source) if reverse else (source, target) for source, target in found)
-
-
-def segment_pairs(
-    path: Path, languages: tuple[str, str], encoding: str | None
-) -> Iterator[tuple[Segment, Segment]]:
-    catalogue = _read(path, encoding)
-    reverse = is_reversed([None, catalogue.language], languages, str(path))
-    for entry, *sides in _finished(catalogue, languages[not reverse]):
-        source, target = (_segment(side, _literal_signs(entry)) for side in sides)
-        yield (target, source) if reverse else (source, target)
 
 
 def texts(path: Path, tag: str, encoding: str | None, is_source: bool) -> Iterator[str]:

@@ -8,10 +8,18 @@ from ikki.errors import IkkiError
 from ikki.formats.job import Job, Unit, review_note
 from ikki.formats.merging import match_units, with_namespaces
 from ikki.formats.splicing import Edit, splice
+from ikki.formats.training_pairs import coded_lines
 from ikki.formats.xml import Document, Node, declare_utf8, declared_encoding, element, read_nodes, text_chunks
-from ikki.formats.xml_inline import InlineReader, fingerprint, is_blank, plain_text, written_like
+from ikki.formats.xml_inline import (
+    InlineReader,
+    bare_segment,
+    fingerprint,
+    is_blank,
+    plain_text,
+    written_like,
+)
 from ikki.text.languages import likely_script, variants_for
-from ikki.text.segments import Translation
+from ikki.text.segments import Segment, Translation
 
 __all__ = ["declare_utf8", "declared_encoding", "merge", "pairs", "texts", "translate"]
 
@@ -152,9 +160,9 @@ def _chosen(codes: Collection[str], tag: str, path: Path) -> list[str]:
     return variants
 
 
-def _human_text(unit: Node, codes: list[str]) -> str:
+def _human_text(unit: Node, codes: list[str]) -> Segment:
     variant = _variant(unit, codes)
-    return "" if variant is None or is_machine_made(variant) else plain_text(variant.find("seg"))
+    return [] if variant is None or is_machine_made(variant) else bare_segment(variant.find("seg"))
 
 
 def pairs(path: Path, languages: tuple[str, str], _encoding: str | None) -> Iterator[tuple[str, str]]:
@@ -167,10 +175,10 @@ def pairs(path: Path, languages: tuple[str, str], _encoding: str | None) -> Iter
             [code for code in sources if code != targets[0]],
             [code for code in targets if code != sources[0]],
         )
-    return ((_human_text(unit, sources), _human_text(unit, targets)) for unit in _read(path))
+    return (coded_lines(_human_text(unit, sources), _human_text(unit, targets)) for unit in _read(path))
 
 
 def texts(path: Path, tag: str, _encoding: str | None, _is_source: bool) -> Iterator[str]:
     if not (codes := _chosen(_codes(_read(path)), tag, path)):
         raise IkkiError(f"{path} has no text in {tag}")
-    return (_human_text(unit, codes) for unit in _read(path))
+    return (coded_lines(_human_text(unit, codes), [])[0] for unit in _read(path))

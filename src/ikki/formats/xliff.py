@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ikki.errors import IkkiError
-from ikki.formats.decoding import decode_document, read_document
 from ikki.formats.entries import Entries
 from ikki.formats.job import Job, Unit
 from ikki.formats.merging import match_units, with_namespaces
 from ikki.formats.splicing import Edit, splice
+from ikki.formats.training_pairs import coded_lines
 from ikki.formats.xliff_units import UNIT_NAMES, XliffUnit, xliff_units
 from ikki.formats.xml import (
     Document,
@@ -21,9 +21,8 @@ from ikki.formats.xml import (
     text_chunks,
     with_attributes,
 )
-from ikki.formats.xml_inline import fingerprint, plain_text
+from ikki.formats.xml_inline import bare_segment, fingerprint, plain_text
 from ikki.text.languages import is_language, is_reversed
-from ikki.text.segments import Segment
 
 __all__ = [
     "declare_utf8",
@@ -31,7 +30,6 @@ __all__ = [
     "entries",
     "merge",
     "pairs",
-    "segment_pairs",
     "texts",
     "translate",
 ]
@@ -183,25 +181,15 @@ def _parts(path: Path) -> Iterator[tuple[tuple[str, str], str, str]]:
                 yield unit.languages, "", ""
                 continue
             finished = part.is_translated and unit.is_finished(part)
-            yield unit.languages, plain_text(part.source), plain_text(part.target) if finished else ""
+            yield (
+                unit.languages,
+                *coded_lines(bare_segment(part.source), bare_segment(part.target if finished else None)),
+            )
 
 
 def pairs(path: Path, languages: tuple[str, str], _encoding: str | None) -> Iterator[tuple[str, str]]:
     for declared, source, target in _parts(path):
         yield (target, source) if is_reversed(declared, languages, str(path)) else (source, target)
-
-
-def segment_pairs(
-    path: Path, languages: tuple[str, str], _encoding: str | None
-) -> Iterator[tuple[Segment, Segment]]:
-    content = read_document(path)
-    document = Document(decode_document(content, str(path), declared_encoding(content)), str(path))
-    for unit in _units(document):
-        entry, reverse = unit.entry(document), is_reversed(unit.languages, languages, str(path))
-        for part, (form, source) in zip(unit.parts, entry.forms.items(), strict=True):
-            counts = unit.node.inherited("translate") != "no" and unit.is_finished(part)
-            target = entry.target_forms.get(form, []) if counts else []
-            yield (target, source) if reverse else (source, target)
 
 
 def texts(path: Path, tag: str, _encoding: str | None, _is_source: bool) -> Iterator[str]:

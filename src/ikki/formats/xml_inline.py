@@ -55,6 +55,37 @@ def _texts(node: Node) -> Iterator[str]:
             yield " "
 
 
+def bare_segment(node: Node | None) -> Segment:
+    """For training. A code's text is only what tells its counterpart in the other language."""
+    names: dict[Code, str] = {}
+    return paired(joined(_bare_parts(node, names)), names) if node else []
+
+
+def _bare_parts(node: Node, names: dict[Code, str]) -> Iterator[str | Code]:
+    for child in node.children:
+        if isinstance(child, str):
+            yield child
+            continue
+        content = "".join(each for each in child.children if isinstance(each, str))
+        label = child.get("x") or child.get("id") or ("" if child.name in _CONTAINERS else content)
+        identity = f"{child.name} {label or child.written}"
+        if _is_boundary(child) or child.written == "&nbsp;":
+            yield " "
+        elif child.name == "mrk":  # a note on the text, which its translation need not have
+            yield from () if _is_deleted(child) else _bare_parts(child, names)
+        elif child.name in _CONTAINERS:
+            opening, closing = markup(identity, Kind.OPENING), markup(identity, Kind.CLOSING)
+            names[opening] = names[closing] = identity
+            yield from (opening, *_bare_parts(child, names), closing)
+        elif child.name in ("sm", "em"):
+            continue
+        elif half := _half(child):
+            names[code := markup(identity, half[0])] = half[1]
+            yield code
+        else:
+            yield markup(identity, _KINDS.get(child.name, Kind.WORD))
+
+
 def fingerprint(node: Node) -> str:
     """The same for two elements that hold the same text and codes, however they are spaced."""
     children = (

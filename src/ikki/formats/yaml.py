@@ -62,7 +62,7 @@ class Reader(Resource):
         self._in_flow: set[int] = set()  # the starts of the members and values within braces or brackets
         self._dashed: set[int] = set()  # and those of the items of other lists
         self._sizes: dict[str, int] = {}  # of what each anchor names
-        self._size = 0
+        self._size = self._key_end = 0
         self._keys: dict[int, tuple[int, int]] = {}  # by the start of their members
         try:
             self._events: Iterator[Event] = yaml.parse(self.text, _LOADER)
@@ -143,7 +143,7 @@ class Reader(Resource):
             not isinstance(opening, MappingStartEvent),
         )
         children: dict[str, Member] = {}
-        leads, done = {}, start
+        leads, done, above = {}, start, self._key_end if path else start
         while not isinstance(event := next(self._events), CollectionEndEvent):
             key, name = _span(event), str(len(children))
             if not is_list:
@@ -151,7 +151,7 @@ class Reader(Resource):
                     name = event.value
                 else:
                     name = self.text[key[0] : self._member(event, (*path, ""), is_flow).end]
-                event = next(self._events)
+                event, self._key_end = next(self._events), key[1]
             elif not is_flow and (found := _BEFORE_ITEM.match(self.text, done, key[0])):
                 key = found.end(), key[1]
             children[name] = member = self._member(event, (*path, name), is_flow)
@@ -162,7 +162,7 @@ class Reader(Resource):
                 member.end = max(member.end, key[1] + (not is_list))
                 if found := _TRAILING_COMMENT.match(self.text, member.end):
                     member.end = found.end()
-                self._add_comment(member, done)
+                self._add_comment(member, done if done > start else above)
                 self._dashed.update([member.start] * is_list)
             self._keys[member.start], done = key, member.end
         end = _span(event)[1] if is_flow else done
@@ -171,17 +171,17 @@ class Reader(Resource):
         return Member(start, end, children=children, is_list=is_list)
 
     def _add_comment(self, member: Member, done: int) -> None:
-        if (
-            self.text.find("#", done, member.start) < 0
-            or (indentation := super().indentation(member.start)) is None
-        ):
+        """The lines just above it, at its own indentation."""
+        if self.text.find("#", done, member.start) < 0:
             return
-        above, place = self.text[done : member.start].split("\n")[1:-1], member.start
-        lines = []
-        while above and above[-1].startswith(f"{indentation}#"):
-            place -= len(above[-1]) + 1
-            lines.append(above.pop().strip().lstrip("#").strip())
-        member.start, member.comment = place, " ".join(reversed(lines))
+        indentation, lines = super().indentation(member.start), []
+        while indentation is not None and (end := self.line_start(member.start) - 1) > done:
+            start = self.line_start(end)
+            if start < done or not self.text.startswith(f"{indentation}#", start):
+                break
+            member.start = start + len(indentation)
+            lines.append(self.text[member.start : end].strip("# \r"))
+        member.comment = " ".join(reversed(lines))
 
     def _forms(self, children: dict[str, Member], leads: dict[str, int], path: KeyPath) -> dict[str, Value]:
         if not children or not all(
