@@ -136,7 +136,9 @@ def test_arabic_plural_forms_are_paired_by_their_meaning(tmp_path):
 def test_a_bilingual_file_gives_its_messages_as_monolingual_text(tmp_path, name, content):
     (path := tmp_path / name).write_bytes(content)
     assert re.sub("</?g\\d>", "", next(document_lines(path, "en", "utf-8", is_source=True))) == "A red book"
-    assert next(document_lines(path, "ja", "utf-8", is_source=False)) == ("赤い{1}本" if "TMX" in name else "赤い本")
+    assert next(document_lines(path, "ja", "utf-8", is_source=False)) == (
+        "赤い{1}本" if "TMX" in name else "赤い本"
+    )
 
 
 def test_a_page_gives_its_prose_and_toml_is_refused(tmp_path):
