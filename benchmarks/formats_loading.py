@@ -31,7 +31,8 @@ const {parse} = require("@formatjs/icu-messageformat-parser");
 const names = tree => tree.flatMap(node => node.type === 0 || node.type === 7 ? [] : [node.value,
     ...names(node.children || []), ...Object.values(node.options || {}).flatMap(each => names(each.value))]);
 const read = (key, value) => typeof value === "string" && !key.startsWith("@")
-    ? [...new Set(names(parse(value)))].sort().join() : key === "@@locale" ? undefined : value;
+    ? [...new Set(names(parse(value, {ignoreTag: true})).concat(value.match(/<.?[0-9]>/g)))].sort().join()
+    : key === "@@locale" ? undefined : value;
 console.log(JSON.stringify(JSON.parse(require("fs").readFileSync(process.argv[1], "utf8"), read)));
 """
 _STRINGS = 'console.log(JSON.stringify(require("i18n-strings-files").readFileSync(process.argv[1], "UTF-8")))'
@@ -41,9 +42,9 @@ _JAVA = """class Read { public static void main(String[] names) throws Exception
     var bundle = new java.util.PropertyResourceBundle(new java.io.FileInputStream(names[0]));
     for (String key : bundle.keySet()) {
         String text = bundle.getString(key);
-        Object[] marks = java.util.stream.IntStream.range(0, 9).mapToObj(n -> "{" + n + "a}").toArray();
+        Object[] marks = java.util.stream.IntStream.range(0, 9).mapToObj(n -> 770 + n).toArray();
         if (text.matches("(?s).*\\\\{\\\\d.*")) text = java.text.MessageFormat.format(text, marks);
-        System.out.println(key + "\\t" + text.replaceAll("\\\\s", " "));
+        System.out.println(key + "\\t" + text.replaceAll("\\\\s", " ").replaceAll("77([0-9])", "{$1}"));
 }}}"""
 
 
