@@ -14,9 +14,9 @@ class Project:
         self.folder, self.asked = folder, []
         by_model = Translator._by_model
 
-        def watched(translator, segments, rate):
+        def watched(translator, segments, *rest):
             self.asked += ["".join(getattr(part, "text", part) for part in each) for each in segments]
-            return by_model(translator, segments, rate)
+            return by_model(translator, segments, *rest)
 
         monkeypatch.setattr(Translator, "_by_model", watched)
         monkeypatch.setenv("IKKI_CACHE", str(folder / ".cache"))

@@ -62,7 +62,7 @@ class Means:
 
 
 @dataclass(frozen=True)
-class _WatchedJob(Job):
+class WatchedJob(Job):
     means: Means | None = None
     watch: Callable[[Unit, list[Translation]], None] = lambda *_: None
 
@@ -184,7 +184,7 @@ class Updater:
             )
 
         lines = count(1)
-        job = _WatchedJob(name, *self._means.languages, translate_lines, means=self._means, watch=counted)
+        job = WatchedJob(name, *self._means.languages, translate_lines, means=self._means, watch=counted)
         return job
 
     def _entries(

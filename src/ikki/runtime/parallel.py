@@ -13,6 +13,22 @@ _LARGEST_SHARE = 256
 
 Translate = Callable[[Sequence[Segment], Model], list[Translation]]
 Done = tuple[list[Segment], list[Translation]]
+BeforeSlice = Callable[[int], None] | None
+
+
+def in_slices(model: Model, threads: int, before_slice: BeforeSlice) -> Model:
+    """So that a caller can follow long work, and stop it, even within one line."""
+    if before_slice is None:
+        return model
+
+    def sliced(sources: list[Ids]) -> list[Rated]:
+        rated: list[Rated] = []
+        for start in range(0, len(sources), SHARE * threads):
+            before_slice(len(own := sources[start : start + SHARE * threads]))
+            rated += model(own)
+        return rated
+
+    return sliced
 
 
 def in_shares(

@@ -13,7 +13,7 @@ from ikki.formats.plain import line_segment
 from ikki.runtime.engine import available_cores
 from ikki.runtime.manifest import STARTER, read_manifest
 from ikki.runtime.modes import Alone, Cascade, open_mode
-from ikki.runtime.parallel import SHARE, Done, in_shares, streamed_in_shares
+from ikki.runtime.parallel import SHARE, BeforeSlice, Done, in_shares, in_slices, streamed_in_shares
 from ikki.runtime.raw_text import RawText
 from ikki.runtime.sentence import Model
 from ikki.runtime.whole_text import WholeText
@@ -23,7 +23,7 @@ from ikki.text.segments import Result, Segment, Translation, as_text
 if TYPE_CHECKING:
     from ikki.localise.memory import Memory
     from ikki.localise.protecting import Protector
-    from ikki.localise.updating import Report, Updater
+    from ikki.localise.updating import Means, Report, Translate, Updater
 
 _MAX_BEAM = 64
 _MAX_THREADS = 1_024
@@ -142,9 +142,8 @@ class Translator:
     @contextmanager
     def updating(self, review: Path | None, dry_run: bool, encoding: str | None) -> Iterator["Updater"]:
         """For ikki's own commands. The review queue is written if the block succeeds."""
-        from ikki.localise.faults import Inspector
         from ikki.localise.review import Review
-        from ikki.localise.updating import Means, Updater
+        from ikki.localise.updating import Updater
 
         def translate(segments: list[Segment], places: Sequence[tuple[str, str]]) -> list[Translation]:
             if not dry_run:
@@ -152,16 +151,22 @@ class Translator:
             recalled = zip(segments, self._recalled(_check_texts(segments), places), strict=True)
             return [found or Translation([(segment, 1.0)]) for segment, found in recalled]
 
-        languages = self.source, self.target
-        queue = Review(review, languages) if review and not dry_run else None
-        nearest = self._memory.nearest if self._memory else lambda _: None
-        means = Means(
-            languages, translate, nearest, Inspector(languages, self._glossary, self._protector).reasons
-        )
-        with closing(Updater(means, queue, dry_run, encoding)) as updater:
+        queue = Review(review, (self.source, self.target)) if review and not dry_run else None
+        with closing(Updater(self.means(translate), queue, dry_run, encoding)) as updater:
             yield updater
         if queue:
             queue.write()
+
+    def means(self, translate: "Translate") -> "Means":
+        """For ikki's own commands and server: what a document's job needs."""
+        from ikki.localise.faults import Inspector
+        from ikki.localise.updating import Means
+
+        languages = self.source, self.target
+        nearest = self._memory.nearest if self._memory else lambda _: None
+        return Means(
+            languages, translate, nearest, Inspector(languages, self._glossary, self._protector).reasons
+        )
 
     def translate_segments(
         self,
@@ -169,17 +174,19 @@ class Translator:
         rate: bool = False,
         near: bool = False,
         places: Sequence[tuple[str, str]] = (),
+        before_slice: BeforeSlice = None,
     ) -> list[Translation]:
         """For ikki's own formats and server. Confidences are 1 unless `rate` asks for them.
 
         `near` asks for near matches. `places` gives the memory each segment's context and plural form.
+        `before_slice` is told the size of each slice of sentences that the model takes, and may raise.
         """
         _check_texts(segments)
         if not self._memory:
-            return _reviewed(segments, self._by_model(segments, rate))
+            return _reviewed(segments, self._by_model(segments, rate, before_slice))
         recalled = self._recalled(segments, places)
         rest = [segment for segment, found in zip(segments, recalled, strict=True) if not found]
-        translations = self._by_model(rest, rate)
+        translations = self._by_model(rest, rate, before_slice)
         for segment, translation in zip(rest, translations, strict=True) if near else ():
             translation.near_match = self._memory.nearest(segment)
         unread = iter(translations)
@@ -191,11 +198,12 @@ class Translator:
         placed = zip(segments, places or [("", "")] * len(segments), strict=True)
         return [self._memory.recall(segment, *place) if self._memory else None for segment, place in placed]
 
-    def _by_model(self, segments: list[Segment], rate: bool) -> list[Translation]:
+    def _by_model(self, segments: list[Segment], rate: bool, before_slice: BeforeSlice) -> list[Translation]:
         if self._one_thread and len(segments) >= SHARE * self._threads:
-            return in_shares(self._translate, segments, _model(self._one_thread, rate), self._threads)
+            model = in_slices(_model(self._one_thread, rate), 1, before_slice)
+            return in_shares(self._translate, segments, model, self._threads)
         # Too few to share, or another engine, which needs large batches: its own threads take those.
-        return self._translate(segments, _model(self._mode, rate))
+        return self._translate(segments, in_slices(_model(self._mode, rate), self._threads, before_slice))
 
     def translate_stream(
         self, chunks: Iterator[list[Segment]], rate: bool = False
