@@ -23,8 +23,8 @@ def versions() -> dict[str, str]:
 
 def install_command(extra: str) -> str:
     """It names the extra's own packages, so it works from a wheel or a checkout, and in any folder."""
-    requirements = (line.partition(";") for line in metadata.requires("ikki") or [])
-    wanted = [name.strip() for name, _, marker in requirements if re.search(f"extra == .{extra}.", marker)]
+    own = re.compile(f"(?:;| and) extra == .{extra}.$")  # a marker before it, for a platform, stays
+    wanted = [own.sub("", line).strip() for line in metadata.requires("ikki") or [] if own.search(line)]
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     return " ".join([python, "-m pip install", *(f'"{name}"' for name in wanted)])
 
