@@ -1,10 +1,5 @@
 """`ikki serve`."""
 
-import contextlib
-import logging
-import signal
-import socket
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -16,19 +11,17 @@ from ikki.cli.options import (
     Device,
     GlossaryEncoding,
     GlossaryFile,
+    MemoryPaths,
     Mode,
+    Protect,
     Raw,
     TeacherShare,
     Threads,
 )
-from ikki.errors import IkkiError
 from ikki.installation import need_extra
 from ikki.runtime.manifest import STARTER
-from ikki.runtime.translator import Translator
 
-_SHUTDOWN_SECONDS = 30
-
-logger = logging.getLogger(__name__)
+_MODULES = "fastapi_offline", "prometheus_client", "py3langid", "python_multipart", "uvicorn", "zttp"
 
 
 def serve(
@@ -39,50 +32,42 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65_535, help="0 takes any free port.")] = 5000,
     key: Annotated[str | None, typer.Option(envvar="IKKI_API_KEY", help="A key that requests need.")] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(help="A site whose pages may call the server, such as https://example.org. Repeatable."),
+    ] = None,
+    grace: Annotated[
+        int, typer.Option(min=0, help="Seconds that requests get to finish, once the server is told to stop.")
+    ] = 30,
     mode: Mode = "student",
     beam: Beam = 1,
     teacher_share: TeacherShare = None,
+    memory: MemoryPaths = None,
     glossary: GlossaryFile = None,
     glossary_encoding: GlossaryEncoding = "utf-8",
+    protect: Protect = None,
     raw: Raw = False,
     threads: Threads = None,
     device: Device = "cpu",
 ) -> None:
     """Serve LibreTranslate's HTTP API, and a web page."""
-    need_extra("serve", "serving", "fastapi", "uvicorn", "python_multipart", "py3langid")
-    import uvicorn
+    need_extra("serve", "serving", *_MODULES)
+    from ikki.server import running
+    from ikki.server.messages import Opening
+    from ikki.server.origins import canonical_origin
 
-    from ikki.server.app import create_app
-
-    open_model = partial(
-        Translator,
-        mode=mode,
-        threads=threads,
-        beam=beam,
-        teacher_share=teacher_share,
-        raw=raw,
-        glossary=glossary,
-        glossary_encoding=glossary_encoding,
-        device=device,
+    options = {
+        "mode": mode,
+        "threads": threads,
+        "beam": beam,
+        "teacher_share": teacher_share,
+        "raw": raw,
+        "glossary": glossary,
+        "glossary_encoding": glossary_encoding,
+        "protect": protect or (),
+        "device": device,
+    }
+    origins = list(map(canonical_origin, allow_origin or []))
+    running.serve(
+        Opening(model or [STARTER], memory or [], options), running.Listening(host, port, key, origins, grace)
     )
-    app = create_app(list(map(open_model, model or [STARTER])), key)
-    for package in "ikki.runtime", "ikki.formats":  # their messages quote users' text and names
-        logging.getLogger(package).setLevel(logging.ERROR)
-    try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
-    except OSError as error:
-        raise IkkiError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
-    # No access log: a query string can hold the text and the key.
-    config = uvicorn.Config(
-        app, log_level="warning", access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS
-    )
-    # uvicorn raises the signal again once it is done.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with listener, contextlib.suppress(KeyboardInterrupt):
-        logger.info(
-            "Serving on http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1]
-        )
-        uvicorn.Server(config).run([listener])

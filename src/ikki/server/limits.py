@@ -1,37 +1,13 @@
-"""The server's limits, and the middleware that holds those on a request's size and on the queue."""
-
-from fastapi import HTTPException
-from fastapi.responses import JSONResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+"""The server's limits."""
 
 MAX_CHARACTERS = 100_000  # of `q`
 MAX_REQUEST_BYTES = 20_000_000
+MAX_FIELDS_BYTES = 2_000_000  # with no file. No way of escaping a `q` within its limit takes more
 MAX_REQUESTS = 256  # at work or waiting
+MAX_HELD_BYTES = 500_000_000  # in the bodies of all requests
+MAX_KEPT_BYTES = 500_000_000  # in all translated files
+KEPT_SECONDS = 600
 
-
-class Limits:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-        self._requests = 0
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["method"] != "POST":
-            return await self._app(scope, receive, send)
-        if self._requests >= MAX_REQUESTS:
-            busy = JSONResponse({"error": f"{MAX_REQUESTS} requests are waiting"}, 429, {"Retry-After": "1"})
-            return await busy(scope, receive, send)
-        declared, received = int(dict(scope["headers"]).get(b"content-length", 0)), 0
-
-        async def counted() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if max(declared, received) > MAX_REQUEST_BYTES:
-                raise HTTPException(400, f"the request is over the limit of {MAX_REQUEST_BYTES // 10**6} MB")
-            return message
-
-        self._requests += 1
-        try:
-            await self._app(scope, counted, send)
-        finally:
-            self._requests -= 1
+SHORT_CHARACTERS = 500  # a request with more is bulk work
+LARGE_FILE_BYTES = 1_000_000
+MAX_LARGE_FILES = 2  # at work. A file's structure takes many times its size in memory
