@@ -148,6 +148,9 @@ def test_a_files_details_count_the_memorys_answers_and_list_the_marked(client):
     ("name", "content", "fields", "message"),
     [
         ("a.exe", b"a", {}, "must end in"),
+        ("a.srt.gz", b"a", {}, "must end in"),
+        ("a.xml", b"<svg/>", {}, "does not know"),
+        ("a.docx", b"not a package", {}, "a.docx"),
         ("a.srt", TEXT, {}, "no subtitles"),
         ("a.txt", b"", {}, "a.txt is empty"),
         ("a.txt", TEXT.encode("cp932"), {}, "choose its encoding"),

@@ -1,7 +1,8 @@
 """The page, in Chromium at the size of a phone."""
 
-import json
+import io
 import re
+import zipfile
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -257,8 +258,23 @@ def test_notes_say_why_a_sentence_is_marked_and_what_the_memory_has(page):
 def test_it_takes_every_format(page, translated):
     assert set(page.get_by_label("Translate files").get_attribute("accept").split(",")) >= {".txt", *FORMATS}
     expect(page.locator("#formats")).to_contain_text(" ".join(FORMATS))
-    name, content = download(page, choose(page, "ja.json", json.dumps({"hot": TEXT})))
-    assert (name, json.loads(content)) == ("en.json", {"hot": translated(TEXT)})
+    for name, saved, shape in (
+        ("ja.json", "en.json", '{"hot": "%s"}'),
+        ("guide.md", "guide.en.md", "> %s\n"),
+        ("strings.xml", "strings.en.xml", '<resources><string name="ask">%s</string></resources>'),
+    ):
+        assert download(page, choose(page, name, shape % OTHER)) == (
+            saved,
+            (shape % translated(OTHER)).encode(),
+        )
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        body = f"<w:body><w:p><w:r><w:t>{OTHER}</w:t></w:r></w:p></w:body>"
+        archive.writestr("[Content_Types].xml", "<Types/>")
+        archive.writestr("word/document.xml", f'<w:document xmlns:w="urn:w">{body}</w:document>')
+        archive.writestr("word/media/a.png", bytes(range(256)))
+    with zipfile.ZipFile(io.BytesIO(download(page, choose(page, "a.docx", packed.getvalue()))[1])) as archive:
+        assert translated(OTHER) in archive.read("word/document.xml").decode()
+        assert archive.read("word/media/a.png") == bytes(range(256))
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

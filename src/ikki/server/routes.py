@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from ikki.formats.documents import FORMATS
+from ikki.formats.documents import FORMATS, content_format
 from ikki.server import limits, metrics, tasks
 from ikki.server.directions import DETECTED_CHARACTERS, Directions
 from ikki.server.downloads import Downloads, own_name, translated_name
@@ -20,7 +20,7 @@ from ikki.server.messages import Cause, Failure
 from ikki.server.pool import Pool
 from ikki.text.lines import marked_encoding
 
-_FILE_FORMATS = {".txt": "plain"} | FORMATS
+_ENDINGS = [".txt", *FORMATS, ".xml"]
 _TYPING_PAUSE_MILLISECONDS = 100  # how long LibreTranslate's front ends wait after a key
 
 
@@ -32,6 +32,16 @@ def _answer(result: Any) -> Any:
     if isinstance(result, Failure):
         raise HTTPException(500 if result.cause is Cause.SERVER else 400, result.message)
     return result
+
+
+def _format(name: str, content: bytes) -> str:
+    if (ending := Path(name).suffix) not in _ENDINGS:
+        raise FieldError(400, "file", f"the file's name must end in one of {', '.join(_ENDINGS)}")
+    if not content:
+        raise FieldError(400, "file", f"{name} is empty")
+    if not (form := "plain" if ending == ".txt" else content_format(name, content)):
+        raise FieldError(400, "file", f"{name} is XML of a kind that ikki does not know")
+    return form
 
 
 @dataclass
@@ -85,10 +95,7 @@ class Routes:
         fields = await read_fields(request, Upload, self.key)
         name, content = own_name(fields.file.filename or ""), await fields.file.read()
         await fields.file.close()
-        if (form := _FILE_FORMATS.get(Path(name).suffix)) is None:
-            raise FieldError(400, "file", f"the file's name must end in one of {', '.join(_FILE_FORMATS)}")
-        if not content:
-            raise FieldError(400, "file", f"{name} is empty")
+        form = _format(name, content)
         encoding = marked_encoding(content) or fields.encoding or "utf-8"
         start = content[: 4 * DETECTED_CHARACTERS].decode(encoding, errors="ignore")
         is_binary, is_auto = "\0" in start, fields.source.lower() == "auto"
@@ -140,7 +147,7 @@ class Routes:
             "charLimit": limits.MAX_CHARACTERS,
             "byteLimit": limits.MAX_REQUEST_BYTES,
             "filesTranslation": True,
-            "supportedFilesFormat": list(_FILE_FORMATS),
+            "supportedFilesFormat": _ENDINGS,
             "frontendTimeout": _TYPING_PAUSE_MILLISECONDS,
             "suggestions": False,
             "language": {side: {"code": code, "name": self.directions.names[code]} for side, code in first},
