@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
@@ -11,10 +12,12 @@ from pydantic import AfterValidator, BeforeValidator, PositiveInt, model_validat
 from ikki.corpus.locations import CorpusFile, Packed, fetched
 from ikki.errors import IkkiError
 from ikki.files import sha256
-from ikki.formats.documents import document_lines, document_pairs
+from ikki.formats.documents import KEYED, document_format, document_lines, document_pairs
 from ikki.formats.table import Table
 from ikki.japanese.analysis import Analysis
 from ikki.japanese.sources import analyse, annotation_format
+from ikki.localise.pairs import is_trusted
+from ikki.localise.record import Note, Records, digest
 from ikki.settings import Settings
 from ikki.text.lines import check_aligned, check_encoding, plain_suffix, read_lines
 
@@ -42,6 +45,12 @@ def _check_encoding(encoding: str) -> str:
 Encoding = Annotated[str, AfterValidator(_check_encoding)]
 
 
+def _notes(paths: dict[str, Path]) -> dict[str, Note]:
+    """A keyed file does not mark what ikki wrote in it, so its record must say."""
+    is_keyed = "target" in paths and document_format(paths["target"]) in KEYED
+    return Records().notes(paths["target"]) if is_keyed else {}
+
+
 class Entry(Settings):
     lines: Annotated[str, BeforeValidator(_check_range)] = "1-"
     encoding: Encoding | None = None
@@ -55,7 +64,10 @@ class Entry(Settings):
         """The entry with each file's contents in place of its name, and the ending that gives its format."""
         paths = self.paths
         ending = plain_suffix(paths["file"]) if "file" in paths else None
-        return dict(self) | {key: sha256(path) for key, path in paths.items()} | {"ending": ending}
+        contents = {key: sha256(path) for key, path in paths.items()}
+        if notes := _notes(paths):
+            contents["record"] = digest(ascii(notes).encode())
+        return dict(self) | contents | {"ending": ending}
 
     def _select(self, items: Iterator[Item], path: Path) -> Iterator[Item]:
         start, stop = _line_range(self.lines)
@@ -114,7 +126,8 @@ class ParallelEntry(Entry):
         if file := paths.get("file"):
             table = Table(file, tags, encoding, self.columns, self.header, self.quoted)
             return self._select(document_pairs(file, tags, encoding) or table.pairs(), file)
-        if keyed := document_pairs(paths["source"], tags, encoding, paths["target"]):
+        counts = partial(is_trusted, _notes(paths))
+        if keyed := document_pairs(paths["source"], tags, encoding, paths["target"], counts):
             return self._select(keyed, paths["source"])
         check_aligned({path: sum(1 for _ in read_lines(path, encoding)) for path in paths.values()})
         pairs = zip(read_lines(paths["source"], encoding), read_lines(paths["target"], encoding), strict=True)

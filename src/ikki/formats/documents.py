@@ -8,7 +8,7 @@ language each, has only a `Reader`.
 import codecs
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
@@ -21,7 +21,7 @@ from ikki.text.lines import marked_encoding, open_input, plain_suffix, read_chun
 from ikki.text.segments import Segment, Translation
 
 if TYPE_CHECKING:
-    from ikki.formats.entries import Entries, File
+    from ikki.formats.entries import Entries, Entry, File
     from ikki.formats.job import Job
     from ikki.formats.resource import Resource
 
@@ -255,19 +255,29 @@ def _asked(encoding: str) -> str | None:
 
 
 def _entry_pairs(
-    form: str, paths: list[Path], languages: tuple[str, str], encoding: str
+    form: str,
+    paths: list[Path],
+    languages: tuple[str, str],
+    encoding: str,
+    counts: "Callable[[Entry], bool] | None" = None,
 ) -> Iterator[tuple[str, str]]:
     source, *target = ((str(path), read_document(path)) for path in paths)
     found = read_entries(form, source, next(iter(target), None), languages, _asked(encoding))
+    for entry in found.entries if counts else ():
+        entry.finished &= bool(counts and counts(entry))
     return _module("training_pairs").entry_pairs(found.entries, languages)
 
 
 def document_pairs(
-    path: Path, languages: tuple[str, str], encoding: str, target: Path | None = None
+    path: Path,
+    languages: tuple[str, str],
+    encoding: str,
+    target: Path | None = None,
+    counts: "Callable[[Entry], bool] | None" = None,
 ) -> Iterator[tuple[str, str]] | None:
     """Of a bilingual file, or of a keyed file and its `target`. None for a table, or for two of plain text.
 
-    A unit with no finished translation has an empty side.
+    A unit with no finished translation has an empty side, as has a key that `counts` turns down.
     """
     form = document_format(path)
     if target:
@@ -275,7 +285,7 @@ def document_pairs(
             return None
         if not form or other != form:
             raise IkkiError(f"{path} and {target} must be in one format, to be paired by key")
-        pairs = _entry_pairs(form, [path, target], languages, encoding)
+        pairs = _entry_pairs(form, [path, target], languages, encoding, counts)
     elif form == "xcstrings":
         pairs = _entry_pairs(form, [path], languages, encoding)
     elif form in BILINGUAL:

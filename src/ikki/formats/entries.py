@@ -41,9 +41,16 @@ def length_limit(comment: str) -> int | None:
     return int(found[1]) or None if found else None
 
 
+def _unescaped(written: str) -> str:
+    def character(found: re.Match[str]) -> str:
+        return chr(int(found[1], 16)) if found[1] else {"n": "\n", "t": "\t"}.get(found[2], found[2])
+
+    return re.sub(r"\\(?:u(?![dD][89a-fA-F])([0-9a-fA-F]{4})|([^u]))", character, html.unescape(written))
+
+
 def comparable(segment: Segment) -> Segment:
     """Less Android's `<xliff:g>`, whose attributes are notes that differ from language to language."""
     found = (
         _ANDROID_PLACEHOLDER.fullmatch(part.text) if isinstance(part, Code) else None for part in segment
     )
-    return joined(html.unescape(each[2]) if each else part for part, each in zip(segment, found, strict=True))
+    return joined(_unescaped(each[2]) if each else part for part, each in zip(segment, found, strict=True))

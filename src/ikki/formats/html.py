@@ -13,7 +13,7 @@ from ikki.formats.html_runs import Run, RunReader
 from ikki.formats.html_tokens import Attribute, attributes, tokens
 from ikki.formats.inline import markup, unwrapped
 from ikki.formats.job import Job, Unit, is_unchanged
-from ikki.formats.splicing import Edit, escaped, spellings, splice
+from ikki.formats.splicing import Edit, escaped, line_counter, spellings, splice
 from ikki.formats.xml import declare_utf8 as declare_utf8_xml
 from ikki.text.languages import same_language
 from ikki.text.segments import Code, Kind, Segment, Translation, joined
@@ -41,7 +41,7 @@ def _attribute_edit(attribute: Attribute, translation: Segment) -> Edit:
     return attribute.start, attribute.end, quote + escaped(translation, escapes) + quote
 
 
-def _unit(text: str, run: Run, among_blocks: bool) -> Unit:
+def _unit(text: str, run: Run, among_blocks: bool, line: int) -> Unit:
     parts = run.parts
     places = {part: place for part, place in zip(parts, run.ranges, strict=True) if isinstance(part, Code)}
     segments = [unwrapped(parts), *(_attribute_segment(each, among_blocks) for each in run.attributes)]
@@ -68,7 +68,7 @@ def _unit(text: str, run: Run, among_blocks: bool) -> Unit:
         written = escaped(list(map(with_attributes, translations[0].segment)), escapes)
         return [(run.start, run.end, written), *(edit for edit in edits if edit[0] >= run.end)]
 
-    return Unit(segments, write)
+    return Unit(segments, write, line=line)
 
 
 def _relabelled(text: str, job: Job) -> Iterator[Edit]:
@@ -101,7 +101,8 @@ def declare_utf8(text: str) -> str:
 
 def units(text: str, language: str) -> Iterator[Unit]:
     among_blocks = has_blocks(text)
-    return (_unit(text, run, among_blocks) for run in RunReader(text, language).runs())
+    line_of = line_counter(text)
+    return (_unit(text, run, among_blocks, line_of(run.start)) for run in RunReader(text, language).runs())
 
 
 def translate(text: str, job: Job) -> str:

@@ -239,6 +239,10 @@ def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
         is_draft = "fuzzy" in entry.flags or not entry.translations
         if source is None:
             edits += [(entry.start, entry.end, _obsolete(written))] * is_draft
+        elif _key(entry) in job.redo and not entry.obsolete:
+            unmarked = re.sub(r"(?m)^# ikki, for review: .*\n", "", written)
+            again = _superseded(replace(entry, fields={}), unmarked, new.written(source, newline), newline)
+            edits.append((entry.start, entry.end, again))
         elif not entry.translations or (is_draft and source.translations and "fuzzy" not in source.flags):
             edits.append(
                 (entry.start, entry.end, _superseded(entry, written, new.written(source, newline), newline))

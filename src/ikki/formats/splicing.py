@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from ikki.text.segments import Origin, Segment
 
@@ -23,6 +23,18 @@ def splice(text: str, edits: Iterable[Edit], start: int = 0, stop: int | None = 
 def line_ending(text: str) -> str:
     """That of the first line."""
     return "\r\n" if text.endswith("\r", 0, max(text.find("\n"), 0)) else "\n"
+
+
+def line_counter(text: str) -> Callable[[int], int]:
+    """Gives the line of each place, in time that is linear if the places rise."""
+    line, done = 1, 0
+
+    def line_of(place: int) -> int:
+        nonlocal line, done
+        line, done = line + text.count("\n", done, place) - text.count("\n", place, done), place
+        return line
+
+    return line_of
 
 
 def spellings(written: str) -> dict[str, str]:

@@ -5,14 +5,14 @@ Subtitle libraries write a file anew, and so lose cue numbers, settings, notes a
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
 
 from ikki.errors import IkkiError
 from ikki.formats.inline import markup, paired
 from ikki.formats.job import Job, Unit, is_unchanged
-from ikki.formats.splicing import Edit, line_ending, spellings, splice
+from ikki.formats.splicing import Edit, line_counter, line_ending, spellings, splice
 from ikki.formats.wrapping import wrap
 from ikki.text.languages import is_cjk, same_language, script_share, written_without_spaces
 from ikki.text.ruby import without_ruby
@@ -110,7 +110,9 @@ def _joined(lines: list[str], language: str) -> Iterator[str]:
         yield line + " " * bool(following and is_spaced)
 
 
-def _unit(lines: list[Line], among_speakers: bool, job: Job, vtt: bool, newline: str) -> Unit:
+def _unit(
+    lines: list[Line], among_speakers: bool, job: Job, vtt: bool, newline: str, line_of: Callable[[int], int]
+) -> Unit:
     written = without_ruby("".join(_joined([line[0].strip() for line in lines], job.source)))
     lead = _lead(written, among_speakers)
     names: dict[Code, str] = {}
@@ -131,7 +133,7 @@ def _unit(lines: list[Line], among_speakers: bool, job: Job, vtt: bool, newline:
             wrapped = wrap(_localised(translations[0].segment, localised), job.target, escapes)
             yield lines[0].start(), lines[-1].end(), newline.join(wrapped).replace("-->", "->")
 
-    return Unit([segment], write)
+    return Unit([segment], write, line=line_of(lines[0].start()))
 
 
 def _localised(translation: Segment, signs: dict[Code, str]) -> Segment:
@@ -150,5 +152,5 @@ def translate(text: str, job: Job) -> str:
     cues = _cue_texts(lines, vtt)
     if not cues and not vtt and text.strip():
         raise IkkiError(f"{job.name} has no subtitles: no line reads like 00:00:01,000 --> 00:00:02,000")
-    unit = partial(_unit, job=job, vtt=vtt, newline=line_ending(text))
+    unit = partial(_unit, job=job, vtt=vtt, newline=line_ending(text), line_of=line_counter(text))
     return splice(text, job.edits(unit(*each) for cue in cues for each in _utterances(cue, job.source)))

@@ -124,7 +124,11 @@ def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
         have = {language_of(variant).lower(): variant for variant in kept.find_all("tuv")}
         added = [old_document.set_attributes(kept, {"tuid": unit.get("tuid")} if unit.get("tuid") else {})]
         source = _variant(kept, sources)
-        is_edited = source is not None and unit_key(kept, source) in job.edited
+        key = unit_key(kept, source) if source else ""
+        is_edited = key in job.edited
+        if key in job.redo and (own := _variant(kept, variants_for(_codes([kept]), job.target))):
+            del have[language_of(own).lower()]
+            added.append((own.start - len(old_document.indentation(own)), old_document.end(own), ""))
         for variant in filter(_segment, unit.find_all("tuv")):
             if (own := have.get(language_of(variant).lower())) is None:
                 added.append(

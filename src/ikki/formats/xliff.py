@@ -154,9 +154,11 @@ def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
 
     matches = match_units(new, old, lambda unit: (name_of(unit), _source_key(unit)), _source_key, name_of)
     drafts = {unit for unit in old if unit.is_machine_made and unit.key not in job.edited}
+    drafts |= (again := {unit for unit in old if unit.key in job.redo})
     edits, kept = [], set()
     for unit, found in ((new[index], old[found]) for index, found in matches.items()):
-        if found in drafts and (unit.is_translated or _source_key(unit) != _source_key(found)):
+        is_replaced = found in again or unit.is_translated or _source_key(unit) != _source_key(found)
+        if found in drafts and is_replaced:
             continue
         if written := _carried_over(unit, found, document, old_document):
             edits.append((unit.node.start, document.end(unit.node), written))
