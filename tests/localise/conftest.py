@@ -56,10 +56,10 @@ class Project:
         files = (path for path in self.folder.rglob("*") if path.is_file())
         return {path: (path.read_bytes(), path.stat().st_ino) for path in files}
 
-    def run(self, source, target, review=None, dry_run=False, **options):
+    def run(self, source, target, review=None, dry_run=False, redo=False, **options):
         self.asked.clear()
         return Translator(threads=1, **options).translate_files(
-            source, target, review=review, dry_run=dry_run
+            source, target, review=review, dry_run=dry_run, redo=redo
         )
 
 

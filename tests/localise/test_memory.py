@@ -8,8 +8,8 @@ from ikki.text.segments import as_text
 
 @pytest.fixture
 def recall(project):
-    def run(units, line, languages=("en", "de"), **place):
-        found = Memory([project.write_tmx("m.tmx", units, languages)], languages).recall([line], **place)
+    def run(units, line, languages=("en", "de")):
+        found = Memory([project.write_tmx("m.tmx", units, languages)], languages).recall([line])
         return found and as_text(found.segment)
 
     return run
@@ -116,6 +116,13 @@ def test_a_folder_gives_neither_machine_text_nor_outdated_text(project):
     project.edit("locale/ja.json", "犬", "馬")
     results = Translator(memory=["locale"]).translate_with_details(["猫", "馬", "鳥"])
     assert [each.origin for each in results] == ["memory", "student", "student"]
+
+
+def test_two_files_that_are_named_apart_are_one_memory_and_an_entry_keeps_its_line_breaks(project):
+    project.write("old/ja.json", {"a": "猫"})
+    project.write("old/en.json", {"a": "A\ncat"})
+    project.run("old/ja.json", "en.json", memory=["old/ja.json", "old/en.json"])
+    assert project.json("en.json") == {"a": "A\ncat"}
 
 
 def test_an_index_is_kept_until_its_memory_changes(project, monkeypatch):

@@ -127,6 +127,28 @@ def test_no_history_of_edits_loses_a_persons_text_or_keeps_stale_machine_text(pr
             project.write("en.json", project.json("en.json") | theirs)
 
 
+def test_redoing_replaces_the_machines_text_alone(project):
+    project.write("ja/a.json", {"a": CAT, "b": DOG})
+    project.write("ja/a.po", f'msgid "{CAT}"\nmsgstr ""\n\nmsgid "{DOG}"\nmsgstr ""\n')
+    project.write("ja/a.xlf", xliff({"a": CAT, "b": DOG}))
+    project.write_tmx("ja/a.tmx", [(CAT, ""), (DOG, "")])
+    project.write("ja/a.html", f"<p>{CAT}</p>")
+    project.write_tmx("m.tmx", [(CAT, "Cats rule."), (DOG, "Dogs rule.")])
+    *keyed, page = [f"en/a.{ending}" for ending in ("json", "po", "xlf", "tmx", "html")]
+    project.run("ja", "en")
+    for name in keyed:
+        project.edit(name, "I like dogs.", "Mine")
+    assert project.run("ja", "en", redo=True, memory=["m.tmx"]).from_memory == 5
+    for text in map(project.text, keyed):
+        assert ("Cats rule." in text, "Mine" in text, "like" in text, "Dogs" in text) == (
+            True,
+            True,
+            False,
+            False,
+        )
+    assert project.text(page) == "<p>Cats rule.</p>"
+
+
 def test_a_document_that_a_person_wrote_or_edited_is_left(project):
     for name in "abc":
         project.write(f"ja/{name}.html", f"<p>{CAT}</p>\n")
@@ -141,6 +163,43 @@ def test_a_document_that_a_person_wrote_or_edited_is_left(project):
     assert found == ["<p>Mine</p>", "<p>I like kittens.</p>", "<p>I like dogs.</p>"]
     with pytest.raises(IkkiError, match="a person edited"):
         project.run("ja/b.html", "en/b.html")
+
+
+def test_android_resources_with_no_text_are_skipped_and_a_target_of_no_known_format_stays(project):
+    project.write("values/colors.xml", '<resources><color name="a">#fff</color></resources>')
+    project.write("values/strings.xml", f'<resources><string name="a">{CAT}</string></resources>')
+    project.write("values-en/strings.xml", conflict := "<<<<<<< HEAD\n<resources>Mine</resources>")
+    report = project.run("values", "values-en")
+    assert (report.written, len(report.skipped), len(report.failed)) == ([], 1, 1)
+    assert project.text("values-en/strings.xml") == conflict
+
+
+def test_a_string_catalogue_is_updated_in_place(project):
+    def write(**units):
+        strings = {
+            key: {
+                "localizations": {
+                    tag: {"stringUnit": {"state": "translated", "value": text}} for tag, text in each.items()
+                }
+            }
+            for key, each in units.items()
+        }
+        project.write("a.xcstrings", {"sourceLanguage": "ja", "strings": strings})
+
+    write(a={"ja": CAT}, b={"ja": CAT, "en": "Mine"})
+    project.run("a.xcstrings", "a.xcstrings")
+    project.edit("a.xcstrings", CAT, DOG)
+    assert project.run("a.xcstrings", "a.xcstrings").outdated == 1
+    units = [
+        each["localizations"]["en"]["stringUnit"] for each in project.json("a.xcstrings")["strings"].values()
+    ]
+    assert [(each["state"], each["value"]) for each in units] == [
+        ("needs_review", "I like dogs."),
+        ("needs_review", "Mine"),
+    ]
+    assert [each.key for each in check("a.xcstrings")] == ["b"]
+    project.edit("a.xcstrings", "needs_review", "translated")
+    assert (project.run("a.xcstrings", "a.xcstrings").outdated, check("a.xcstrings")) == (0, [])
 
 
 def test_a_bad_file_stops_no_other(project):
@@ -218,6 +277,9 @@ def test_a_record_of_the_first_format_is_read_as_an_editor_may_save_it(project):
         (["l/ja/a.json", "l/fr/a.json", "l/app_ja.arb"], "l", "l", ["l/app_en.arb", "l/en/a.json"]),
         (["l/ja.json", "l/fr.json", "l/.hidden.json", "l/node_modules/a.json"], "l", "out", ["out/ja.json"]),
         (["ja/app.ja.json", "en/app.en.json"], "ja", "en", ["en/app.en.json"]),
+        (["l/ja/app.ja.json", "l/ja-Latn/app.json"], "l", "l", ["l/en/app.en.json"]),
+        (["l/values/a.json", "l/values-fr/a.json"], "l", "l", ["l/values-en/a.json"]),
+        (["l/values/a.json", "l/values-ja/a.json"], "l", "l", []),
         (["docs/a.json", "docs/fr/a.json", "docs/en/b.json"], "docs", "docs/en", ["docs/en/a.json"]),
     ],
 )

@@ -70,6 +70,9 @@ def translate(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Count what would be translated, and write nothing.")
     ] = False,
+    redo: Annotated[
+        bool, typer.Option("--redo", help="Translate again all that is still the machine's.")
+    ] = False,
     raw: Raw = False,
     plain: Annotated[
         bool, typer.Option("--plain", help="Read the input as plain text, whatever its name or content.")
@@ -122,9 +125,11 @@ def translate(
     )
     if (is_folder or form) and not to_stream:
         exit_on_signals()
-        report = translator.translate_files(file, out, review=review, dry_run=dry_run, encoding=encoding)
+        report = translator.translate_files(
+            file, out, review=review, dry_run=dry_run, redo=redo, encoding=encoding
+        )
     elif form or review or dry_run:
-        with translator.updating(review, dry_run, encoding) as updater:
+        with translator.updating(review, dry_run, redo, encoding) as updater:
             if form:
                 translator.need_text_handling("a document")
             if dry_run and file == STANDARD_STREAM:

@@ -1,6 +1,7 @@
 """What has changed in a file of entries since the record was made, and whose each translation is."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from ikki.errors import IkkiError
@@ -38,6 +39,14 @@ def note_of(translations: list[Translation]) -> Note:
     return Note("", least_sure.origin, "", round(least_sure.confidence, 3), tuple(reasons))
 
 
+@dataclass(frozen=True)
+class _AllBut:
+    keys: set[str]
+
+    def __contains__(self, key: object) -> bool:
+        return key not in self.keys
+
+
 class Changes:
     def __init__(
         self,
@@ -47,6 +56,7 @@ class Changes:
         earlier: File | None,
         languages: tuple[str, str],
         encoding: str | None,
+        redo_all: bool,
     ) -> None:
         self._form, self._notes = form, notes
         try:
@@ -60,13 +70,15 @@ class Changes:
             sources = {each.key: each.forms for each in read_one(form, source, languages, encoding).entries}
         # Whoever wrote them, with a note that an earlier run made for the same texts under any key.
         self._pairs: dict[tuple[str, str], Note | None] = {}
-        self.redo, self.drop, self.outdated, self.edited = (set[str]() for _ in range(4))
+        self.redo, self.drop, self.outdated, self._ours = (set[str]() for _ in range(4))
         for entry in (each for each in self.before if each.target_forms):
             note, target = notes.get(entry.key), digest_of(entry.target_forms)
             now = digest_of(sources[entry.key]) if sources.get(entry.key) else None
             is_ours = note is not None and note.is_ikkis(target) and not self._is_accepted(entry, note)
-            if not is_ours:
-                self.edited.add(entry.key)
+            if is_ours:
+                self._ours.add(entry.key)
+            if is_ours and redo_all and now:
+                self.redo.add(entry.key)
             if form in _SELF_CONTAINED:
                 self._pairs[now or "", target] = (
                     note if is_ours or self._stays_outdated(entry, note) else None
@@ -79,7 +91,12 @@ class Changes:
     @property
     def orders(self) -> dict[str, Any]:
         """For the job."""
-        return {"redo": self.redo, "drop": self.drop, "outdated": self.outdated, "edited": self.edited}
+        return {
+            "redo": self.redo,
+            "drop": self.drop,
+            "outdated": self.outdated,
+            "edited": _AllBut(self._ours),
+        }
 
     def _is_accepted(self, entry: Entry, note: Note) -> bool:
         """A person has taken the machine's mark off, in a format that has one."""
@@ -108,7 +125,7 @@ class Changes:
                 note = note if note is None or note.state in (PERSON, OUTDATED) else Note(note.source)
             elif note is None:
                 note = Note(source)
-            elif key in self.edited or not note.is_ikkis(target):
+            elif key not in self._ours or not note.is_ikkis(target):
                 note = self._of_person(entry, note, source, target)
             if note:
                 notes[key] = note

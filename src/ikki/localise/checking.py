@@ -28,13 +28,15 @@ from ikki.localise.folders import counterparts
 from ikki.localise.naming import labels
 from ikki.localise.placeholders import with_placeholders
 from ikki.localise.protecting import Protector
-from ikki.localise.record import MULTILINGUAL, WHOLE, Note, Records, digest, digest_of
+from ikki.localise.record import MULTILINGUAL, PERSON, WHOLE, Note, Records, digest, digest_of
 from ikki.localise.walking import walk
 from ikki.text.languages import canonical_tag
 from ikki.text.lines import read_lines
 from ikki.text.segments import Code, Origin, Segment, Translation, codes_of, has_letters, joined
 
 CHECKS = "missing", "outdated", "codes", "plurals", "numbers", "terms", "length", "file"
+
+_OUTDATED = "outdated", "its source has changed since it was translated"
 
 logger = logging.getLogger(__name__)
 
@@ -194,10 +196,11 @@ class _Checker:
             raise IkkiError(f"{source} holds one language; name its translation too")
         ours, theirs = ((str(path), read_document(path)) for path in (source, target))
         guessed = _tag(self._given[0], of_folders[0], named[0]), _tag(self._given[1], of_folders[1], named[1])
+        changed: set[str] = set()
         if form in KEYED:
             read = read_entries(str(form), ours, theirs, self._given, self._encoding)
         elif form in BILINGUAL:
-            read = self._bilingual(str(form), ours, theirs, guessed)
+            read, changed = self._bilingual(str(form), ours, theirs, guessed)
         else:
             read = Entries(self._aligned(form, source, target, guessed), ("", ""))
             if (
@@ -205,7 +208,7 @@ class _Checker:
                 and note.is_ikkis(digest(theirs[1]))
                 and note.source != digest(ours[1])
             ):
-                yield Finding(theirs[0], 1, "", "outdated", "its source has changed since it was translated")
+                yield Finding(theirs[0], 1, "", *_OUTDATED)
         first, second = (_tag(self._given[n], read.languages[n], guessed[n]) for n in (0, 1))
         if not second and form in (*KEYED, *BILINGUAL) and not self._has_warned:
             logger.warning("%s names no language, so its plural forms are not counted; give --target", target)
@@ -223,23 +226,28 @@ class _Checker:
                     )
                     yield Finding(*where, key, "missing", f"it has no translation in {target}")
             elif entry.forms:
-                found = [*_outdated(entry, note, form in KEYED), *inspector.faults(entry)]
+                found = list(inspector.faults(entry))
+                if entry.key in changed or (note and _is_outdated(entry, note, str(form))):
+                    found.insert(0, _OUTDATED)
                 yield from (Finding(theirs[0], entry.target_line or 1, key, *each) for each in found)
 
-    def _bilingual(self, form: str, source: File, target: File, guessed: tuple[str, str]) -> Entries:
-        """The target's entries, and those of the source that it lacks."""
+    def _bilingual(
+        self, form: str, source: File, target: File, guessed: tuple[str, str]
+    ) -> tuple[Entries, set[str]]:
+        """The source's entries with the target's translations, and the keys whose sources differ."""
         languages = guessed if form == "xcstrings" else self._given
         theirs = read_one(form, target, languages, self._encoding if source == target else None)
         if source == target:
-            return theirs
-        held, entries = {entry.key: entry for entry in theirs.entries}, []
+            return theirs, set()
+        held, entries, changed = {entry.key: entry for entry in theirs.entries}, [], set()
         for entry in read_one(form, source, theirs.languages, self._encoding).entries:
             other = held.get(entry.key)
             if other and other.target_forms and digest_of(other.forms) != digest_of(entry.forms):
-                other.forms, other.comment = entry.forms, _CHANGED
+                other.forms = entry.forms
+                changed.add(entry.key)
             entry.target_forms, entry.target_line = {}, None
             entries.append(other or entry)
-        return Entries(entries, theirs.languages)
+        return Entries(entries, theirs.languages), changed
 
     def _aligned(
         self, form: str | None, source: Path, target: Path, languages: tuple[str, str]
@@ -312,12 +320,7 @@ def _groups(ours: list[Segment], theirs: list[Segment]) -> list[tuple[int, int, 
     return [(a, b, c, d) for (a, c), (b, d) in pairwise([*starts, (len(ours), len(theirs))])]
 
 
-_CHANGED = "\0"  # in place of the comment of an entry whose source differs between two bilingual files
-
-
-def _outdated(entry: Entry, note: Note | None, is_keyed: bool) -> Iterator[tuple[str, str]]:
-    is_current = entry.comment != _CHANGED
-    if note and (is_keyed or not entry.finished):
-        is_current &= note.is_current(digest_of(entry.forms), digest_of(entry.target_forms))
-    if not is_current:
-        yield "outdated", "its source has changed since it was translated"
+def _is_outdated(entry: Entry, note: Note, form: str) -> bool:
+    """In a format with states, a person accepts a translation by marking it as finished."""
+    is_accepted = form not in KEYED and entry.finished and note.state != PERSON
+    return not is_accepted and not note.is_current(digest_of(entry.forms), digest_of(entry.target_forms))

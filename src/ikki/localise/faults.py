@@ -9,7 +9,7 @@ from ikki.formats.entries import Entry
 from ikki.localise.pairs import neutral
 from ikki.localise.placeholders import with_placeholders
 from ikki.localise.protecting import Protector
-from ikki.localise.quantities import differing_numbers
+from ikki.localise.quantities import differing_numbers, may_say
 from ikki.text.check import Fault, faults
 from ikki.text.glossary import Glossary
 from ikki.text.icu import Selectors, branches
@@ -32,6 +32,22 @@ class _Sentence(NamedTuple):
         return Counter(code.text for code in codes_of(self.segment))
 
     @property
+    def codes_of_a_form(self) -> Counter[str]:
+        """Symfony, Laravel and Vue write a plural's forms in one text, with bars between them."""
+        most, own = Counter[str](), Counter[str]()
+        for part in [*self.segment, "|"]:
+            if isinstance(part, Code):
+                own[part.text] += 1
+            elif "|" in part:
+                most, own = most | own, Counter()
+        return most
+
+    def spelt(self, codes: Iterable[str]) -> list[str]:
+        """As they are written here."""
+        written = {code.text: getattr(code, "written", code.text) for code in codes_of(self.segment)}
+        return [written[each] for each in codes]
+
+    @property
     def words(self) -> str:
         return "".join(part if isinstance(part, str) else " \ufffc " for part in self.segment)
 
@@ -42,6 +58,11 @@ class _Sentence(NamedTuple):
 
 def _listed(items: Iterable[str]) -> str:
     return ", ".join(f"{each:.60}" for each in list(items)[:5])
+
+
+def _difference(what: str, lost: Iterable[str], new: Iterable[str]) -> str:
+    lists = ("lacks", _listed(lost)), ("adds", _listed(new))
+    return "it " + " and ".join(f"{verb} {what}{items}" for verb, items in lists if items)
 
 
 class Inspector:
@@ -85,14 +106,14 @@ class Inspector:
         yield from self._plurals(entry, sources, targets)
         for target in targets:
             source = _likest(target, sources)
-            found = *self._codes(source, target, sources), *self._numbers(source, target, sources)
+            found = *self._codes(source, target, sources), *self._numbers(source, target)
             for check, why in *found, *self._wording(source, target, entry.max_length):
                 yield check, target.label + why
 
     def _sentences(self, forms: dict[str, Segment]) -> list[_Sentence]:
         sentences = []
         for form, message in forms.items():
-            outer: Selectors = (("", "segment" if form[0] == "#" else _FORM[1], form),) if form else ()
+            outer = _selectors(form)
             for selectors, segment in branches(neutral(message)).items():
                 # `#` is the argument's own name by another spelling.
                 counted = next((name for name, kind, _ in reversed(selectors) if kind != "select"), None)
@@ -112,6 +133,8 @@ class Inspector:
             written = theirs.get((name, kind))
             if kind == "segment":
                 continue
+            if written is None and name.startswith("%"):
+                continue  # its placeholder is checked as a code
             if written is None:
                 if kind != "select" and language and len(categories(language, is_ordinal)) > 1:
                     yield "plurals", f"it lacks the {what}"
@@ -119,44 +142,57 @@ class Inspector:
                 yield from [("plurals", f"its {what} has no other branch")] * ("other" not in written)
                 if unknown := [each for each in written if each not in wanted and each != "other"]:
                     yield "plurals", f"its {what} has {_listed(unknown)}, which the source lacks"
-            elif lacking := _lacking(list(written), language, is_ordinal, bool(name), entry.form_count):
+            elif lacking := _lacking(
+                list(written), language, is_ordinal, name[:1] not in "%", entry.form_count
+            ):
                 yield "plurals", f"its {what} lacks the form {_listed(lacking)}"
 
     def _codes(self, source: _Sentence, target: _Sentence, sources: list[_Sentence]) -> Iterator[Found]:
         wanted, written = source.codes, target.codes
+        if "|" in source.words and source.words.count("|") != target.words.count("|"):
+            wanted, written = source.codes_of_a_form, target.codes_of_a_form
         lost, new = wanted - written, written - wanted
         if target.selectors:
             new -= sum((each.codes for each in sources if each is not source), Counter[str]()) - wanted
             if lost.total() == 1 and self._may_omit_count(target, next(iter(lost)), sources):
                 lost.clear()
         if lost or new:
-            said = [
-                f"{verb} {_listed(each.elements())}"
-                for verb, each in (("lacks", lost), ("adds", new))
-                if each
-            ]
-            yield "codes", f"it {' and '.join(said)}"
-        elif wanted == written and wanted:
+            ours, theirs = (Counter(each.spelt(each.codes.elements())) for each in (source, target))
+            if (
+                ours.total() != theirs.total()
+                and (ours - theirs).total() + (theirs - ours).total() <= (lost + new).total()
+            ):
+                lost, new = ours - theirs, theirs - ours  # those after it have only moved up
+            else:
+                lost, new = Counter(source.spelt(lost.elements())), Counter(target.spelt(new.elements()))
+            yield (
+                "codes",
+                str(Fault.ORDER) if lost == new else _difference("", lost.elements(), new.elements()),
+            )
+        elif wanted and source.codes == target.codes:
             found = faults(source.segment, target.segment)
-            yield from (("codes", str(each)) for each in found if each in (Fault.NESTING, Fault.EMPTY))
+            yield from [("codes", str(each)) for each in found if each in (Fault.NESTING, Fault.EMPTY)][:1]
 
     def _may_omit_count(self, target: _Sentence, code: str, sources: list[_Sentence]) -> bool:
         """A form for a single number may spell that out."""
         for name, kind, branch in target.selectors:
-            is_count = code == f"{{{name}}}" if name else _may_be_count(code, sources[-1])
-            if kind == "plural" and is_count and _is_for_one_number(branch, self._languages[1]):
+            is_count = (
+                code == f"{{{name}}}"
+                if name[:1] not in "%"
+                else _may_be_count(code, _likest(target, sources))
+            )
+            number = _only_number(branch, self._languages[1]) if kind == "plural" and is_count else None
+            if number is not None and (number != "1" or may_say(number, target.words, self._languages[1])):
                 return True
         return False
 
-    def _numbers(self, source: _Sentence, target: _Sentence, sources: list[_Sentence]) -> Iterator[Found]:
-        lost, new = differing_numbers(source.words, target.words, self._languages)
+    def _numbers(self, source: _Sentence, target: _Sentence) -> Iterator[Found]:
+        lost, new = differing_numbers(source.words, target.words, self._languages[0])
         if any(kind == "plural" for _, kind, _ in target.selectors + source.selectors):
             own = {"0", "1", "2", *(branch[1:] for *_, branch in target.selectors if branch[0] == "=")}
             lost, new = ([each for each in numbers if each not in own] for numbers in (lost, new))
-        if said := [
-            f"{verb} the number {_listed(each)}" for verb, each in (("lacks", lost), ("adds", new)) if each
-        ]:
-            yield "numbers", f"it {' and '.join(said)}"
+        if lost or new:
+            yield "numbers", _difference("the number ", lost, new)
 
     def _wording(self, source: _Sentence, target: _Sentence, max_length: int | None) -> Iterator[Found]:
         length = len("".join(part for part in target.segment if isinstance(part, str)).strip())
@@ -172,6 +208,14 @@ class Inspector:
             )
             if not all(stem in written for stem in stems):
                 yield "terms", f"it lacks {term!r}, the glossary's term for {source.words[start:end]!r}"
+
+
+def _selectors(form: str) -> Selectors:
+    """Xcode names a form by its path, as in `iphone` or `files.one`."""
+    path, _, last = form.rpartition(".")
+    if last in CATEGORIES or last.isdecimal():
+        return ((path and f"%#@{path}@", "plural", last),)
+    return (("", "segment", form),) if form else ()
 
 
 def _arguments(sentences: list[_Sentence]) -> dict[tuple[str, str], dict[str, None]]:
@@ -208,13 +252,15 @@ def _may_be_count(code: str, general: _Sentence) -> bool:
     return code in counts or (not counts and len(general.codes) == 1 and code[0] != "<")
 
 
-def _is_for_one_number(branch: str, language: str) -> bool:
-    if branch.isdecimal():  # gettext's numbers say nothing of their forms
-        return not language or any(_is_for_one_number(each, language) for each in categories(language))
-    if branch[0] == "=" or not language:
-        return branch != "other"
-    # French counts 0 with 1, and "un fichier" is still its custom.
-    return len([each for each in whole_numbers(language).get(branch, []) if each]) <= 1
+def _only_number(branch: str, language: str) -> str | None:
+    """None if the form serves several. French counts 0 with 1, and "un fichier" is still its custom."""
+    if branch[0] == "=":
+        return branch[1:]
+    numbers = whole_numbers(language or "en")
+    if branch.isdecimal():  # gettext's forms nearly always come in CLDR's order
+        branch = [*numbers, "other"][min(int(branch), len(numbers))]
+    found = [each for each in numbers.get(branch, []) if each or branch == "zero"]
+    return str(found[0]) if len(found) == 1 and branch != "other" else None
 
 
 def _lacking(

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from ikki.errors import IkkiError
 from ikki.formats.documents import BILINGUAL, KEYED, document_format
-from ikki.localise.naming import Label, labels, side_of
+from ikki.localise.naming import Label, labels, side_of, sides
 from ikki.localise.pairs import Corpus, OtherLanguages, Pair
 from ikki.localise.record import Records
 from ikki.localise.walking import expanded, walk
-from ikki.text.languages import variants_for
 from ikki.text.lines import plain_suffix
 
 _TABLES = ".csv", ".tsv"
@@ -68,35 +67,29 @@ def _names_languages(file: Path, languages: tuple[str, str]) -> bool:
 def find_translations(paths: Sequence[Path], languages: tuple[str, str]) -> Found:
     """Little but names is read. A file in one language goes by the code in its path."""
     found = Found(languages)
-    families: defaultdict[str, list[tuple[Path, Label]]] = defaultdict(list)
+    families: defaultdict[str, dict[Path, Label]] = defaultdict(dict)
     unpaired: dict[Path, list[Label]] = {}
     for file, (depth, is_named) in _files(paths).items():
-        form, own = document_format(file), list(labels(file.absolute(), depth))
+        form, own = document_format(file), labels(file.absolute(), depth)
         ours = [label for label in own if side_of(label, languages) is not None]
         if form in BILINGUAL:
             if form == "po" and not is_named and not ours and own and file.suffix != ".pot":
                 found.skip(file, f"is for {own[0].code}")
             else:
                 found.corpora.append(Corpus(file))
-        elif form in KEYED or (not form and ours and ours[0].after in ("", ".gz", ".xz", ".bz2")):
-            # A default bundle has no code, so `messages_fr.properties` is none.
-            unpaired[file] = ours or [
-                each for each in own if not each.code and not (own[0].code and "_" in file.name)
-            ]
+        elif form in KEYED or (not form and ours and ours[0].around[-1] in ("", ".gz", ".xz", ".bz2")):
+            unpaired[file] = ours or [each for each in own if not each.code]
             for label in unpaired[file][:1]:
-                families[label.family].append((file, label))
+                families[label.family][file] = label
         elif not form and (is_named or (plain_suffix(file) in _TABLES and _names_languages(file, languages))):
             found.corpora.append(Corpus(file))
         elif plain_suffix(file) in _TABLES:
             found.skip(file, f"has no header that names {' and '.join(languages)}; name it alone to use it")
         else:
             found.skip(file, "is not a kind of file that holds pairs")
-    for members in families.values():
-        source, target = (_closest(members, side, languages) for side in (0, 1))
-        default = next((file for file, label in members if not label.code), None)
-        source, target = (source, target or default) if source else (default, target)
-        is_app = any(label.code or "." not in label.after[:1] for _, label in members)
-        if source and (target or (document_format(source) and is_app)):
+    for family in families.values():
+        source, target = sides(family, languages)
+        if source and (target or (document_format(source) and not family[source].is_bare_bundle)):
             found.corpora.append(Corpus(source, target))
     used = {file for each in found.corpora for file in each.files}
     for file, own in unpaired.items():
@@ -106,8 +99,3 @@ def find_translations(paths: Sequence[Path], languages: tuple[str, str]) -> Foun
             )
             found.skip(file, why)
     return found
-
-
-def _closest(members: list[tuple[Path, Label]], side: int, languages: tuple[str, str]) -> Path | None:
-    files = {label.code: file for file, label in members if side_of(label, languages) == side}
-    return next((files[code] for code in variants_for(files, languages[side])), None)

@@ -1,17 +1,15 @@
 """Which files of a source folder are translated, and where each one's translation goes."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from ikki.errors import IkkiError
-from ikki.formats.documents import KEYED, document_format
-from ikki.localise.naming import Label, labels, side_of
+from ikki.formats.documents import document_format
+from ikki.localise.naming import Label, labels, sides
 from ikki.localise.walking import walk
+from ikki.text.languages import base_language, canonical_tag
 from ikki.text.lines import plain_suffix
-
-
-def _source_label(own: list[Label], languages: tuple[str, str]) -> Label | None:
-    return next((label for label in own if side_of(label, languages) == 0), None)
 
 
 def _other_languages(source: Path, target: Path) -> set[Path]:
@@ -36,25 +34,29 @@ def counterparts(
         file.relative_to(source)
         for file in walk(source, _other_languages(source.resolve(), target.resolve()))
     ]
-    own = {name: list(labels(Path("/", name), len(name.parts))) for name in names}
-    coded = {label.family for each in own.values() if (label := _source_label(each, languages))}
-    defaults = {each[0].family for each in own.values() if each and not each[0].code}
-    translations = {
-        label.family: name
-        for name, each in own.items()
-        for label in each
-        if side_of(label, languages) == 1
-        and languages[1].lower().startswith(label.code.lower().replace("_", "-"))
-    }
+    own = {name: labels(Path("/", name), len(name.parts)) for name in names}
+    families: defaultdict[str, dict[Path, Label]] = defaultdict(dict)
     for name in names:
-        form, label = document_format(source / name), _source_label(own[name], languages)
-        is_foreign = not label and any(
-            each.family in coded or (each.code and each.family in defaults) for each in own[name]
-        )
-        label = label or next((each for each in own[name][:1] if not each.code and form in KEYED), None)
-        renamed = label and translations.get(label.family, label.path_for(languages[1]).relative_to("/"))
+        for each in own[name]:
+            families[each.family][name] = each
+    chosen = {key: sides(family, languages) for key, family in families.items()}
+    for name in names:
+        form = document_format(source / name)
+        is_foreign = any(chosen[each.family][0] not in (name, None) for each in own[name])
+        renamed = None
+        if label := next((each for each in own[name] if chosen[each.family][0] == name), None):
+            family, translation = families[label.family], chosen[label.family][1]
+            # Another region's file is not this model's to fill, unless the model names no region.
+            if translation and _is_for(family[translation].code, languages[1]):
+                renamed = translation
+            elif not label.is_bare_bundle or len(family) > 1 or not is_shared:
+                renamed = label.path_for(languages[1]).relative_to("/")
         if is_foreign or not (form or plain_suffix(name) == ".txt") or (is_shared and not renamed):
             yield source / name, None
             continue
         written = target / (renamed if renamed and (is_shared or (target / renamed).exists()) else name)
         yield source / name, written.with_suffix(".po") if written.suffix == ".pot" else written
+
+
+def _is_for(code: str, tag: str) -> bool:
+    return not code or "-" not in tag or canonical_tag(code) in (tag, base_language(tag))

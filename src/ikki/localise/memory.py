@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ikki.localise.finding import find_translations
 from ikki.localise.memory_index import Index, Unit, exact_form
-from ikki.localise.pairs import OtherLanguages, neutral
+from ikki.localise.pairs import LINE, OtherLanguages, Place, neutral
 from ikki.localise.substituting import Shapes, substituted
 from ikki.text.segments import (
     STAND_IN,
@@ -39,18 +39,26 @@ class Memory:
 
     def __init__(self, paths: Iterable[str | os.PathLike[str]], languages: tuple[str, str]) -> None:
         self._shapes = Shapes(*languages)
-        self._indexes = [self._open(Path(path), languages) for path in paths]
+        self._indexes: list[Index] = []
+        halves: list[Path] = []  # as `en.json` and `de.json` are, when each is named alone
+        for path in map(Path, paths):
+            try:
+                self._indexes.append(self._open([path], languages))
+            except OtherLanguages:
+                halves.append(path)
+        if halves:
+            self._indexes.append(self._open(halves, languages))
 
-    def _open(self, path: Path, languages: tuple[str, str]) -> Index:
-        found = find_translations([path], languages)
-        index = Index(path, found.files, found.pairs, languages, self._shapes)
+    def _open(self, paths: list[Path], languages: tuple[str, str]) -> Index:
+        found, name = find_translations(paths, languages), " and ".join(map(str, paths))
+        index = Index(paths, found.files, found.pairs, languages, self._shapes)
         if not index.size:
             why = "".join(f"; {each}" for each in list(found.skipped.values())[:3])
-            raise OtherLanguages(f"{path} has no finished translation from {' to '.join(languages)}{why}")
+            raise OtherLanguages(f"no finished translation from {' to '.join(languages)} is in {name}{why}")
         return index
 
-    def recall(self, segment: Segment, context: str = "", form: str = "") -> Translation | None:
-        """`form` is the target's plural category, if the segment is one form of a plural."""
+    def recall(self, segment: Segment, place: Place = LINE) -> Translation | None:
+        context, form, is_entry = place
         before, inner, after = margins(neutral(segment))
         text, codes = flatten(inner)
         if not text or len(STAND_IN.findall(text)) != len(codes):
@@ -62,7 +70,7 @@ class Memory:
         if not targets:
             return None
         differ = len({flatten(target)[0] for target in targets}) > 1
-        written = joined([before, *_as_copied(targets[0], text), after])
+        written = joined([before, *_as_copied(targets[0], text, is_entry), after])
         return Translation([(written, 1.0)], (SEVERAL,) * differ, "memory")
 
     def _best(
@@ -107,9 +115,12 @@ def _exact(text: str, codes: list[Code], unit: Unit) -> Segment | None:
     return substituted(target, codes_of(source), codes)
 
 
-def _as_copied(target: Segment, source: str) -> Iterator[str | Code]:
+def _as_copied(target: Segment, source: str, may_break: bool) -> Iterator[str | Code]:
     """A writer would escape the `%` of `%d`, if it took it for a model's. One line stays one line."""
-    has_directives, is_one_line = _DIRECTIVE_SIGNS.search(source), not _LINE_BREAK.search(source)
+    has_directives, is_one_line = (
+        _DIRECTIVE_SIGNS.search(source),
+        not (may_break or _LINE_BREAK.search(source)),
+    )
     for part in target:
         if isinstance(part, Code):
             yield part

@@ -145,11 +145,11 @@ def _cached(path: Path, file: Path, fill: Callable[[sqlite3.Connection], None]) 
 
 
 class Index:
-    """Of the file or folder `path`, whose pairs `read` takes from `files`. It is safe to use from threads."""
+    """Of the memory at `paths`, whose pairs `read` takes from `files`. It is safe to use from threads."""
 
     def __init__(
         self,
-        path: Path,
+        paths: Sequence[Path],
         files: Sequence[Path],
         read: Callable[[], Iterable[Pair]],
         languages: tuple[str, str],
@@ -164,7 +164,7 @@ class Index:
 
         database = None
         if sum(each.st_size for each in statuses.values()) >= _CACHED_FROM_BYTES:
-            file = _cache_file(f"{path.resolve()} {languages}")
+            file, path = _cache_file(f"{[each.resolve() for each in paths]} {languages}"), paths[0]
             try:
                 if (database := _opened(file, stamp)) is None:
                     _cached(path, file, fill)

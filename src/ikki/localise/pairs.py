@@ -1,6 +1,6 @@
 """People's translations, from any kind of file that holds them. What ikki wrote is left out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -9,10 +9,10 @@ from ikki.errors import IkkiError
 from ikki.formats.decoding import read_document
 from ikki.formats.documents import BILINGUAL, KEYED, document_format, read_entries
 from ikki.formats.entries import Entry, Forms, comparable
-from ikki.localise.record import Records, digest_of
+from ikki.localise.record import Note, Records, digest_of
 from ikki.text.languages import is_reversed
 from ikki.text.lines import check_aligned, read_lines
-from ikki.text.plurals import categories
+from ikki.text.plurals import CATEGORIES, categories
 from ikki.text.segments import Code, Origin, Segment, as_text, joined
 
 _LONGEST_COPY = 20  # characters. A name may be the same in both languages, but a sentence is untranslated
@@ -27,6 +27,17 @@ class Pair(NamedTuple):
     target: Segment  # nothing, if no person has finished a translation
     context: str = ""
     form: str = ""  # of a plural
+
+
+class Place(NamedTuple):
+    """Where a segment stands, for choosing among the memory's translations of it."""
+
+    context: str = ""
+    form: str = ""  # the target's plural category, if it is one form of a plural
+    is_entry: bool = False  # and no line of a document, so its translation may have line breaks
+
+
+LINE = Place()
 
 
 def neutral(segment: Segment) -> Segment:
@@ -56,17 +67,21 @@ def entry_pairs(entry: Entry, languages: tuple[str, str], reverse: bool = False)
         sources, targets = targets, sources
     if not sources:
         return
-    if "" in sources or not targets:
+    if "" in sources or not targets or not sources.keys() <= {*CATEGORIES, *"0123456789"}:
         for name, source in sources.items():
             target = targets.get(name, [])
             if name == "" and "" not in targets:  # only the target's language needs a plural
                 yield from (Pair(source, each, entry.context, form) for form, each in targets.items())
-            yield from [Pair(source, target, entry.context)] * bool(target or not targets)
+            if target or not targets:
+                yield Pair(source, target, entry.context, "" if name.startswith("#") else name)
         return
     sources, targets = _named(sources, languages[0]), _named(targets, languages[1])
     general = sources.get("other") or next(reversed(sources.values()))
     for form, target in targets.items():
         yield Pair(sources.get(form, general), target, entry.context, form)
+        # Where the languages' categories differ, a form may be translated from the general one.
+        if sources.get(form, general) is not general and categories(languages[0]) != categories(languages[1]):
+            yield Pair(general, target, entry.context, form)
 
 
 @dataclass(frozen=True)
@@ -119,9 +134,13 @@ class Corpus:
         reverse = form not in KEYED and is_backwards(read.languages, languages, source[0])
         notes = records.notes(self.target) if self.target else {}
         for entry in read.entries:
-            if note := notes.get(entry.key):
-                entry.finished &= note.is_trusted(digest_of(entry.forms), digest_of(entry.target_forms))
+            entry.finished &= is_trusted(notes, entry)
             yield from entry_pairs(entry, languages, reverse)
+
+
+def is_trusted(notes: Mapping[str, Note], entry: Entry) -> bool:
+    note = notes.get(entry.key)
+    return note is None or note.is_trusted(digest_of(entry.forms), digest_of(entry.target_forms))
 
 
 def is_backwards(declared: Sequence[str], languages: tuple[str, str], name: str) -> bool:

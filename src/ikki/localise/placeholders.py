@@ -5,6 +5,7 @@ Translating copies far more, such as names and file names. A person may rightly 
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import count
 
 from ikki.formats.inline import paired
@@ -13,15 +14,16 @@ from ikki.text.segments import Code, Kind, Origin, Segment, joined
 _CODE = re.compile(
     r"""(?P<literal> %% | (?<=\d)%(?![sd]\b|\d\$|[({]) | %(?=[0-9A-F]{2}%[0-9A-F]{2}) )
     | (?P<url> \b(?:https?|ftp)://(?:[!#$&(*-;=?-Z^_a-z~]|%[0-9A-F]{2})*[\w/=#] )
-    | %\#@\w+@ | %[{<][\w.]+[}>](?:(?<=>)[\d.]*[sdf])? | %\([^()]{1,60}\)[-+#0-9.]*[A-Za-z] | %[A-Z_]{3,}%?
-    | %(?:(?P<position>\d+)\$)?[-+#'0]*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|[qzjtL](?=[diuoxf]))?
+    | %(?:\d\$)?\#@\w+@ | %[{<][\w.]+[}>](?:(?<=>)[\d.]*[sdf])? | %\([^()]{1,60}\)[-+#0-9.]*[A-Za-z]
+    | %[A-Z_]{3,}%?
+    | %(?:(?P<position>\d++)\$)?[-+#'0]*+(?:\d++|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|[qzjtL](?=[diuoxf]))?
         (?P<type>[@A-Za-z])(?<!%[1-9][b-ceg-hj-np-rtv-wyzA-Z])
-    | %L?\d\d?
+    | %L?\d\d? | (?<![\w)])\^\d
     | \$(?:t?\((?:[^()]|\([^()]*+\)){1,200}+\) | \{[^{}]{1,200}+\} | [A-Z_]{2,}\d*\$ )
     | \{\{-?\s*+(?P<template>[^{}]{1,200}?)\s*\}\} | \{%[^{}]{1,200}?%\}
     | \{\s*+(?P<argument>[\w.\[\]$@-]*+)\s*+(?:[,:!](?:[^{}]|\{[^{}]*+\}){0,200}+)?\}
     | <(?P<closes>/)?(?P<tag>[A-Za-z][A-Za-z0-9:._-]*+|\d{1,2})
-        (?P<attributes>(?:\s++[\w:-]++\s*+=(?:\s*+"[^"]*+"|\s*+'[^']*+'|[^\s<>]++))*+)\s*+(?P<empty>/)?>
+        (?P<attributes>(?:\s++[\w:-]++\s*+=(?:\s*+"[^"]*+"|\s*+'[^']*+'|[^\s<>]++)){0,50}+)\s*+(?P<empty>/)?>
     """,
     re.VERBOSE | re.ASCII,
 )
@@ -30,6 +32,11 @@ _TRANSLATED_ATTRIBUTE = re.compile(
 )
 _LINE_BREAK = re.compile(r"(?i)(?:\s|\\[nrt]|<br\s*/?>)*")
 _VOID_TAGS = {"hr", "img", "input", "wbr"}
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Placeholder(Code):
+    written: str = ""
 
 
 def _tidied(written: str) -> str:
@@ -55,9 +62,9 @@ class _Reader:
             rest = found.string[
                 found.end("position") + 1 if found["position"] else found.start() + 1 : found.end()
             ]
-            return Code(f"%{found['position'] or next(self._turns['%'])}${rest}")
+            return Placeholder(f"%{found['position'] or next(self._turns['%'])}${rest}", written=found[0])
         if found["argument"] is not None:
-            return Code(f"{{{found['argument'] or next(self._turns['{'])}}}")
+            return Placeholder(f"{{{found['argument'] or next(self._turns['{'])}}}", written=found[0])
         if found["template"]:
             return Code(f"{{{{{found['template'].partition(',')[0].strip()}}}}}")
         if found[0] == "%n" or (found["tag"] or "").lower() == "br":
@@ -76,8 +83,10 @@ def with_placeholders(segment: Segment) -> Segment:
     for part in segment:
         if isinstance(part, str):
             parts += reader.parts(part)
-        elif _LINE_BREAK.fullmatch(part.text):
+        elif _LINE_BREAK.fullmatch(part.text) or (part.kind is Kind.BOUNDARY and part.text[0] not in "<{"):
             parts.append("\n")
+        elif part.kind is not Kind.WORD and not part.text.strip("*_~"):
+            continue  # Markdown's emphasis, which not every script uses
         elif part.origin is not Origin.MARKUP or part.text.startswith("<"):
             kind = Kind.WORD if part.kind is Kind.BOUNDARY else part.kind
             parts.append(code := Code(_tidied(part.text), kind))

@@ -13,6 +13,7 @@ from ikki.text.numbers import values
 from ikki.text.plain import plain_test
 from ikki.text.segments import Code, Kind, Origin, Segment, codes_of, flatten, has_letters, joined
 
+_MOST_CODES = 100
 _QUANTITY = re.compile(r"[-−+]?[$€£¥]?[\d\s.,'–]*\d%?")
 _PLURAL_OR_SELECT = re.compile(r"\{\s*+\w++\s*+,\s*+(?:plural|select)")
 _JOINS = r"[0-9A-Za-zÀ-ɏͰ-ԯ]"  # what would make a number or a name part of a longer one
@@ -43,7 +44,7 @@ class Shapes:
         if any(isinstance(part, str) and _PLURAL_OR_SELECT.search(part) for part in segment):
             return None
         text, codes = flatten(found := self._finder(segment))
-        if not codes or not has_letters(found):
+        if not 0 < len(codes) <= _MOST_CODES or not has_letters(found):
             return None
         return "\n".join([normalise_source(text), *map(self._category, codes)]), codes
 
@@ -91,6 +92,6 @@ def substituted(target: Segment, old: list[Code], new: list[Code]) -> Segment | 
                 return None
             written.append(changed[piece].pop(0) if number % 2 and piece in changed else piece)
     placed = [code for code in codes_of(written) if code.keeps_order]
-    if any(changed.values()) or placed != [code for code in new if code in placed]:
+    if any(changed.values()) or placed != list(filter(set(placed).__contains__, new)):
         return None
     return joined(written)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from ikki.errors import IkkiError
 from ikki.files import replacing
@@ -22,7 +23,7 @@ from ikki.formats.entries import Entry, File, comparable
 from ikki.formats.job import Job, Unit
 from ikki.localise.changes import Changes, entries_of, note_of
 from ikki.localise.folders import counterparts
-from ikki.localise.pairs import form_names
+from ikki.localise.pairs import Place, form_names
 from ikki.localise.record import MULTILINGUAL, OUTDATED, PERSON, WHOLE, Note, Records, digest
 from ikki.localise.review import Review, Row
 from ikki.text.lines import open_bytes
@@ -30,7 +31,6 @@ from ikki.text.segments import NearMatch, Segment, Translation, as_text, has_let
 
 SOURCE_CHANGED = "its source has changed since a person translated it"
 
-Place = tuple[str, str]  # a segment's context and plural form
 Translate = Callable[[list[Segment], Sequence[Place]], list[Translation]]
 
 logger = logging.getLogger(__name__)
@@ -51,6 +51,12 @@ class Report:
     failed: dict[Path, str] = field(default_factory=dict)  # each source with its error
 
 
+class Options(NamedTuple):
+    dry_run: bool
+    redo: bool
+    encoding: str | None
+
+
 @dataclass(frozen=True)
 class Means:
     """What a translator lends for the job."""
@@ -69,7 +75,7 @@ class WatchedJob(Job):
     def translate_units(self, units: list[Unit]) -> list[Translation]:
         assert self.means
         places = [
-            (unit.context, form)
+            Place(unit.context, form, bool(unit.key))
             for unit in units
             for form in form_names(unit.forms, self.target) or [""] * len(unit.segments)
         ]
@@ -87,8 +93,9 @@ class WatchedJob(Job):
 class Updater:
     """One run, over a file or a folder. Call `close` when it ends, however it ends."""
 
-    def __init__(self, means: Means, review: Review | None, dry_run: bool, encoding: str | None) -> None:
-        self._means, self._review, self._dry_run, self._encoding = means, review, dry_run, encoding
+    def __init__(self, means: Means, review: Review | None, options: Options) -> None:
+        self._means, self._review = means, review
+        self._dry_run, self._redo, self._encoding = options
         self._records, self.report = Records(), Report()
 
     def close(self) -> None:
@@ -146,6 +153,8 @@ class Updater:
         before = _stamp(target)
         earlier = earlier_translation(target, form) if target.exists() else None
         language = self._means.languages[1] * (form in MULTILINGUAL)
+        if form in KEYED and not earlier and target.exists():  # whatever its name, or however it starts
+            earlier = str(target), read_document(target)
         notes, content = self._records.notes(target, language), read_document(source)
         counts = replace(self.report)
         try:
@@ -153,7 +162,9 @@ class Updater:
                 result, new_notes = self._entries((str(source), content), earlier, form, notes, target)
             else:
                 result, new_notes = self._whole(source, content, form, notes, target, folder)
-            if result is not None:
+            if folder and form in KEYED and not (earlier or new_notes):  # as Android's colors.xml has no text
+                self.report.skipped.append(source)
+            elif result is not None:
                 self._write(target, result, before)
         except BaseException:
             self.report = counts
@@ -191,7 +202,7 @@ class Updater:
         self, source: File, earlier: File | None, form: str, notes: dict[str, Note], target: Path
     ) -> tuple[bytes | None, dict[str, Note]]:
         languages, written = self._means.languages, dict[str, Note]()
-        changes = Changes(form, notes, source, earlier, languages, self._encoding)
+        changes = Changes(form, notes, source, earlier, languages, self._encoding, self._redo)
 
         def watch(unit: Unit, translations: list[Translation]) -> None:
             written[unit.key] = note_of(translations)
@@ -250,7 +261,7 @@ class Updater:
             logger.warning("%s is left as it is, since a person %s it%s", target, why, since)
             self.report.left.append(target)
             return None, notes
-        if is_ours and is_current and folder:
+        if is_ours and is_current and folder and not self._redo:
             if self._review and held:
                 counts = replace(self.report)
                 self._document(source, content, form, str(target), only_if=digest(held))

@@ -89,7 +89,7 @@ def write_recipe(
         logger.info("%s", line)
     held_out = {file.resolve() for split in ("dev", "test") for file in parallel[split]}
     corpora = [each.files for each in inventory.parallel if each.source.resolve() not in held_out]
-    if parallel["train"] and not corpora:
+    if parallel["train"] and not (corpora or (teacher and inventory.untranslated)):
         raise IkkiError(
             f"--train names no translation from {source} to {target}; check --source and --target"
         )
@@ -101,7 +101,7 @@ def write_recipe(
     for key, language in ("mono_source", source), ("mono_target", target):
         files = listed([quoted(file) for file in dict.fromkeys(mono[key])])
         optional[key] = f"{key} = [{files}]" if files else f'# {key} = ["mono.{language}"]'
-    pairs = bool(parallel["train"]) or not (teacher and mono["mono_source"])
+    pairs = bool(corpora) or not (teacher and mono["mono_source"])
     optional["train"] = f"{'' if pairs else '# '}train = [{train}]"
     optional["teacher"] = _NO_TEACHER
     if teacher:

@@ -22,6 +22,7 @@ from ikki.text.segments import Result, Segment, Translation, as_text
 
 if TYPE_CHECKING:
     from ikki.localise.memory import Memory
+    from ikki.localise.pairs import Place
     from ikki.localise.protecting import Protector
     from ikki.localise.updating import Means, Report, Translate, Updater
 
@@ -125,6 +126,7 @@ class Translator:
         *,
         review: str | os.PathLike[str] | None = None,
         dry_run: bool = False,
+        redo: bool = False,
         encoding: str | None = None,
     ) -> "Report":
         """Translate a file or a folder, or bring its translation up to date, as `ikki translate` does.
@@ -134,25 +136,27 @@ class Translator:
         source, target, queue = Path(source), Path(target), Path(review) if review else None
         if queue and queue.resolve() in (source.resolve(), target.resolve()):
             raise IkkiError(f"the review queue needs a file of its own, and {queue} is not one")
-        with self.updating(queue, dry_run, encoding) as updater:
+        with self.updating(queue, dry_run, redo, encoding) as updater:
             self.need_text_handling("a document")
             (updater.folder if source.is_dir() else updater.file)(source, target)
         return updater.report
 
     @contextmanager
-    def updating(self, review: Path | None, dry_run: bool, encoding: str | None) -> Iterator["Updater"]:
+    def updating(
+        self, review: Path | None, dry_run: bool, redo: bool, encoding: str | None
+    ) -> Iterator["Updater"]:
         """For ikki's own commands. The review queue is written if the block succeeds."""
         from ikki.localise.review import Review
-        from ikki.localise.updating import Updater
+        from ikki.localise.updating import Options, Updater
 
-        def translate(segments: list[Segment], places: Sequence[tuple[str, str]]) -> list[Translation]:
+        def translate(segments: list[Segment], places: Sequence["Place"]) -> list[Translation]:
             if not dry_run:
                 return self.translate_segments(segments, rate=True, places=places)
             recalled = zip(segments, self._recalled(_check_texts(segments), places), strict=True)
             return [found or Translation([(segment, 1.0)]) for segment, found in recalled]
 
         queue = Review(review, (self.source, self.target)) if review and not dry_run else None
-        with closing(Updater(self.means(translate), queue, dry_run, encoding)) as updater:
+        with closing(Updater(self.means(translate), queue, Options(dry_run, redo, encoding))) as updater:
             yield updater
         if queue:
             queue.write()
@@ -173,7 +177,7 @@ class Translator:
         segments: list[Segment],
         rate: bool = False,
         near: bool = False,
-        places: Sequence[tuple[str, str]] = (),
+        places: Sequence["Place"] = (),
         before_slice: BeforeSlice = None,
     ) -> list[Translation]:
         """For ikki's own formats and server. Confidences are 1 unless `rate` asks for them.
@@ -192,11 +196,12 @@ class Translator:
         unread = iter(translations)
         return _reviewed(segments, [found or next(unread) for found in recalled])
 
-    def _recalled(
-        self, segments: list[Segment], places: Sequence[tuple[str, str]]
-    ) -> list[Translation | None]:
-        placed = zip(segments, places or [("", "")] * len(segments), strict=True)
-        return [self._memory.recall(segment, *place) if self._memory else None for segment, place in placed]
+    def _recalled(self, segments: list[Segment], places: Sequence["Place"]) -> list[Translation | None]:
+        if not self._memory:
+            return [None] * len(segments)
+        return list(
+            map(self._memory.recall, segments, places) if places else map(self._memory.recall, segments)
+        )
 
     def _by_model(self, segments: list[Segment], rate: bool, before_slice: BeforeSlice) -> list[Translation]:
         if self._one_thread and len(segments) >= SHARE * self._threads:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from ikki.formats.documents import translate_document
 from ikki.formats.job import Unit
-from ikki.localise.updating import Place, WatchedJob
+from ikki.localise.pairs import Place
+from ikki.localise.updating import WatchedJob
 from ikki.runtime.translator import Translator
 from ikki.server import pairing
 from ikki.text.segments import Result, Segment, Translation, as_text
