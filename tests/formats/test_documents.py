@@ -276,3 +276,16 @@ def test_real_subtitles_keep_their_numbers_and_times(real_data, translate_file, 
     written = translate_file("subtitles", content, source=language, target="ja", model=lambda _: "訳です。")
     heads = re.findall(r"\d+\r?\n.*-->.*\n", content.decode())
     assert re.findall(r"(\d+\r?\n.*-->.*\n).*訳", written) == heads
+
+
+def test_a_po_files_escapes_are_bytes_of_its_own_encoding(translate_file):
+    header = 'msgid ""\nmsgstr "Language: de\\nContent-Type: text/plain; charset=ISO-8859-1\\n"\n'
+    source = f'{header}\nmsgid "Door"\nmsgstr "T\\374r \\\\374"\n\nmsgid "Caf\\351"\nmsgstr ""\n'
+    written = [(entry.msgid, entry.msgstr) for entry in polib.pofile(translate_file("po", source))]
+    assert written == [("Door", "Tür \\374"), ("Café", "cAFÉ")]
+
+
+@pytest.mark.parametrize(("flag", "expected"), [("c-format", "%sNEW NAME"), ("no-wrap", "%snew NAME")])
+def test_only_a_flag_shows_where_a_directive_ends_within_a_word(translate_file, flag, expected):
+    (entry,) = polib.pofile(translate_file("po", f'#, {flag}\nmsgid "%snew name"\nmsgstr ""\n'))
+    assert entry.msgstr == expected

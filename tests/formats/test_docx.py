@@ -168,3 +168,8 @@ def test_a_faulty_package_is_refused(translate, monkeypatch):
     monkeypatch.setattr(docx, "MAX_UNPACKED_BYTES", 1_000_000)
     with pytest.raises(IkkiError, match="unpacks to over the limit of 1 MB"):
         translate(package(" " * 1_000_000))
+
+
+def test_an_icu_message_is_text(translate):
+    written = translate(package(paragraph(run("{n, plural, one {# dog} other {# dogs}}"))))
+    assert texts(written) == [("{n, plural, one {# DOG} other {# DOGS}}", "p")]

@@ -133,3 +133,11 @@ def test_keys_are_redone_and_dropped(translate_file):
 def test_a_faulty_file_is_refused_with_its_cause(translate_file, source, earlier, message):
     with pytest.raises(IkkiError, match=message):
         translate_file("json", source, earlier=earlier)
+
+
+def test_a_root_key_that_names_the_language_is_its_label(translate_file):
+    source = '{"en": {"a": "One", "b": "Two"}}'
+    assert translate_file("json", source, target="pt-BR") == '{"pt-BR": {"a": "oNE", "b": "tWO"}}'
+    for held, first in ('"a": "Eins"', "Eins"), ("", "oNE"):
+        written = translate_file("json", source, earlier=f'{{"de-AT": {{{held}}}}}')
+        assert written == f'{{"de-AT": {{"a": "{first}", "b": "tWO"}}}}'

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from ikki.errors import IkkiError
-from ikki.formats.documents import document_format, read_entries, translate_document
+from ikki.formats.documents import document_format, earlier_translation, read_entries, translate_document
 from ikki.formats.job import Job
 from ikki.text.segments import as_text
 
@@ -273,3 +273,8 @@ def test_a_string_catalogue_keeps_an_earlier_ones_work(translate_file):
     drafts = {"de": unit("nEW", "needs_review"), "fr": unit("Vieux", "needs_review")}
     expected = earlier | {"a": localised(en=unit("New"), **drafts)}
     assert translate_file("xcstrings", source, earlier=catalogue(earlier)) == catalogue(expected)
+
+
+def test_a_damaged_android_target_is_not_replaced(tmp_path):
+    (path := tmp_path / "strings.xml").write_text("<<<<<<< ours\n" + ANDROID)
+    assert earlier_translation(path, "android") == (str(path), path.read_bytes())

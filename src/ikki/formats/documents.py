@@ -111,6 +111,8 @@ def unstructured(lines: Iterator[str], name: str) -> Iterator[str]:
 def earlier_translation(path: Path, form: str | None) -> tuple[str, bytes] | None:
     """What the file that is about to be replaced holds, if that may be people's work."""
     held = document_format(path) or document_format(path.resolve())
+    if form == "android" and not held and plain_suffix(path) == ".xml":  # too damaged to show its kind
+        held = form
     if form in KEYED and not held:
         return None
     if held not in BILINGUAL + KEYED and (held or form not in BILINGUAL):
@@ -143,6 +145,8 @@ def content_format(name: str, start: bytes) -> str | None:
 
 def _text(form: str, content: bytes, name: str, encoding: str | None) -> str:
     """`encoding` overrules what the document declares, except in XML, which must declare it."""
+    if form == "po":
+        return _module(form).decoded(content, name, encoding)
     declared = getattr(_module(form), "declared_encoding", lambda _: None)(content)
     if form not in ("xliff", "tmx", "android"):
         return decode_document(content, name, encoding or declared)

@@ -5,6 +5,7 @@ import re
 from ikki.formats.directives import with_safe_apostrophes
 from ikki.formats.json_tree import Node, read_tree, spelt_like
 from ikki.formats.resource import KeyPath, Member, Resource, Value
+from ikki.text.languages import is_language
 from ikki.text.plurals import CATEGORIES
 from ikki.text.segments import Segment, as_text
 
@@ -30,17 +31,35 @@ def _message_of(node: Node) -> Node | None:
 class Reader(Resource):
     zero_is_exact = True
     comma = ","
+    is_wrapped = False
 
     def read(self) -> Member:
         tree = read_tree(self.text, self.name)
         if (label := tree.find("@@locale")) and label.text:
             self.declared, self.label = label.text, (label.value_start + 1, label.end - 1)
+        elif len(tree.children or ()) == 1:
+            tree = self._within_locale(tree)
         # `message` is a common key too, so it describes a message only where every member is of that shape.
         members = (tree.children or {}).values()
         self._has_descriptors: bool = all(map(_message_of, members))
         if isinstance(self.like, Reader):
             self._has_descriptors = self.like._has_descriptors
         return self._member(tree, ())
+
+    def _within_locale(self, tree: Node) -> Node:
+        """Some files have everything under their language's name."""
+        ((name, inner),) = (tree.children or {}).items()
+        is_like_source = isinstance(self.like, Reader) and self.like.is_wrapped
+        if inner.children is None or not (
+            is_like_source or (self.language and is_language(name, self.language))
+        ):
+            return tree
+        self.declared, self.label = (
+            name,
+            (inner.start + 1, self.text.rindex('"', inner.start, inner.value_start)),
+        )
+        self.is_wrapped = True
+        return inner
 
     def _member(self, node: Node, path: KeyPath) -> Member:
         if node.children is None:
@@ -108,4 +127,4 @@ class Reader(Resource):
         return spelt_like(text, self.text[place.start : place.end] if self.text[place.start] == '"' else "")
 
     def spelt_label(self, tag: str) -> str:
-        return tag.replace("-", "_")
+        return tag if self.is_wrapped else tag.replace("-", "_")

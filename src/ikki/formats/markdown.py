@@ -40,7 +40,7 @@ _DIALECTS = {
     r":::++ ?[\w-]*+(?:\[(.*)\]|\{.*\}| ++(.*))?[ \t]*": r"# \2\3",
     r"\$\$[ \t]*|\{%-? *(?:end)?highlight\b.*%\}[ \t]*": "~" * 20,
     r"\[!\w+\][ \t]*|\{%[^%]*+%\}[ \t]*|\{\{[<%][^{}]*+\}\}[ \t]*": "#",
-    r"""import (?:.* from )?['"][^'"]*['"];?""": "#",
+    r"""import (?:.* from )?['"][^'"]*['"];?[ \t]*""": "#",
 }
 _DIALECT_LINES = [(re.compile(rf"([> \t]*+)(?:{line})"), rf"\1{like}") for line, like in _DIALECTS.items()]
 _MAY_BE_DIALECT = re.compile(r"[> \t]*+(?:[\[!?=:${]|import )")

@@ -1,5 +1,6 @@
 """gettext catalogues."""
 
+import codecs
 import logging
 import re
 from collections.abc import Iterator
@@ -14,9 +15,10 @@ from ikki.formats.entries import Entry as ListedEntry
 from ikki.formats.inline import markup
 from ikki.formats.job import Job, Unit, are_finished, is_unchanged, review_note
 from ikki.formats.plurals import PluralForms, declared_forms, forms_of
-from ikki.formats.po_entries import Entry, read_entries, written_field
+from ikki.formats.po_entries import Entry, read_entries, recoded, written_field
 from ikki.formats.splicing import Edit, line_ending, splice
 from ikki.text.languages import is_language, is_reversed, posix_locale
+from ikki.text.lines import marked_encoding
 from ikki.text.normalising import tidy_spaces
 from ikki.text.plurals import with_counts, with_example
 from ikki.text.segments import Kind, Segment, Translation, as_text, joined
@@ -24,6 +26,7 @@ from ikki.text.segments import Kind, Segment, Translation, as_text, joined
 _CHARSET = re.compile(
     rb'(?im)(?:^|\r)(?:msgstr)?[ \t]*"(?:[^"\n]*\\n)?Content-Type:[^"\n]*?charset=([\w.:-]+)'
 )
+_FLAGGED_DIRECTIVE = re.compile(r"((?<!%)%(?: [diouxXeEfgGcs]|(?:\d\$)?l{0,2}[dsu](?=[A-Za-z]{3})))")
 # How each kind of format string spells a sign that means itself. The others are like printf.
 _LITERAL_SIGNS: dict[str, dict[str, str]] = {
     **{name: {"{": "{{", "}": "}}"} for name in ("python-brace", "csharp", "c++", "rust")},
@@ -97,12 +100,13 @@ def _literal_signs(entry: Entry) -> dict[str, str]:
 
 
 def _segment(text: str, signs: dict[str, str]) -> Segment:
-    """With the directives that only the entry's flag shows to be such: C's `% d`, and Java's `'{'`."""
+    """With the directives that only the entry's flag shows to be such: `% d`, `%sword`, and Java's `'{'`."""
     if "'" in signs:
         return java_segment(text)
-    parts = re.split(r"((?<!%)% [diouxXeEfgGcs])", text) if "%" in signs else [text]
+    parts = _FLAGGED_DIRECTIVE.split(text) if "%" in signs else [text]
     return joined(
-        markup(part, Kind.WORD, keeps_order=True) if n % 2 else part for n, part in enumerate(parts)
+        markup(part, Kind.WORD, keeps_order="$" not in part) if n % 2 else part
+        for n, part in enumerate(parts)
     )
 
 
@@ -215,6 +219,12 @@ def declared_encoding(content: bytes) -> str | None:
     return None if label.upper() in ("CHARSET", "ASCII", "US-ASCII") else label
 
 
+def decoded(content: bytes, name: str, encoding: str | None) -> str:
+    encoding = marked_encoding(content) or encoding or declared_encoding(content) or "utf-8"
+    text = decode_document(content, name, encoding)
+    return text if codecs.lookup(encoding).name.startswith("utf") else recoded(text, encoding)
+
+
 def declare_utf8(text: str) -> str:
     catalogue = _Catalogue(text, "the translation")
     if catalogue.metadata.get("content-type", "").lower().endswith("charset=utf-8"):
@@ -278,9 +288,7 @@ def _plural(entry: Entry) -> str:
 
 
 def _read(path: Path, encoding: str | None) -> _Catalogue:
-    content = read_document(path)
-    text = decode_document(content, str(path), encoding or declared_encoding(content))
-    return _Catalogue(with_line_feeds(text), str(path))
+    return _Catalogue(with_line_feeds(decoded(read_document(path), str(path), encoding)), str(path))
 
 
 def _finished_pairs(catalogue: _Catalogue, language: str) -> Iterator[tuple[str, str]]:

@@ -5,6 +5,7 @@ polib and Babel give no places, and write every entry anew.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ikki.errors import IkkiError
@@ -20,6 +21,7 @@ _LINE = re.compile(
 )
 _STRINGS = re.compile(_STRING)
 _ESCAPE = re.compile(r"(?:\\(?:[0-7]{1,3}|x[0-9A-Fa-f]{1,2}))+|\\.")
+_NUMERIC = re.compile(r"\\(?:[0-7]|x\w)")
 _NAMED = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", '"': '"', "\\": "\\"}
 _ESCAPED = str.maketrans(
     {chr(code): f"\\{code:03o}" for code in (*range(32), 127)}
@@ -71,11 +73,27 @@ class Entry:
         return [text for each in self.targets.values() if (text := each.value)]
 
 
+def _bytes(escapes: str) -> bytes:
+    numbers = (int(each[1:], 16) if each[0] == "x" else int(each, 8) for each in escapes.split("\\")[1:])
+    return bytes(number % 256 for number in numbers)
+
+
 def _unescaped(found: re.Match[str]) -> str:
-    if found[0][1] in _NAMED or not re.match(r"\\(?:[0-7]|x\w)", found[0]):
-        return _NAMED.get(found[0][1], found[0])
-    numbers = (int(each[1:], 16) if each[0] == "x" else int(each, 8) for each in found[0].split("\\")[1:])
-    return bytes(number % 256 for number in numbers).decode(errors="replace")
+    if _NUMERIC.match(found[0]):
+        return _bytes(found[0]).decode(errors="replace")
+    return _NAMED.get(found[0][1], found[0])
+
+
+def recoded(text: str, encoding: str) -> str:
+    """Escapes such as `\\351` are bytes of the file's encoding. Those past ASCII become their characters."""
+
+    def characters(found: re.Match[str]) -> str:
+        with suppress(UnicodeError):
+            if _NUMERIC.match(found[0]) and not (spelt := _bytes(found[0])).isascii():
+                return spelt.decode(encoding).translate(_ESCAPED)
+        return found[0]
+
+    return _ESCAPE.sub(characters, text)
 
 
 def _whole(entry: Entry, name: str) -> Entry:

@@ -148,10 +148,8 @@ class _Message:
         for index, part in enumerate(parts):
             owner = next((each for each in reversed(plurals) if _is_number(part, each)), None)
             if owner and isinstance(part, Code):
-                text, origin = part.text, part.origin
-                if isinstance(part, Hash):
-                    text, origin = _hash_text(part, owner, within, plurals), Origin.MARKUP
-                parts[index] = Count(text, origin=origin, example=str(numbers.get(owner.name, "")))
+                text = _hash_text(part, owner, within, plurals) if isinstance(part, Hash) else part.text
+                parts[index] = Count(text, origin=part.origin, example=str(numbers.get(owner.name, "")))
         halves = [code for code in codes_of(parts) if code.kind in (Kind.OPENING, Kind.CLOSING)]
         if within and len(halves) != 2 * len(partners(parts)):
             raise fault("has a tag that opens in one sentence and closes in another")
