@@ -113,12 +113,13 @@ def report_engine(model: Path, sentences: list[str]) -> None:
     system = manifest.systems["student"]
     if system.engine != "native":
         return
-    sources = list(map(system.open_tokenizers(model)[0].encode, sentences))
+    tokenizer = system.open_tokenizers(model)[0]
+    sources = list(map(tokenizer.encode, sentences))
     jobs = {}
     for name, threads in (*((name, 1) for name in kernels()), (best, 2)):
         os.environ["IKKI_KERNEL"] = name
         jobs[name, threads] = partial(
-            open_mode(model, manifest, "student", threads, 1, None, "cpu").translate, sources
+            open_mode(model, manifest, tokenizer, "student", threads, 1, None, "cpu").translate, sources
         )
     seconds, targets = dict(zip(jobs, by_turns(*jobs.values()), strict=True)), jobs[best, 1]()
     print(f"the engine alone on two cores: {seconds[best, 1] / seconds[best, 2]:.2f} times one")

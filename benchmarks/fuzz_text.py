@@ -17,7 +17,7 @@ from itertools import product
 from ikki import IkkiError
 from ikki.formats.documents import BILINGUAL, KEYED, translate_document
 from ikki.formats.job import Job
-from ikki.runtime.engine import Ids, Rated
+from ikki.runtime.engine import Answer, Ids, Rated
 from ikki.runtime.manifest import STARTER
 from ikki.runtime.whole_text import WholeText
 from ikki.text.glossary import Glossary
@@ -100,7 +100,7 @@ def checked_translator(handling: WholeText, draw: random.Random | None) -> Trans
     """Its model copies or, given `draw`, shuffles, drops and doubles pieces."""
 
     def model(sources: list[Ids]) -> list[Rated]:
-        return [(draw.choices(ids, k=draw.randrange(2 * len(ids))) if draw else ids, 1.0) for ids in sources]
+        return [Answer(draw.choices(ids, k=draw.randrange(2 * len(ids))) if draw else ids) for ids in sources]
 
     def markup(segment: Segment) -> Counter[str]:
         return Counter(code.text for code in codes_of(segment) if code.origin is Origin.MARKUP)

@@ -111,11 +111,7 @@ ikki_status translate_ctc(const ikki_model *model, const ikki_decoding *decoding
         run_unmasked(&work, &model->decoder, per_piece);
         status = find_candidates(&work, decoding, frames, opened, candidates);
     }
-    for (size_t sentence = 0; !status && sentence < sources.count; sentence++) {
-        size_t length = (sources.lengths[sentence] + 1) * per_piece;
-        status = search(decoding, candidates, length, written);
-        candidates += length * IKKI_CANDIDATES;
-    }
+    if (!status) status = search(decoding, sources, candidates, per_piece, per_piece, written);
     arena_free(&work.arena);
     return status;
 }

@@ -15,7 +15,7 @@
 #endif
 
 enum { IKKI_START = 2, IKKI_END = 3, IKKI_BLANK = 4 };  // reserved pieces, as in ikki/text/pieces.py
-enum { IKKI_MAX_POSITIONS = 512, IKKI_MAX_BEAM = 64, IKKI_CANDIDATES = 4 };
+enum { IKKI_MAX_POSITIONS = 512, IKKI_MAX_BEAM = 64, IKKI_CANDIDATES = 4, IKKI_LINKS = 16 };
 // Without dot-product instructions, products are quickest added in 16 bits. A row of weights is therefore cut
 // into runs of 16, and a run into two groups: places 0, 1, 4, 5, 8, 9, 12 and 13, and the rest. In a group,
 // the positive weights may add up to 128 at most, and so may the negative ones, since 255 · 128 just fits.
@@ -71,12 +71,20 @@ typedef struct ikki_ngrams ikki_ngrams;
 IKKI_API ikki_status ikki_ngrams_open(const ikki_tensor *tensors, size_t count, ikki_ngrams **ngrams);
 IKKI_API void ikki_ngrams_close(ikki_ngrams *ngrams);
 
+typedef struct ikki_lexicon ikki_lexicon;
+
+// Copies the eight arrays of ikki/corpus/lexicon.py, which come in that file's order.
+IKKI_API ikki_status ikki_lexicon_open(const ikki_tensor *tensors, size_t count, ikki_lexicon **lexicon);
+IKKI_API void ikki_lexicon_close(ikki_lexicon *lexicon);
+
 typedef struct {
     int32_t beam;               // of an autoregressive model, or of the n-gram search
     double blank_penalty;       // taken from the blank's logit
     const ikki_ngrams *ngrams;  // with NULL, a CTC model writes each frame's best piece
     // A written piece adds its n-gram log-probability times the weight, and the bonus.
     double ngram_weight, piece_bonus;
+    // With one, the n-gram search shuns the faults below, and tries a wider beam where it has made one.
+    const ikki_lexicon *lexicon;
 } ikki_decoding;
 
 // The sentences lie end to end in `pieces`, with no start or end token.
@@ -102,9 +110,17 @@ typedef struct {
     float score;  // a log-probability
 } ikki_candidate;
 
-// The CTC search alone, for a network that ran elsewhere. `candidates` is [count, frames, IKKI_CANDIDATES],
-// with each frame's likeliest first. A sentence gives at most `frames` pieces.
-IKKI_API ikki_status ikki_search(const ikki_decoding *decoding, const ikki_candidate *candidates,
-                                 size_t count, size_t frames, const ikki_targets *targets);
+// The CTC search alone, for a network that ran elsewhere. `candidates` is [sentences, frames,
+// IKKI_CANDIDATES], with each frame's likeliest first. A sentence gives at most `frames` pieces.
+IKKI_API ikki_status ikki_search(const ikki_decoding *decoding, const ikki_sources *sources,
+                                 const ikki_candidate *candidates, size_t frames,
+                                 const ikki_targets *targets);
+
+enum { IKKI_MADE_UP = 1, IKKI_OMISSION = 2, IKKI_STUTTER = 4 };
+
+// For each of any model's translations: its faults, as a sum of those bits, and what the search would take
+// from its score.
+IKKI_API ikki_status ikki_review(const ikki_lexicon *lexicon, const ikki_sources *sources,
+                                 const ikki_sources *targets, int32_t *faults, double *costs);
 
 #endif

@@ -31,6 +31,8 @@ typedef struct {
 
 void *arena_take(Arena *arena, size_t count, size_t size);  // aligned to a cache line, and not cleared
 void arena_free(Arena *arena);
+// False, with nothing taken, if a tensor is empty or has not its size.
+bool copy_arrays(Arena *arena, const ikki_tensor *tensors, const size_t *sizes, size_t count, void **copies);
 #define TAKE(arena, count, type) ((type *)arena_take(arena, count, sizeof(type)))
 
 // model.c: the weights.
@@ -164,17 +166,74 @@ typedef struct {
 
 ikki_status write_target(Written *written, const int32_t *pieces, size_t length, double confidence);
 
+ikki_status check_sentences(const ikki_sources *sentences, size_t vocabulary_size, int32_t longest);
+
 // ctc.c and autoregressive.c
 ikki_status translate_ctc(const ikki_model *model, const ikki_decoding *decoding, ikki_sources sources,
                           Written *written);
 ikki_status translate_autoregressive(const ikki_model *model, const ikki_decoding *decoding,
                                      ikki_sources sources, Written *written);
 
-// search.c: from one sentence's candidates, [frames, IKKI_CANDIDATES], to its translation.
+// lexicon.c
+
+enum { PARTS = 3, RECENT = 6, SOURCE_LETTERS = 2048 };
+enum { KNOWN, COMPOUND, MADE_UP };
+
+// The word that is being written.
+typedef struct {
+    int32_t whole, parts[PARTS];  // its node in the trie, and those of its last part if it is a compound
+    int16_t length, standing;
+    uint64_t copies;  // a bit for each source word that starts so
+} Word;
+
+typedef struct {
+    float made_up, compounds, stutters;  // counts
+    float omitted, repeated;             // in nats
+} Costs;
+
+#define OMISSION_LIMIT 5.0f  // in nats: from here on, a translation has the fault
+#define STUTTER_LIMIT 4.0f
+
+// What the search takes from a path's score.
+static inline double penalty(Costs costs) {
+    return 5.0 * costs.made_up + 1.0 * costs.compounds + 0.4 * costs.omitted + 0.4 * costs.repeated;
+}
+
+// A translation so far.
+typedef struct {
+    Word word;
+    uint64_t covered;  // a bit for each watched source piece that it has translated
+    int32_t recent[RECENT];
+    Costs costs;
+} Reading;
+
+// What is known of one source sentence. Only its first 64 words, and 64 pieces with links, are watched.
+typedef struct {
+    const ikki_lexicon *lexicon;
+    uint8_t letters[SOURCE_LETTERS];
+    uint16_t word_starts[64];
+    Word new_word;
+    size_t watched_count;
+    int32_t watched[64];
+    float costs[64];
+    uint8_t word_of[64];
+    uint64_t twins[64];    // the same piece's earlier places
+    uint64_t *translates;  // for each piece of the vocabulary, the watched ones that link to it
+} Reader;
+
+size_t lexicon_vocabulary_size(const ikki_lexicon *lexicon);
+Reader *new_reader(const ikki_lexicon *lexicon, Arena *arena);
+Reading begin_reading(Reader *reader, const int32_t *source, size_t length);
+void read_piece(const Reader *reader, Reading *reading, int32_t piece);
+void end_reading(const Reader *reader, Reading *reading);
+int32_t faults_of(Costs costs);
+
+// search.c: from candidates to translations. A sentence has [frames, IKKI_CANDIDATES] of them: `frames`, and
+// `frames_per_piece` more for each of its pieces.
 
 #define SEARCH_MARGIN 4.0f  // in log-probability: a candidate further behind its frame's best is not tried
-ikki_status search(const ikki_decoding *decoding, const ikki_candidate *candidates, size_t frames,
-                   Written *written);
+ikki_status search(const ikki_decoding *decoding, ikki_sources sources, const ikki_candidate *candidates,
+                   size_t frames, size_t frames_per_piece, Written *written);
 
 // ngrams.c
 

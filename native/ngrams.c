@@ -55,14 +55,9 @@ ikki_status ikki_ngrams_open(const ikki_tensor *tensors, size_t count, ikki_ngra
     if (count != ARRAYS) return IKKI_BAD_TENSOR;
     size_t arcs = tensors[0].bytes / 4, states = tensors[3].bytes / 4;
     size_t sizes[ARRAYS] = {4 * arcs, 2 * arcs, 4 * arcs, 4 * states, 2 * states, 4 * states};
-    for (size_t i = 0; i < ARRAYS; i++)
-        if (!tensors[i].data || tensors[i].bytes != sizes[i] || !sizes[i] || sizes[i] > INT32_MAX)
-            return IKKI_BAD_TENSOR;
-
     Arena arena = {0};
     void *copies[ARRAYS];
-    for (size_t i = 0; i < ARRAYS; i++)
-        if ((copies[i] = arena_take(&arena, sizes[i], 1))) memcpy(copies[i], tensors[i].data, sizes[i]);
+    if (!copy_arrays(&arena, tensors, sizes, ARRAYS, copies)) return IKKI_BAD_TENSOR;
     ikki_ngrams *ngrams = TAKE(&arena, 1, ikki_ngrams);
     if (ngrams)
         *ngrams = (ikki_ngrams){copies[0], copies[1], copies[2], copies[3], copies[4], copies[5], arena};

@@ -1,80 +1,95 @@
-// From each frame's candidates to a translation: CTC's best path, or a beam search with an n-gram model.
+// From each frame's candidates to a translation: CTC's best path, or a beam search.
 //
-// Frames choose alone, so where a sentence has several translations they mix them. The n-grams keep to one.
-// A further judge of the text needs a field in `Context`, and a few lines in `write_piece` and `finish`.
+// Frames choose alone, so where a sentence has several translations they mix them, even within a word. The
+// n-grams keep to one, and the lexicon to real words that say what the source says, once.
 #include "internal.h"
 
-// All that a path's future depends on. Paths with the same context compete for one place.
-typedef struct {
-    int32_t latest;  // the last frame's piece, or the blank
-    int32_t ngram_state;
-} Context;
+enum { WIDE_BEAM = 16 };
 
 typedef struct Path {
-    Context context;
+    int32_t latest;  // the last frame's piece, or the blank
+    int32_t ngram_state;
     double score;    // what the search ranks by
     double fluency;  // the n-gram log-probability alone
+    Reading reading;
     const struct Path *parent;
 } Path;
 
+typedef struct {
+    const ikki_decoding *decoding;
+    const Reader *reader;  // NULL with no lexicon
+    const ikki_candidate *candidates;
+    size_t frames;
+    Path start;
+    Path *history, *grown;  // room for a beam at each frame, and for one beam's successors
+} Search;
+
 static bool is_written(int32_t piece, int32_t before) { return piece != IKKI_BLANK && piece != before; }
 
-static void write_piece(const ikki_decoding *decoding, Path *path, int32_t piece) {
-    double fluency = ngrams_step(decoding->ngrams, &path->context.ngram_state, piece);
-    path->score += decoding->ngram_weight * fluency + decoding->piece_bonus;
+static void write_piece(const Search *search, Path *path, int32_t piece) {
+    const ikki_decoding *decoding = search->decoding;
+    double fluency = ngrams_step(decoding->ngrams, &path->ngram_state, piece);
+    path->score += decoding->ngram_weight * fluency + (piece == IKKI_END ? 0 : decoding->piece_bonus);
     path->fluency += fluency;
+    if (!search->reader) return;
+    path->score += penalty(path->reading.costs);
+    if (piece == IKKI_END)
+        end_reading(search->reader, &path->reading);
+    else
+        read_piece(search->reader, &path->reading, piece);
+    path->score -= penalty(path->reading.costs);
 }
 
-static void finish(const ikki_decoding *decoding, Path *path) {
-    double fluency = ngrams_step(decoding->ngrams, &path->context.ngram_state, IKKI_END);
-    path->score += decoding->ngram_weight * fluency;
-    path->fluency += fluency;
+// Whether two paths have nearly the same future, and so compete for one place.
+static bool are_rivals(const Path *a, const Path *b) {
+    const Word *x = &a->reading.word, *y = &b->reading.word;
+    return a->latest == b->latest && a->ngram_state == b->ngram_state && x->whole == y->whole &&
+           x->parts[0] == y->parts[0] && x->copies == y->copies;
 }
 
 // Extends the paths by one frame, and writes the best to `kept`, in falling order. Returns how many.
-static size_t extend(const ikki_decoding *decoding, const ikki_candidate *candidates, const Path *paths,
-                     size_t count, Path *kept) {
-    Path grown[IKKI_CANDIDATES * IKKI_MAX_BEAM];
-    size_t grown_count = 0, kept_count = 0, beam = decoding->beam;
+static size_t extend(const Search *search, const ikki_candidate *candidates, const Path *paths, size_t count,
+                     size_t beam, Path *kept) {
+    Path *grown = search->grown;
+    size_t grown_count = 0, kept_count = 0;
     for (const ikki_candidate *each = candidates; each < candidates + IKKI_CANDIDATES; each++) {
         if (each->score < (double)candidates->score - SEARCH_MARGIN) break;
         for (const Path *parent = paths; parent < paths + count; parent++) {
-            Path path = {parent->context, parent->score + each->score, parent->fluency, parent};
-            if (is_written(each->piece, path.context.latest)) write_piece(decoding, &path, each->piece);
-            path.context.latest = each->piece;
-            size_t rival = 0;
-            while (rival < grown_count && memcmp(&grown[rival].context, &path.context, sizeof(Context)))
-                rival++;
-            if (rival == grown_count)
-                grown[grown_count++] = path;
-            else if (path.score > grown[rival].score)
-                grown[rival] = path;
+            Path *path = grown + grown_count, *rival = grown;
+            *path = *parent;
+            path->parent = parent, path->latest = each->piece, path->score += each->score;
+            if (is_written(each->piece, parent->latest)) write_piece(search, path, each->piece);
+            while (!are_rivals(rival, path)) rival++;
+            if (rival == path)
+                grown_count++;
+            else if (path->score > rival->score)
+                *rival = *path;
         }
     }
-    for (size_t i = 0; i < grown_count; i++) {
+    const Path *best[IKKI_MAX_BEAM];
+    for (const Path *path = grown; path < grown + grown_count; path++) {
         size_t at = kept_count;
-        for (; at > 0 && kept[at - 1].score < grown[i].score; at--)
-            if (at < beam) kept[at] = kept[at - 1];
-        if (at < beam) kept[at] = grown[i];
+        for (; at > 0 && best[at - 1]->score < path->score; at--)
+            if (at < beam) best[at] = best[at - 1];
+        if (at < beam) best[at] = path;
         kept_count = smaller(kept_count + 1, beam);
     }
+    for (size_t i = 0; i < kept_count; i++) kept[i] = *best[i];
     return kept_count;
 }
 
-// `history` has room for a beam of paths at each frame. Writes each frame's piece to `chosen`.
-static Path best_path(const ikki_decoding *decoding, const ikki_candidate *candidates, size_t frames,
-                      Path *history, int32_t *chosen) {
-    Path start = {.context = {IKKI_BLANK, 0}}, *paths = &start, *best;
-    ngrams_step(decoding->ngrams, &start.context.ngram_state, IKKI_START);
-    size_t count = 1;
+// Writes each frame's piece to `chosen`.
+static Path best_path(const Search *search, size_t beam, int32_t *chosen) {
+    Path start = search->start, *paths = &start, *history = search->history, *best;
+    size_t count = 1, frames = search->frames;
     for (size_t frame = 0; frame < frames; frame++, paths = history, history += count)
-        count = extend(decoding, candidates + frame * IKKI_CANDIDATES, paths, count, history);
+        count = extend(search, search->candidates + frame * IKKI_CANDIDATES, paths, count, beam, history);
     for (Path *path = best = paths; path < paths + count; path++) {
-        finish(decoding, path);
+        write_piece(search, path, IKKI_END);
         if (path->score > best->score) best = path;
     }
-    for (const Path *path = best; frames; path = path->parent) chosen[--frames] = path->context.latest;
-    return (Path){.score = best->score, .fluency = best->fluency};
+    for (const Path *path = best; frames; path = path->parent) chosen[--frames] = path->latest;
+    return *best;
 }
 
 // Merges repeats and drops blanks, in place.
@@ -86,28 +101,48 @@ static size_t collapse(int32_t *pieces, size_t frames) {
     return length;
 }
 
-ikki_status search(const ikki_decoding *decoding, const ikki_candidate *candidates, size_t frames,
-                   Written *written) {
+static ikki_status search_sentence(Search *search, int32_t *pieces, Written *written) {
+    const ikki_decoding *decoding = search->decoding;
+    Path best = {0};
+    if (decoding->ngrams) {
+        best = best_path(search, decoding->beam, pieces);
+        if (faults_of(best.reading.costs) && (size_t)decoding->beam < WIDE_BEAM)
+            best = best_path(search, WIDE_BEAM, pieces);
+    } else {
+        for (size_t frame = 0; frame < search->frames; frame++) {
+            pieces[frame] = search->candidates[frame * IKKI_CANDIDATES].piece;
+            best.score += search->candidates[frame * IKKI_CANDIDATES].score;
+        }
+    }
+    size_t length = collapse(pieces, search->frames);
+    double total = best.score;
+    // Frames and n-grams count alike: a clumsy phrase is the best sign that the teacher would gain.
+    if (decoding->ngrams)
+        total = (total - decoding->piece_bonus * length + (1 - decoding->ngram_weight) * best.fluency) / 2;
+    return write_target(written, pieces, length, length ? exp(fmin(total, 0) / length) : 0);
+}
+
+ikki_status search(const ikki_decoding *decoding, ikki_sources sources, const ikki_candidate *candidates,
+                   size_t frames, size_t frames_per_piece, Written *written) {
+    size_t most_frames = 0, beam = larger(decoding->beam, decoding->lexicon ? WIDE_BEAM : 0);
+    for (size_t i = 0; i < sources.count; i++)
+        most_frames = larger(most_frames, frames + frames_per_piece * sources.lengths[i]);
     Arena arena = {0};
-    int32_t *pieces = TAKE(&arena, frames, int32_t);
-    Path *history = decoding->ngrams ? TAKE(&arena, frames * decoding->beam, Path) : NULL;
-    ikki_status status = IKKI_NO_MEMORY;
-    if (!arena.failed) {
-        Path best = {0};
-        if (decoding->ngrams)
-            best = best_path(decoding, candidates, frames, history, pieces);
-        else
-            for (size_t frame = 0; frame < frames; frame++) {
-                pieces[frame] = candidates[frame * IKKI_CANDIDATES].piece;
-                best.score += candidates[frame * IKKI_CANDIDATES].score;
-            }
-        size_t length = collapse(pieces, frames);
-        double total = best.score;
-        // Frames and n-grams count alike: a clumsy phrase is the best sign that the teacher would gain.
-        if (decoding->ngrams)
-            total =
-                (total - decoding->piece_bonus * length + (1 - decoding->ngram_weight) * best.fluency) / 2;
-        status = write_target(written, pieces, length, length ? exp(total / length) : 0);
+    int32_t *pieces = TAKE(&arena, most_frames, int32_t);
+    Reader *reader = decoding->lexicon ? new_reader(decoding->lexicon, &arena) : NULL;
+    Search search = {decoding, reader, candidates, .start = {.latest = IKKI_BLANK}};
+    if (decoding->ngrams) {
+        search.history = TAKE(&arena, most_frames * beam, Path);
+        search.grown = TAKE(&arena, IKKI_CANDIDATES * beam, Path);
+        ngrams_step(decoding->ngrams, &search.start.ngram_state, IKKI_START);
+    }
+    ikki_status status = arena.failed ? IKKI_NO_MEMORY : IKKI_OK;
+    for (size_t i = 0; !status && i < sources.count; sources.pieces += sources.lengths[i++]) {
+        search.frames = frames + frames_per_piece * sources.lengths[i];
+        if (reader) search.start.reading = begin_reading(reader, sources.pieces, sources.lengths[i]);
+        search.start.score = -penalty(search.start.reading.costs);
+        status = search_sentence(&search, pieces, written);
+        search.candidates += search.frames * IKKI_CANDIDATES;
     }
     arena_free(&arena);
     return status;

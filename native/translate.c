@@ -30,19 +30,23 @@ ikki_status write_target(Written *written, const int32_t *pieces, size_t length,
 }
 
 static bool is_possible(const ikki_decoding *decoding) {
+    const ikki_ngrams *ngrams = decoding->ngrams;
+    if (decoding->lexicon &&
+        (!ngrams || lexicon_vocabulary_size(decoding->lexicon) != ngrams_vocabulary_size(ngrams)))
+        return false;
     return decoding->beam >= 1 && decoding->beam <= IKKI_MAX_BEAM && fabs(decoding->blank_penalty) < 1e6 &&
            fabs(decoding->ngram_weight) < 1e6 && fabs(decoding->piece_bonus) < 1e6;
 }
 
-static ikki_status check_sources(const ikki_model *model, const ikki_sources *sources) {
+ikki_status check_sentences(const ikki_sources *sentences, size_t vocabulary_size, int32_t longest) {
     size_t total = 0;
-    for (size_t i = 0; i < sources->count; i++) {
-        if (sources->lengths[i] < 0 || sources->lengths[i] >= IKKI_MAX_POSITIONS) return IKKI_BAD_LENGTH;
-        total += sources->lengths[i];
+    for (size_t i = 0; i < sentences->count; i++) {
+        if (sentences->lengths[i] < 0 || sentences->lengths[i] > longest) return IKKI_BAD_LENGTH;
+        total += sentences->lengths[i];
     }
-    if (total != sources->piece_count) return IKKI_BAD_LENGTH;
+    if (total != sentences->piece_count) return IKKI_BAD_LENGTH;
     for (size_t i = 0; i < total; i++)
-        if (sources->pieces[i] < 0 || sources->pieces[i] >= model->shape.vocabulary_size)
+        if (sentences->pieces[i] < 0 || (size_t)sentences->pieces[i] >= vocabulary_size)
             return IKKI_BAD_PIECE;
     return IKKI_OK;
 }
@@ -54,7 +58,7 @@ ikki_status ikki_translate(const ikki_model *model, const ikki_decoding *decodin
     if (decoding->ngrams &&
         (!is_ctc || ngrams_vocabulary_size(decoding->ngrams) != (size_t)model->shape.vocabulary_size))
         return IKKI_BAD_DECODING;
-    ikki_status status = check_sources(model, sources);
+    ikki_status status = check_sentences(sources, model->shape.vocabulary_size, IKKI_MAX_POSITIONS - 1);
     size_t most_rows = is_ctc ? CTC_ROWS : AUTOREGRESSIVE_ROWS / decoding->beam;
     Written written = {.targets = *targets};
     for (size_t first_piece = 0; !status && written.count < sources->count;) {
@@ -67,16 +71,14 @@ ikki_status ikki_translate(const ikki_model *model, const ikki_decoding *decodin
     return status;
 }
 
-ikki_status ikki_search(const ikki_decoding *decoding, const ikki_candidate *candidates, size_t count,
-                        size_t frames, const ikki_targets *targets) {
+ikki_status ikki_search(const ikki_decoding *decoding, const ikki_sources *sources,
+                        const ikki_candidate *candidates, size_t frames, const ikki_targets *targets) {
     if (!is_possible(decoding)) return IKKI_BAD_DECODING;
-    if (frames > INT32_MAX || count > INT32_MAX) return IKKI_BAD_LENGTH;
+    if (frames > INT32_MAX || sources->count > INT32_MAX) return IKKI_BAD_LENGTH;
     size_t vocabulary_size = decoding->ngrams ? ngrams_vocabulary_size(decoding->ngrams) : INT32_MAX;
-    for (size_t i = 0; i < count * frames * IKKI_CANDIDATES; i++)
+    for (size_t i = 0; i < sources->count * frames * IKKI_CANDIDATES; i++)
         if (candidates[i].piece < 0 || (size_t)candidates[i].piece >= vocabulary_size) return IKKI_BAD_PIECE;
-    ikki_status status = IKKI_OK;
+    ikki_status status = check_sentences(sources, vocabulary_size, INT32_MAX);
     Written written = {.targets = *targets};
-    for (size_t i = 0; !status && i < count; i++)
-        status = search(decoding, candidates + i * frames * IKKI_CANDIDATES, frames, &written);
-    return status;
+    return status ? status : search(decoding, *sources, candidates, frames, 0, &written);
 }

@@ -6,6 +6,7 @@ import pytest
 
 from ikki.formats.documents import translate_document
 from ikki.formats.job import Job
+from ikki.runtime.engine import Answer
 from ikki.runtime.whole_text import WholeText
 from ikki.text.glossary import Glossary
 from ikki.text.segments import as_text
@@ -33,7 +34,7 @@ def whole_text(tokenizer):
         handling = WholeText(tokenizer, source, target, max_pieces, terms and Glossary(terms.items()))
 
         def run(sources):
-            return [(slotted.encode(model(slotted.decode(ids))), 1.0) for ids in sources]
+            return [Answer(slotted.encode(model(slotted.decode(ids)))) for ids in sources]
 
         return lambda segments: handling.translate(segments, run)
 

@@ -242,6 +242,7 @@ static void check_damaged_ngrams(void) {
     Result result;
     ikki_targets targets = {result.pieces, result.lengths, result.confidences, FRAMES};
     ikki_candidate candidates[FRAMES * IKKI_CANDIDATES];
+    ikki_sources source = {(int32_t[]){7, 8}, (int32_t[]){2}, 2, 1};
     add_ngrams();
     for (int round = 0; round < 500; round++) {
         ikki_tensor tensor = tensors[draw((int)tensor_count)];
@@ -252,9 +253,9 @@ static void check_damaged_ngrams(void) {
         ikki_ngrams *ngrams;
         if (!ikki_ngrams_open(tensors, tensor_count, &ngrams)) {
             ikki_decoding decoding = {1 + draw(IKKI_MAX_BEAM), 0, ngrams, 0.3, 1};
-            REQUIRE(ikki_search(&decoding, candidates, 1, FRAMES, &targets) == IKKI_OK);
+            REQUIRE(ikki_search(&decoding, &source, candidates, FRAMES, &targets) == IKKI_OK);
             candidates[5].piece = VOCABULARY;
-            REQUIRE(ikki_search(&decoding, candidates, 1, FRAMES, &targets) == IKKI_BAD_PIECE);
+            REQUIRE(ikki_search(&decoding, &source, candidates, FRAMES, &targets) == IKKI_BAD_PIECE);
             ikki_ngrams_close(ngrams);
         }
         *word = was;

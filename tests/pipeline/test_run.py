@@ -56,12 +56,13 @@ def test_the_cpu_preset_trains_a_student_that_reorders(corpus, tmp_path):
         "data.mono_source=[]",
         "data.train.0.lines=1-1500",
         "decoding.blank_penalty=1",
+        "distil.recombine=0.3",
     )
     outputs = train(
         load_recipe(tmp_path / "recipe.toml", ["preset=cpu", "target=tr", *brief]), tmp_path / "run", "export"
     )
     assert outputs["student"].summary["settings"].items() >= {"width": 128, "reorder": True}.items()
-    assert outputs["export"].summary["ngram_weight"]
+    assert sum(outputs["distil"].summary["lines"].values()) == 1_950
     sources, references = outputs["clean"].split("test")
     translated = {
         mode: Translator(tmp_path / "run" / "model", mode).translate(sources)
@@ -75,19 +76,19 @@ def test_the_cpu_preset_trains_a_student_that_reorders(corpus, tmp_path):
 def test_the_blank_penalty_is_the_best_on_dev_unless_the_recipe_sets_it(ctc_run, train_fully, sources):
     exported = read_json(ctc_run / "metrics.json")["export"]
     tried = dict(exported["dev_bleu_by_blank_penalty"])
-    assert tried[exported["blank_penalty"]] == max(tried.values()) == exported["dev_bleu"]["float32"]
+    assert max(tried.values()) - 1 < tried[exported["blank_penalty"]] == exported["dev_bleu"]["int8"]
     terse = train_fully("decoding.blank_penalty=-6")
     assert changed(folders(ctc_run), folders(terse)) == ["export", "report"]
     short, usual = (len("".join(Translator(run / "model").translate(sources))) for run in (terse, ctc_run))
     assert short < usual
 
 
-def test_ngrams_train_nothing_again_and_the_search_ignores_batching(ctc_run, train_fully, sources):
-    searching = train_fully("decoding.ngrams=true", "decoding.blank_penalty=0.5")
-    assert changed(folders(ctc_run), folders(searching)) == ["export", "report"]
-    assert read_json(searching / "model" / "manifest.json")["systems"]["student"]["kind"] == "ctc-ngrams"
-    assert scores(searching)["student"] > scores(ctc_run)["student"] - 2
-    translator = Translator(searching / "model", threads=2)
+def test_the_search_trains_nothing_again_and_ignores_batching(ctc_run, train_fully, sources):
+    unsearched = train_fully("decoding.ngrams=false", "decoding.blank_penalty=0.5")
+    assert changed(folders(ctc_run), folders(unsearched)) == ["export", "report"]
+    assert read_json(ctc_run / "model" / "manifest.json")["systems"]["student"]["kind"] == "ctc-ngrams"
+    assert scores(ctc_run)["student"] >= scores(unsearched)["student"]
+    translator = Translator(ctc_run / "model", threads=2)
     rated = translator.translate_with_confidence(sources)
     assert [text for text, _ in rated] == [translator.translate([source])[0] for source in sources]
     assert all(0 < confidence <= 1 for _, confidence in rated)
@@ -96,7 +97,9 @@ def test_ngrams_train_nothing_again_and_the_search_ignores_batching(ctc_run, tra
 def test_the_teacher_can_be_left_out(train_fully, model, sources):
     alone = train_fully("export.include_teacher=false") / "model"
     assert sorted(path.name for path in alone.iterdir()) == [
+        "lexicon.safetensors",
         "manifest.json",
+        "ngrams.safetensors",
         "student.onnx",
         "student.safetensors",
         "tokenizer.model",

@@ -157,7 +157,7 @@ def test_a_new_word_order_gets_a_longer_teacher_and_a_student_that_reorders(load
 @pytest.mark.parametrize(
     ("overrides", "pairs", "rotary", "ngrams"),
     [
-        ([], 100_000, False, False),
+        ([], 100_000, False, True),
         (["source=ja"], 100_000, True, True),
         (["target=ja"], 10_000, False, True),
         (["source=ja", "teacher.rotary=false", "decoding.ngrams=false"], 100_000, False, False),
@@ -165,7 +165,7 @@ def test_a_new_word_order_gets_a_longer_teacher_and_a_student_that_reorders(load
         (["teacher.rotary=true", "decoding.ngrams=true"], 10_000, True, True),
     ],
 )
-def test_the_languages_choose_positions_and_ngrams(load, overrides, pairs, rotary, ngrams):
+def test_the_languages_choose_positions_and_every_pair_searches(load, overrides, pairs, rotary, ngrams):
     recipe = resolved(load("preset=cpu", *overrides), pairs)
     assert (recipe.teacher.rotary, getattr(recipe.decoding, "ngrams", False)) == (rotary, ngrams)
 

@@ -26,6 +26,9 @@ def test_a_runs_page_shows_its_figures_and_needs_no_other_file(ctc_run, sources)
         assert [system["name"], f"{system['bleu']:.2f}"] in [row[:2] for row in rows]
     assert ["train", f"{metrics['prepare']['lines']['train']['kept']:,}"] in [row[:2] for row in rows]
     assert sources[0] in [row[0] for row in rows]
+    found = metrics["report"]["flaws"]["student"]
+    assert ["student", *(f"{found[key]:.1f}" for key in ("made_up", "marked", "worst_tenth_marked"))] in rows
+    assert "The worst translations" in page.text_content()
     drawn = charts(page)
     assert all("cascade" in drawn[title] for title in ("In bulk", "BLEU by source length"))
     assert "at random" in drawn["The cascade"]

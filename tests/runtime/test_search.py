@@ -34,7 +34,7 @@ class Automaton:
         search = NgramSearch(
             NgramModel([*map(bytearray, self.arrays.values())], "arrays"), weight, bonus, beam
         )
-        return search_candidates(search.decoding(), np.array([pieces]), np.array([scores]))[0]
+        return search_candidates(search.decoding(), [[]], np.array([pieces]), np.array([scores]))[0]
 
 
 def random_sentences(seed, count):
@@ -89,7 +89,7 @@ def test_confidence_is_the_geometric_mean_of_both_models_for_each_piece():
 
 def test_without_ngrams_repeats_merge_unless_a_blank_parts_them():
     pieces = np.array([[10, 10, BLANK, 10, 11, 11], [BLANK] * 6])[..., None]
-    rated = search_candidates(Decoding(beam=1), pieces, np.full(pieces.shape, -0.25))
+    rated = search_candidates(Decoding(beam=1), [[]] * len(pieces), pieces, np.full(pieces.shape, -0.25))
     assert rated == [([10, 10, 11], pytest.approx(math.exp(-0.5))), ([], 0)]
 
 

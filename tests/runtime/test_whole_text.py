@@ -16,7 +16,7 @@ from ikki.runtime.coded_text import APART, GUESSED, REORDERED
 from ikki.runtime.sentence import NOTHING_WRITTEN
 from ikki.text.check import Fault
 from ikki.text.segments import as_text
-from ikki.text.slots import MARK_SLOTS, SLOT, WORD_SLOTS, SlotTokenizer
+from ikki.text.slots import MARK_SLOTS, SLOT, TYPED, WORD_SLOTS, SlotTokenizer
 
 KEPT = [
     "{a}",
@@ -135,7 +135,7 @@ def test_brackets_come_through_with_what_they_hold(translate_line):
             GUESSED,
         ),
         ("Hello {name}", lambda _: "", "Hello {name}", NOTHING_WRITTEN),
-        ("%s has %d", lambda _: f"{WORD_SLOTS[1]} of {WORD_SLOTS[0]}", "%s of %d", REORDERED),
+        ("%s has %d", lambda _: f"{TYPED.numbers[0]} of {WORD_SLOTS[0]}", "%s of %d", REORDERED),
         ("Take 2", lambda text: f"{text} of 3", "Take 2 of 3", Fault.NUMBERS),
     ],
 )
@@ -217,3 +217,31 @@ def test_the_files_that_once_failed(real_data):
         assert all(text in written for text in row["must"]), written
         assert not any(text in written for text in row["must_not"]), written
         assert re.search(".*".join(map(re.escape, row.get("in_order", []))), written, re.DOTALL), written
+
+
+@pytest.mark.parametrize(
+    ("answer", "written", "tries"),
+    [
+        ("I waited 2 hours.", "I waited 2 hours.", 1),
+        ("I waited two hours.", "I waited 2 hours.", 1),
+        ("I waited 25 hours.", "Kept 2.", 2),
+        ("I waited twenty-two hours.", "Kept 2.", 2),
+        ("I waited 2.5 hours.", "Kept 2.", 2),
+    ],
+)
+def test_a_small_number_is_in_view_and_takes_a_slot_only_if_it_is_lost(
+    translate_line, answer, written, tries
+):
+    slot, asked = TYPED.numbers[0], []
+    model = {"2時間待ちました。": answer, f"{slot}時間待ちました。": f"Kept {slot}."}
+    assert (
+        translate_line("２時間待ちました。", lambda text: asked.append(text) or model[text], "ja", "en")
+        == written
+    )
+    assert len(asked) == tries
+
+
+def test_a_line_with_more_codes_than_slots_stays_one_sentence(whole_text):
+    line, asked = "Use " + " and ".join(f"<b>part {{p{n}}}</b>" for n in range(23)) + " now.", []
+    (result,) = whole_text(lambda text: asked.append(text) or text)([[line]])
+    assert (as_text(result.segment), result.reasons, len(asked)) == (line, (), 1)

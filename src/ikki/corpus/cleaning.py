@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 import regex
 
 from ikki.text.normalising import normalise_source, tidy_spaces
+from ikki.text.slots import SLOT
 
 Pair = tuple[str, str]
 
@@ -66,6 +67,8 @@ def translation_fault(source: str, target: str) -> str | None:
         return "empty"
     if "⁇" in target and "⁇" not in source:
         return "unknown_piece"
+    if sorted(SLOT.findall(source)) != sorted(SLOT.findall(target)):
+        return "broken_codes"
     if _LOOP.search(target) and not _LOOP.search(source):
         return "looping"
     # A name or a word of two languages may well stay as it is.

@@ -1,42 +1,153 @@
-"""A bilingual lexicon from co-occurrence, by Dice's coefficient."""
+"""The lexicon that a model ships with: the target's words, and which pieces translate which.
 
+`native/lexicon.c` reads a translation against it, to find made-up words, omissions and stutters.
+"""
+
+import math
+import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import product
+from itertools import accumulate, islice
 
+import numpy as np
 import regex
 
-from ikki.corpus.cleaning import Pair
+from ikki.corpus.alignment import learn_translation_table
+from ikki.corpus.batches import Pairs
+from ikki.text.slots import TYPED, SlotTokenizer
+from ikki.text.subwords import Tokenizer
 
-# Hiragana is mostly grammar, so a Japanese word here is a run of kanji or of katakana.
-WORD = regex.compile(
-    r"\p{Han}+|[\p{Katakana}ー]{2,}|[[\p{L}\p{M}]--[\p{Han}\p{Katakana}\p{Hiragana}ー]]{3,}", regex.V1
+LINKS = 16  # for each source piece; `IKKI_LINKS` in native/ikki.h
+
+Arrays = dict[str, np.ndarray]
+
+# A script that is written without spaces shows no words, except for Japanese in katakana.
+_LETTERS = regex.compile(
+    r"[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]]+", regex.V1
 )
+_KEY_SIGN = re.compile(r"[&~_](?=\w)")
+_IS_WORD, _IS_HEAD, _IS_TAIL = 1, 2, 4
+_MOST_WORDS = 300_000
+_LONGEST_WORD = 60
+_SHORTEST_PART = 4  # letters of a compound's part
+_LEAST_COMPOUNDS = 0.15  # of the words seen once, in a language that coins them freely
+_LEAST_LINK = 0.02  # the geometric mean of a link's probabilities in the two directions
+_UNLISTED = 0.002  # stands for a probability too low for the translation table
+_COUNTED_PAIRS = 100_000
+_RECENT = 6  # pieces within which a repeat may be a stutter, as in native/internal.h
+# A short piece recurs in many words, so its repeat is never enough to mark a sentence.
+_CONTENT, _SHORT_REPEAT_COST = regex.compile(r"\p{L}{4}|\p{Han}{2}"), 2.5
+_SLOT_COSTS = dict.fromkeys("".join(TYPED), 6.0) | dict.fromkeys(TYPED.marks + TYPED.asides, 3.0)
 
-_MAX_WORDS = 30  # in a sentence that is counted: the work grows with their square
-_MIN_MEETINGS = 3
-_MIN_DICE = 0.4
+
+def lexicon_arrays(tokenizer: Tokenizer, text: Iterable[str], pairs: Pairs | None, seed: int) -> Arrays:
+    """`text` is people's writing in the target language. With no `pairs`, it finds only made-up words."""
+    size, spellings = len(tokenizer.pieces), _spellings(tokenizer)
+    links, omission_costs, repeat_costs = np.zeros((size, LINKS), np.int32), np.zeros(size), np.zeros(size)
+    if pairs:
+        links = _links(pairs, size, seed)
+        omission_costs, repeat_costs = _costs(pairs, links)
+        is_short = [not _CONTENT.search(piece) for piece in tokenizer.spell(range(size))]
+        repeat_costs[is_short] = repeat_costs[is_short].clip(max=_SHORT_REPEAT_COST)
+        for slot, piece in SlotTokenizer(tokenizer).pieces.items():
+            links[piece], links[piece, 0] = 0, piece
+            omission_costs[piece] = repeat_costs[piece] = _SLOT_COSTS[slot]
+    return {
+        "spelling_ends": np.array([*accumulate(map(len, spellings))], np.int32),
+        "links": links.ravel(),
+        "omission_costs": omission_costs.astype(np.float32),
+        "repeat_costs": repeat_costs.astype(np.float32),
+        "spellings": np.frombuffer(b"".join(spellings), np.uint8),
+        **_trie(_roles(text)),
+    }
 
 
-def learn_lexicon(pairs: Iterable[Pair]) -> dict[str, tuple[str, int]]:
-    """For a source word, the target word that is its best match and whose best match it is, and its count."""
-    sources: Counter[str] = Counter()
-    targets: Counter[str] = Counter()
-    meetings: Counter[Pair] = Counter()
-    for pair in pairs:
-        source, target = (sorted(set(WORD.findall(side))) for side in pair)
-        if max(len(source), len(target)) <= _MAX_WORDS:
-            sources.update(source)
-            targets.update(target)
-            meetings.update(product(source, target))
-    scored = (
-        (2 * count / (sources[word] + targets[other]), word, other)
-        for (word, other), count in meetings.items()
-        if count >= _MIN_MEETINGS
-    )
-    lexicon, taken = {}, set()
-    for dice, word, other in sorted(scored, reverse=True):
-        if dice >= _MIN_DICE and word not in lexicon and other not in taken:
-            lexicon[word] = other, sources[word]
-            taken.add(other)
-    return lexicon
+def _spellings(tokenizer: Tokenizer) -> list[bytes]:
+    """In lower case, with a space for all that is no letter. A character spelt in bytes counts as none."""
+    spellings = [b" "] * len(tokenizer.pieces)
+    for number in tokenizer.text_pieces:
+        piece = tokenizer.pieces[number].lower()
+        spellings[number] = "".join(sign if _LETTERS.match(sign) else " " for sign in piece).encode()
+    return spellings
+
+
+def _roles(text: Iterable[str]) -> Counter[str]:
+    """The known words, and the parts of which a new compound may be made."""
+    counts: Counter[str] = Counter()
+    capitalised: Counter[str] = Counter()  # a noun, in German
+    for line in text:
+        words = [word for word in _LETTERS.findall(_KEY_SIGN.sub("", line)) if len(word) <= _LONGEST_WORD]
+        counts.update(map(str.lower, words))
+        capitalised.update(word.lower() for word in words[1:] if word.istitle())
+    roles = Counter(dict.fromkeys((word for word, _ in counts.most_common(_MOST_WORDS)), _IS_WORD))
+    splits = {
+        word: [(word[:at], word[at:]) for at in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1)]
+        for word in roles
+    }
+    splits = {word: [split for split in some if split[1] in roles] for word, some in splits.items()}
+    # A head need not be a word: it may have lost an ending, or gained a linking letter.
+    heads = Counter(head for some in splits.values() for head, _ in some)
+    compounds = {
+        word: split
+        for word, some in splits.items()
+        for split in some[::-1]
+        if split[0] in roles or heads[split[0]] > 2
+    }
+    rare = [word in compounds for word in roles if counts[word] == 1]
+    if sum(rare) > _LEAST_COMPOUNDS * len(rare):
+        nouns = [
+            word for word in roles if len(word) >= _SHORTEST_PART and 2 * capitalised[word] > counts[word]
+        ]
+        for head, tail in [*compounds.values(), *zip(nouns, nouns, strict=True)]:
+            roles[head] |= _IS_HEAD
+            roles[tail] |= _IS_TAIL
+    return roles
+
+
+def _trie(roles: Counter[str]) -> Arrays:
+    """Over UTF-8 bytes, with the nodes in breadth-first order."""
+    spelt = {word.encode(): role for word, role in roles.items()}
+    prefixes = {word[:end] for word in spelt for end in range(1, len(word) + 1)}
+    children = Counter(prefix[:-1] for prefix in prefixes)
+    nodes = [b"", *sorted(sorted(prefixes), key=len)]
+    return {
+        "child_ends": 1 + np.cumsum([children[node] for node in nodes], dtype=np.int32),
+        "letters": np.array([node[-1] if node else 0 for node in nodes], np.uint8),
+        "roles": np.array([spelt.get(node, 0) for node in nodes], np.uint8),
+    }
+
+
+def _links(pairs: Pairs, size: int, seed: int) -> np.ndarray:
+    """[pieces, LINKS], by IBM Model 1 in both directions. A piece may also be copied."""
+    found: list[dict[int, list[float]]] = [{} for _ in range(size)]
+    for way, sides in enumerate([pairs, Pairs(pairs.target, pairs.source)]):
+        table = learn_translation_table(sides, size, seed)
+        for given, column in zip(*np.nonzero(table.probabilities > _UNLISTED), strict=True):
+            source, target = (int(given), int(table.pieces[given, column]))[:: 1 - 2 * way]
+            found[source].setdefault(target, [_UNLISTED] * 2)[way] = table.probabilities[given, column]
+    links = np.zeros((size, LINKS), np.int32)
+    for source, targets in enumerate(found):
+        best = sorted(((math.prod(both), target) for target, both in targets.items()), reverse=True)
+        kept = [target for product, target in best if product >= _LEAST_LINK**2 and target != source]
+        if kept or source in targets:
+            links[source, : 1 + len(kept[: LINKS - 1])] = source, *kept[: LINKS - 1]
+    return links
+
+
+def _costs(pairs: Pairs, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each piece, in nats: the surprise if nothing translates it, and if it is soon written again."""
+    rows = [frozenset(row) for row in links.tolist()]
+    seen, missed, written, repeated = (Counter[int]() for _ in range(4))
+    for source, target in islice(pairs, 0, None, len(pairs) // _COUNTED_PAIRS + 1):
+        present = set(target)
+        seen.update(source)
+        missed.update(piece for piece in source if rows[piece].isdisjoint(present))
+        written.update(target)
+        if len(present) < len(target):
+            repeats = (piece for at, piece in enumerate(target) if piece in target[max(at - _RECENT, 0) : at])
+            repeated.update(piece for piece in repeats if sum(piece in rows[each] for each in source) < 2)
+    pieces = range(len(links))
+    # A piece that is missed a third of the time says nothing by its absence.
+    omission = [max(math.log((seen[piece] + 2) / (missed[piece] + 1) / 3), 0) for piece in pieces]
+    repeat = [math.log((written[piece] + 100) / (repeated[piece] + 0.5)) for piece in pieces]
+    return np.array(omission), np.array(repeat)

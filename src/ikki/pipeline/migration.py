@@ -21,6 +21,7 @@ Identity = dict[str, Any]
 
 # Keys that were hashed only when they had another value than this, and one that did not exist.
 _UNHASHED = {"rotary": False, "piece_dropout": 0, "reorder": False, "beam": 1, "continue_from": None}
+_UNHASHED |= {"recombine": 0}
 # A student hashed the keys of every kind. Those that it did not use may have had any of these values.
 _STUDENT_KEYS: dict[str, list[Any]] = {
     "frames_per_piece": [None, *range(1, 9)],

@@ -42,6 +42,7 @@ class Plan:
         self._note("Japanese", "ja" in written.languages)  # which alone has bunsetsu
         self._note("own teacher", written.trains_teacher)
         self._note("borrowed teacher", written.is_given_teacher)
+        self._note("no monolingual source", not data.mono_source)
         from_nothing = written.trains_teacher and not written.starting_model
         self._note("monolingual text in both", from_nothing and bool(data.mono_source and data.mono_target))
 

@@ -54,6 +54,7 @@ PRESETS: Preset = {
         | {"budget": lambda facts: max(15_750 * facts.root, 3 * facts.pieces)}
     },
     "cpu, own teacher": {"distil": {"beam": 4}},  # a borrowed one is slow enough without a beam
+    "cpu, own teacher, no monolingual source": {"distil": {"recombine": 3.0}},
     # It learns more slowly, and needs dropout later.
     "cpu, half-width student": {"student": {"stretch": 4}},
     "big": {

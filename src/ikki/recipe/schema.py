@@ -92,6 +92,7 @@ class PretrainSettings(TrainingSettings):
 class DistilSettings(Settings):
     mono_share: float = Field(default=1.0, ge=0, le=1)
     beam: int = Field(default=1, ge=1, le=64)
+    recombine: float = Field(default=0.0, ge=0, le=100)
 
 
 class ExportSettings(Settings):

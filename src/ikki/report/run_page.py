@@ -6,9 +6,18 @@ from ikki.report.charts import Chart, Line, length_points
 from ikki.report.page import Section, render
 
 Summary = dict[str, Any]
+Rows = list[dict[str, str]]
+
+_FLAWS = {
+    "made_up": "lines with a made-up word, %",
+    "tags_whole": "lines with all their tags, %",
+    "tags_chrf": "chrF inside tags",
+    "marked": "lines marked for review, %",
+    "worst_tenth_marked": "of the worst tenth, marked, %",
+}
 
 
-def run_page(languages: tuple[str, str], stages: dict[str, Summary], samples: list[dict[str, str]]) -> str:
+def run_page(languages: tuple[str, str], stages: dict[str, Summary], samples: Rows, worst: Rows) -> str:
     """`stages` holds each stage's summary, as `metrics.json` does."""
     report = stages["report"]
     split = "test" if "test" in report else "dev"
@@ -23,9 +32,13 @@ def run_page(languages: tuple[str, str], stages: dict[str, Summary], samples: li
                 *_cascade(report),
             ],
         ),
+        *_flaws(report["flaws"], split),
         Section("Learning curves", "On dev, in training precision.", _curves(stages)),
         Section("Data", "Lines kept, and lines dropped for each reason.", rows=_data(stages)),
         Section("Samples", f"Evenly spaced lines of {split}.", rows=samples, prose=True),
+        Section(
+            "The worst translations", f"The student's lowest by chrF on {split}.", rows=worst, prose=True
+        ),
     ]
     return render("ikki: {} to {}".format(*languages), sections)
 
@@ -62,6 +75,24 @@ def _quality_and_speed(report: Summary, split: str) -> Section:
     return Section("Quality against speed", note, charts, rows)
 
 
+def _flaws(flaws: dict[str, Summary], split: str) -> list[Section]:
+    scores = [
+        {"mode": mode} | {title: f"{found[key]:.1f}" for key, title in _FLAWS.items() if key in found}
+        for mode, found in flaws.items()
+    ]
+    reasons = [
+        {"reason": reason} | {mode: f"{found['reasons'].get(reason, 0):,}" for mode, found in flaws.items()}
+        for reason in dict.fromkeys(reason for found in flaws.values() for reason in found["reasons"])
+    ]
+    note = (
+        f"On {split}. A word counts as made up if the model's lexicon refuses it. The worst tenth is by chrF."
+    )
+    return [
+        Section("What BLEU does not see", note, rows=scores),
+        Section("Why lines are marked", f"Lines of {split}, for each reason.", rows=reasons),
+    ]
+
+
 def _cascade(report: Summary) -> list[Chart]:
     lines = [
         Line(name, [(100 * share, score) for share, score in curve])
@@ -90,7 +121,7 @@ def _curves(stages: dict[str, Summary]) -> list[Chart]:
     return charts
 
 
-def _data(stages: dict[str, Summary]) -> list[dict[str, str]]:
+def _data(stages: dict[str, Summary]) -> Rows:
     own_teacher = "teacher" in stages and "extend" not in stages
     counted = stages["clean"]["lines"] | (stages["prepare"]["lines"] if own_teacher else {})
     for language, counts in stages.get("gather", {}).get("lines", {}).items():

@@ -10,7 +10,7 @@ from typing import Any
 from weakref import WeakSet
 
 from ikki.errors import IkkiError
-from ikki.runtime.engine import Ids, Rated
+from ikki.runtime.engine import WIDER_BEAM, Ids, Rated
 from ikki.runtime.manifest import System
 from ikki.text.pieces import output_limit
 from ikki.text.subwords import Tokenizer
@@ -88,17 +88,23 @@ class AutoregressiveEngine:
         return [self._target.look_up(self._framing.target(result)) for result in self._decode(sources, False)]
 
     def rate(self, sources: list[Ids]) -> list[Rated]:
-        # CTranslate2 has divided each log-probability by the length.
-        results = self._decode(sources, True)
-        return [
-            (self._target.look_up(self._framing.target(each)), math.exp(each.scores[0])) for each in results
-        ]
+        return [self._rated(result)[0] for result in self._decode(sources, True)]
 
-    def _decode(self, sources: list[Ids], with_scores: bool) -> list[Any]:
+    def alternatives(self, sources: list[Ids]) -> list[list[Rated]]:
+        """A wider beam's best few."""
+        return list(map(self._rated, self._decode(sources, True, WIDER_BEAM)))
+
+    def _rated(self, result: Any) -> list[Rated]:
+        # CTranslate2 has divided each log-probability by the length.
+        targets = (pieces[len(self._framing.target_start) :] for pieces in result.hypotheses)
+        return list(zip(map(self._target.look_up, targets), map(math.exp, result.scores), strict=True))
+
+    def _decode(self, sources: list[Ids], with_scores: bool, hypotheses: int = 1) -> list[Any]:
         return self._model.translate_batch(
             [self._framing.source(self._source.spell(ids)) for ids in sources],
             self._framing.prefixes(len(sources)),
-            beam_size=self._beam,
+            beam_size=max(self._beam, hypotheses),
+            num_hypotheses=hypotheses,
             max_input_length=0,  # the default cuts in silence
             max_decoding_length=output_limit(len(sources[0])) + len(self._framing.target_start),
             return_scores=with_scores,

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from ikki.runtime.sentence import SPLIT, Model, Sentence, SentenceTranslator, joined_sentences
+from ikki.runtime.sentence import SPLIT, Model, Sentence, SentenceTranslator, joined_sentences, origin_of
 from ikki.text.access_keys import put_key_back, split_label_end
 from ikki.text.check import Fault, faults
 from ikki.text.codes import CodeFinder
@@ -34,7 +34,6 @@ from ikki.text.segments import (
     partners,
 )
 from ikki.text.sentences import sentence_gap
-from ikki.text.slots import SLOT
 from ikki.text.spacing import space_codes, tight_sides
 
 # Reasons for review.
@@ -83,9 +82,8 @@ class CodedText:
                 for part in parts
             ]
             reasons = [why for each in done for why in each.reasons]
-            results.append(
-                Translation([s for each in done for s in each.sentences], tuple(dict.fromkeys(reasons)))
-            )
+            sentences = [sentence for each in done for sentence in each.sentences]
+            results.append(Translation(sentences, tuple(dict.fromkeys(reasons)), origin_of(done)))
         return results
 
     def _cut(self, segment: Segment) -> Iterator[Segment | _Stretch]:
@@ -122,7 +120,7 @@ class CodedText:
                 _without_new_stop(finished.segment, stretch.source), stretch.key, self._target
             )
             sentences = [([*label, stretch.ending], finished.confidence)]
-        return Translation(sentences, reasons)
+        return Translation(sentences, reasons, translation.origin)
 
     def _expanded(self, segment: Segment, confidence: float, reasons: list[str]) -> tuple[Segment, float]:
         """With its own codes in place of each group, and the translation of each aside."""
@@ -190,10 +188,10 @@ class CodedText:
 
     def _place_codes(self, sentence: Sentence) -> None:
         """Then it has each standalone code once, but its pairs may be lost or misplaced."""
-        source, inner = sentence.source, sentence.inner
-        if inner:
-            owners = dict(zip(SLOT.findall(sentence.text), sentence.shown, strict=True))
-            placed, lost = with_lost_codes(read_slots(as_text(sentence.written), owners), source[inner])
+        source, shown = sentence.source, sentence.shown
+        if inner := shown.inner:
+            written = read_slots(as_text(sentence.written), shown.slots, shown.codes)
+            placed, lost = with_lost_codes(written, source[inner])
             codes = (code for code in codes_of(source[inner]) if code.kind is not Kind.ANCHOR)
             ordered = in_order(placed, [code for code in codes if code.keeps_order])
             sentence.reasons += (GUESSED,) * any(code.kind is Kind.WORD for code in lost)
@@ -255,7 +253,7 @@ def _needs_translating(segment: Segment) -> bool:
 
 
 def _pairs_failed(sentence: Sentence) -> bool:
-    has_pairs = sentence.inner and any(map(_is(*_HALVES), sentence.source[sentence.inner]))
+    has_pairs = any(code.kind in _HALVES for code in sentence.shown.codes)
     return bool(has_pairs and _PAIR_FAULTS.intersection(faults(sentence.source, sentence.written)))
 
 

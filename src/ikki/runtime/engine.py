@@ -3,12 +3,14 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 Ids = list[int]
 Rated = tuple[Ids, float]  # with a confidence: the geometric mean of its pieces' probabilities
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+WIDER_BEAM = 4  # of an autoregressive model, for a sentence that it translates again
 
 _LEAST_SHARED_PIECES = 128  # fewer are done before a thread would have started
 
@@ -22,6 +24,15 @@ class Engine(Protocol):
 
     def rate(self, sources: list[Ids]) -> list[Rated]:
         """The same translations, at a little more cost."""
+
+
+class Answer(NamedTuple):
+    """What a mode gives for a sentence."""
+
+    ids: Ids
+    confidence: float = 1.0
+    reasons: tuple[str, ...] = ()  # for review
+    by_teacher: bool = False
 
 
 def available_cores() -> int:

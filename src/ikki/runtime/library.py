@@ -23,7 +23,7 @@ from itertools import accumulate, count, takewhile
 from pathlib import Path
 
 from ikki.errors import IkkiError
-from ikki.runtime.engine import Rated
+from ikki.runtime.engine import Ids, Rated
 
 CANDIDATES = 4  # for each frame of the CTC search
 RUN, GROUP_LIMIT = 16, 128  # the bound on weights that `ikki.h` explains
@@ -45,11 +45,20 @@ class Decoding(Structure):
         ("ngrams", c_void_p),
         ("ngram_weight", c_double),
         ("piece_bonus", c_double),
+        ("lexicon", c_void_p),
     )
 
 
-class Sources(Structure):
+class Packed(Structure):
+    """`ikki_sources`: sentences end to end."""
+
     _fields_ = ("pieces", c_void_p), ("lengths", c_void_p), ("piece_count", c_size_t), ("count", c_size_t)
+
+    def __init__(self, sentences: Sequence[Ids]) -> None:
+        pieces, lengths = self._arrays = array("i"), array("i", map(len, sentences))
+        for sentence in sentences:
+            pieces.fromlist(sentence)
+        super().__init__(address(pieces), address(lengths), len(pieces), len(lengths))
 
 
 class Targets(Structure):
@@ -66,7 +75,7 @@ def library() -> CDLL:
             f"ikki's engine cannot be loaded: {error}. Install ikki again or, in a checkout, "
             "run `python native/build.py`"
         ) from None
-    handle, tensors = c_void_p, POINTER(Tensor)
+    handle, tensors, sentences = c_void_p, POINTER(Tensor), POINTER(Packed)
     for name, result, arguments in (
         ("explain", c_char_p, [c_int32]),
         ("kernel_name", c_char_p, [c_int32]),
@@ -75,8 +84,11 @@ def library() -> CDLL:
         ("model_close", None, [handle]),
         ("ngrams_open", c_int32, [tensors, c_size_t, POINTER(handle)]),
         ("ngrams_close", None, [handle]),
-        ("translate", c_int32, [handle, POINTER(Decoding), POINTER(Sources), POINTER(Targets)]),
-        ("search", c_int32, [POINTER(Decoding), c_void_p, c_size_t, c_size_t, POINTER(Targets)]),
+        ("lexicon_open", c_int32, [tensors, c_size_t, POINTER(handle)]),
+        ("lexicon_close", None, [handle]),
+        ("translate", c_int32, [handle, POINTER(Decoding), sentences, POINTER(Targets)]),
+        ("search", c_int32, [POINTER(Decoding), sentences, c_void_p, c_size_t, POINTER(Targets)]),
+        ("review", c_int32, [handle, sentences, sentences, c_void_p, c_void_p]),
     ):
         function = getattr(loaded, f"ikki_{name}")
         function.restype, function.argtypes = result, arguments

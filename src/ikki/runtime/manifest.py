@@ -49,6 +49,7 @@ class Manifest:
     systems: dict[str, System]
     cascade: Calibration | None = None
     teacher_origin: dict[str, str | None] | None = None  # a borrowed one's name, revision and licence
+    lexicon: str | None = None  # the file that checks the translations of each system with ikki's own pieces
     unchecked: dict[str, str] = field(default_factory=dict, compare=False)  # hashes left to `check_files`
 
     @property
@@ -111,8 +112,10 @@ def read_manifest(folder: Path) -> Manifest:
         systems = {name: _system(**system) for name, system in written["systems"].items()}
         cascade = Calibration(**written["cascade"]) if written.get("cascade") else None
         unchecked = _check_folder(folder, list(systems.values()), written["files"], written.get("sizes", {}))
+        if lexicon := written.get("lexicon"):
+            _check_hash(folder / lexicon, written["files"][lexicon])
         languages = written["source"], written["target"]
-        return Manifest(*languages, systems, cascade, written.get("teacher_origin"), unchecked)
+        return Manifest(*languages, systems, cascade, written.get("teacher_origin"), lexicon, unchecked)
     except IkkiError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -2,21 +2,51 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ikki.errors import IkkiError
-from ikki.runtime.engine import Engine, Ids, Rated, by_length, in_order
+from ikki.runtime.engine import Answer, Engine, Ids, Rated, by_length, in_order
+from ikki.runtime.lexicon import MADE_UP, OMISSION, STUTTER, Lexicon, Verdict, read_lexicon
 from ikki.runtime.manifest import Manifest
 from ikki.runtime.native import NativeEngine
 from ikki.runtime.opening import open_engine
+from ikki.text.subwords import Tokenizer
+
+if TYPE_CHECKING:
+    from ikki.runtime.retrying import Retries
 
 Result = TypeVar("Result")
+
+FAULTS = {
+    MADE_UP: "a word may be made up",
+    OMISSION: "part of the source may be left out",
+    STUTTER: "words may be repeated",
+}
+UNSURE = "the model is unsure of it"
+
+
+@dataclass
+class Reviewer:
+    lexicon: Lexicon
+    tokenizer: Tokenizer
+    target: str
+    typed_slots: bool
+
+    @cached_property
+    def retries(self) -> "Retries":
+        from ikki.runtime.retrying import Retries
+
+        return Retries(self.tokenizer, self.lexicon, self.target, self.typed_slots)
 
 
 class Alone(NamedTuple):
     engine: Engine
     threads: int
+    reviewer: Reviewer | None = None
+    is_teacher: bool = False
 
     @property
     def is_native(self) -> bool:
@@ -25,8 +55,46 @@ class Alone(NamedTuple):
     def translate(self, sources: Sequence[Ids]) -> list[Ids]:
         return self._in_batches(self.engine.translate, sources)
 
-    def rate(self, sources: Sequence[Ids]) -> list[Rated]:
-        return self._in_batches(self.engine.rate, sources)
+    def answer(self, sources: Sequence[Ids], rate: bool = True) -> list[Answer]:
+        """A translation with a fault is tried again, and gets a reason for review if the fault stays."""
+        if not (rate or self.reviewer):
+            return [Answer(ids, 1.0, (), self.is_teacher) for ids in self.translate(sources)]
+        rated = self._in_batches(self.engine.rate, sources)
+        reasons: list[tuple[str, ...]] = [()] * len(sources)
+        if self.reviewer:
+            verdicts = self.reviewer.lexicon.review(sources, [ids for ids, _ in rated])
+            if flawed := [index for index, (faults, _) in enumerate(verdicts) if faults]:
+                given = [(sources[index], rated[index], verdicts[index]) for index in flawed]
+                for index, (better, faults) in zip(flawed, self._retried(self.reviewer, given), strict=True):
+                    rated[index] = better
+                    reasons[index] = tuple(reason for bit, reason in FAULTS.items() if faults & bit)
+        return [Answer(*each, why, self.is_teacher) for each, why in zip(rated, reasons, strict=True)]
+
+    def _retried(
+        self, reviewer: Reviewer, flawed: list[tuple[Ids, Rated, Verdict]]
+    ) -> list[tuple[Rated, int]]:
+        sources, retries = [source for source, _, _ in flawed], reviewer.retries
+        search = getattr(self.engine, "alternatives", None)
+        rivals: list[list[Rated]] = self._in_batches(search, sources) if search else [[] for _ in sources]
+        clauses = [retries.clauses(source) if faults & OMISSION else [] for source, _, (faults, _) in flawed]
+        parts = iter(self._in_batches(self.engine.rate, [part for both in clauses for part in both]))
+        chosen = []
+        for (source, first, (faults, cost)), others, both in zip(flawed, rivals, clauses, strict=True):
+            if both:
+                (start, sure), (end, also_sure) = next(parts), next(parts)
+                others.append((retries.joined(start, end), min(sure, also_sure)))
+            if (aligned := retries.with_pairs_aligned(source, first[0])) != first[0]:
+                others.insert(0, (aligned, first[1]))
+            verdicts = (
+                reviewer.lexicon.review([source] * len(others), [ids for ids, _ in others]) if others else []
+            )
+            better = (
+                (other, left)
+                for other, (left, its_cost) in zip(others, verdicts, strict=True)
+                if left != faults == left | faults and its_cost < cost  # fewer faults, and no new one
+            )
+            chosen.append(min(better, key=lambda each: each[1].bit_count(), default=(first, faults)))
+        return chosen
 
     def _in_batches(self, work: Callable[[list[Ids]], list[Result]], sources: Sequence[Ids]) -> list[Result]:
         return (in_order if self.is_native else by_length)(
@@ -41,25 +109,19 @@ class Cascade(NamedTuple):
     teacher: Alone
     threshold: float
 
-    def translate(self, sources: Sequence[Ids]) -> list[Ids]:
-        rated = self.student.rate(sources)
-        return self._redo(sources, rated, [ids for ids, _ in rated], self.teacher.translate)
-
-    def rate(self, sources: Sequence[Ids]) -> list[Rated]:
-        rated = self.student.rate(sources)
-        return self._redo(sources, rated, list(rated), self.teacher.rate)
-
-    def _redo(
-        self,
-        sources: Sequence[Ids],
-        rated: list[Rated],
-        results: list[Result],
-        again: Callable[[list[Ids]], list[Result]],
-    ) -> list[Result]:
-        unsure = [index for index, (_, confidence) in enumerate(rated) if confidence < self.threshold]
-        for index, result in zip(unsure, again([sources[index] for index in unsure]), strict=True):
-            results[index] = result
-        return results
+    def answer(self, sources: Sequence[Ids], rate: bool = True) -> list[Answer]:
+        """The teacher gets what the student is unsure of and, unless its share is 0, what has a fault."""
+        answers = self.student.answer(sources)
+        unsure = [
+            index
+            for index, answer in enumerate(answers)
+            if answer.confidence < self.threshold or (answer.reasons and self.threshold)
+        ]
+        for index, answer in zip(
+            unsure, self.teacher.answer([sources[n] for n in unsure], rate), strict=True
+        ):
+            answers[index] = answer
+        return answers
 
 
 def threshold_at(share: float, percentiles: list[float]) -> float:
@@ -74,6 +136,7 @@ def threshold_at(share: float, percentiles: list[float]) -> float:
 def open_mode(
     folder: Path,
     manifest: Manifest,
+    tokenizer: Tokenizer,
     mode: str,
     threads: int,
     beam: int,
@@ -83,7 +146,13 @@ def open_mode(
     def alone(name: str, beam: int) -> Alone:
         if beam > 1 and "beam" not in manifest.systems[name].abilities:
             raise IkkiError(f"the {name} translates in one pass and has no beam; use the teacher mode")
-        return Alone(open_engine(folder, manifest, manifest.systems[name], threads, beam, device), threads)
+        system, reviewer = manifest.systems[name], None
+        if lexicon and system.tokenizers == manifest.systems["student"].tokenizers:
+            reviewer = Reviewer(lexicon, tokenizer, manifest.target, "typed slots" in system.abilities)
+        engine = open_engine(folder, manifest, system, threads, beam, device, lexicon)
+        return Alone(engine, threads, reviewer, name == "teacher")
+
+    lexicon = read_lexicon(folder / manifest.lexicon) if manifest.lexicon else None
 
     if mode != "cascade":
         if teacher_share is not None:

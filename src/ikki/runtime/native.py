@@ -7,11 +7,10 @@ from ctypes import c_int32, c_void_p
 from functools import partial
 from pathlib import Path
 
-from ikki.runtime.engine import Ids, Rated
+from ikki.runtime.engine import WIDER_BEAM, Ids, Rated
 from ikki.runtime.library import (
     Decoding,
-    Sources,
-    address,
+    Packed,
     as_tensors,
     check,
     chosen_kernel,
@@ -49,10 +48,16 @@ class NativeEngine:
         return [ids for ids, _ in self.rate(sources)]
 
     def rate(self, sources: Sequence[Ids]) -> list[Rated]:
-        pieces, lengths = array("i"), array("i", map(len, sources))
-        for source in sources:
-            pieces.fromlist(source)
-        room = self._frames * (len(pieces) + len(lengths)) or sum(map(output_limit, lengths))
-        given = Sources(address(pieces), address(lengths), len(pieces), len(lengths))
-        call = partial(library().ikki_translate, self._model, self._decoding, given)
-        return collect(call, len(lengths), room, self._path)
+        return self._run(sources, self._decoding)
+
+    def alternatives(self, sources: Sequence[Ids]) -> list[list[Rated]]:
+        """A wider beam's best. The CTC search has tried one already."""
+        if self._frames or self._decoding.beam >= WIDER_BEAM:
+            return [[] for _ in sources]
+        return [[rated] for rated in self._run(sources, Decoding(WIDER_BEAM))]
+
+    def _run(self, sources: Sequence[Ids], decoding: Decoding) -> list[Rated]:
+        given = Packed(sources)
+        room = self._frames * (given.piece_count + len(sources)) or sum(map(output_limit, map(len, sources)))
+        call = partial(library().ikki_translate, self._model, decoding, given)
+        return collect(call, len(sources), room, self._path)

@@ -12,7 +12,7 @@ import numpy as np
 from ikki.errors import IkkiError
 from ikki.runtime.autoregressive import AutoregressiveEngine
 from ikki.runtime.engine import Ids, Rated
-from ikki.runtime.library import CANDIDATES, Decoding, collect, library
+from ikki.runtime.library import CANDIDATES, Decoding, Packed, collect, library
 from ikki.runtime.search import NgramSearch
 from ikki.text.pieces import BLANK, END, output_limit
 
@@ -86,15 +86,17 @@ class CandidatesEngine:
             None, {"source": with_end(sources)}
         )  # format 1 joins all frames in one list
         pieces, scores = (table.reshape(len(sources), -1, table.shape[-1]) for table in tables)
-        return search_candidates(self._decoding, pieces, scores)
+        return search_candidates(self._decoding, sources, pieces, scores)
 
 
-def search_candidates(decoding: Decoding, pieces: np.ndarray, scores: np.ndarray) -> list[Rated]:
+def search_candidates(
+    decoding: Decoding, sources: list[Ids], pieces: np.ndarray, scores: np.ndarray
+) -> list[Rated]:
     """Both tables are [B, frames, candidates], with the likeliest first."""
     sentences, frames, given = pieces.shape
     candidates = np.full((sentences, frames, CANDIDATES), np.array((BLANK, -np.inf), _CANDIDATE))
     candidates["piece"][..., :given], candidates["score"][..., :given] = pieces, scores
-    call = partial(library().ikki_search, decoding, candidates.ctypes.data, sentences, frames)
+    call = partial(library().ikki_search, decoding, Packed(sources), candidates.ctypes.data, frames)
     return collect(call, sentences, sentences * frames, "the search")
 
 

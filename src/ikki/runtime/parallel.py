@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from threading import Lock
 
-from ikki.runtime.engine import Ids, Rated, side_by_side
+from ikki.runtime.engine import Answer, Ids, side_by_side
 from ikki.runtime.sentence import Model
 from ikki.runtime.streaming import read_ahead
 from ikki.text.segments import Segment, Translation
@@ -21,8 +21,8 @@ def in_slices(model: Model, threads: int, before_slice: BeforeSlice) -> Model:
     if before_slice is None:
         return model
 
-    def sliced(sources: list[Ids]) -> list[Rated]:
-        rated: list[Rated] = []
+    def sliced(sources: list[Ids]) -> list[Answer]:
+        rated: list[Answer] = []
         for start in range(0, len(sources), SHARE * threads):
             before_slice(len(own := sources[start : start + SHARE * threads]))
             rated += model(own)
@@ -64,7 +64,7 @@ def _taking_turns(translate: Translate, model: Model) -> Callable[[Sequence[Segm
     """SentencePiece gives up Python's lock at every call, so threads that tokenised at once would thrash."""
     turn = Lock()
 
-    def out_of_turn(sources: list[Ids]) -> Sequence[Rated]:
+    def out_of_turn(sources: list[Ids]) -> Sequence[Answer]:
         turn.release()
         try:
             return model(sources)

@@ -1,4 +1,4 @@
-"""The CTC search, which picks among each frame's likeliest pieces with an n-gram model. It runs in C."""
+"""The CTC search, which picks among each frame's likeliest pieces by n-grams and a lexicon. It runs in C."""
 
 import weakref
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from ctypes import c_void_p
 from pathlib import Path
 from typing import NamedTuple
 
+from ikki.runtime.lexicon import Lexicon
 from ikki.runtime.library import Decoding, as_tensors, check, library
 from ikki.runtime.weights import NGRAM_LAYOUT, read_tensors
 
@@ -35,6 +36,8 @@ class NgramSearch(NamedTuple):
     ngram_weight: float
     piece_bonus: float
     beam: int = 4
+    lexicon: Lexicon | None = None
 
     def decoding(self, blank_penalty: float = 0.0) -> Decoding:
-        return Decoding(self.beam, blank_penalty, self.ngrams.handle, self.ngram_weight, self.piece_bonus)
+        weights, lexicon = (self.ngram_weight, self.piece_bonus), self.lexicon and self.lexicon.handle
+        return Decoding(self.beam, blank_penalty, self.ngrams.handle, *weights, lexicon)

@@ -19,6 +19,7 @@ from ikki.runtime.sentence import Model
 from ikki.runtime.whole_text import WholeText
 from ikki.text.lines import MAX_LINE_CHARACTERS
 from ikki.text.segments import Result, Segment, Translation, as_text
+from ikki.text.slots import slots_of
 
 if TYPE_CHECKING:
     from ikki.localise.memory import Memory
@@ -96,10 +97,12 @@ class Translator:
         self._text = (
             RawText(tokenizers, *languages, system.max_source_pieces)
             if self._raw
-            else WholeText(tokenizers[0], *languages, system.max_source_pieces, terms)
+            else WholeText(
+                tokenizers[0], *languages, system.max_source_pieces, terms, slots_of(system.abilities)
+            )
         )
-        self._mode = open_mode(folder, manifest, mode, threads, beam, teacher_share, device)
-        self._threads, self._one_thread, self._is_teacher = threads, None, mode == "teacher"
+        self._mode = open_mode(folder, manifest, tokenizers[0], mode, threads, beam, teacher_share, device)
+        self._threads, self._one_thread = threads, None
         if isinstance(self._mode, Alone) and self._mode.is_native and threads > 1:
             self._one_thread = self._mode._replace(threads=1)
         cascade = manifest.cascade if mode != "teacher" else None
@@ -224,10 +227,7 @@ class Translator:
 
     def _translate(self, segments: Sequence[Segment], model: Model) -> list[Translation]:
         segments = list(map(self._protector, segments)) if self._protector else segments
-        translations = self._text.translate(segments, model)
-        for translation in translations if self._is_teacher else ():
-            translation.origin = "teacher"
-        return translations
+        return self._text.translate(segments, model)
 
     def need_text_handling(self, purpose: str) -> None:
         if self._raw:
@@ -238,7 +238,7 @@ class Translator:
 
 
 def _model(mode: Alone | Cascade, rate: bool) -> Model:
-    return mode.rate if rate else lambda sources: [(ids, 1.0) for ids in mode.translate(sources)]
+    return lambda sources: mode.answer(sources, rate)
 
 
 def _line_segments(lines: Iterable[str]) -> list[Segment]:

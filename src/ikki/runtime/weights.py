@@ -38,6 +38,16 @@ NGRAM_LAYOUT: list[Entry] = [
     ("back_off_scores", "F16", None),
     ("backs_off_to", "I32", None),
 ]
+LEXICON_LAYOUT: list[Entry] = [
+    ("spelling_ends", "I32", None),
+    ("links", "I32", None),
+    ("omission_costs", "F32", None),
+    ("repeat_costs", "F32", None),
+    ("spellings", "U8", None),
+    ("child_ends", "I32", None),
+    ("letters", "U8", None),
+    ("roles", "U8", None),
+]
 
 
 def model_layout(shape: NativeShape) -> Iterator[Entry]:

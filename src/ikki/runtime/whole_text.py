@@ -10,6 +10,7 @@ from ikki.text.normalising import normalise
 from ikki.text.plain import plain_test
 from ikki.text.segments import Segment, Translation
 from ikki.text.sentences import sentence_gap
+from ikki.text.slots import TYPED, Slots
 from ikki.text.subwords import Tokenizer
 
 if TYPE_CHECKING:
@@ -21,9 +22,15 @@ _DIGIT = re.compile(r"\d")
 
 class WholeText:
     def __init__(
-        self, tokenizer: Tokenizer, source: str, target: str, max_pieces: int, glossary: "Glossary | None"
+        self,
+        tokenizer: Tokenizer,
+        source: str,
+        target: str,
+        max_pieces: int,
+        glossary: "Glossary | None",
+        slots: Slots = TYPED,
     ) -> None:
-        self._sentences = SentenceTranslator(tokenizer, source, target, max_pieces)
+        self._sentences = SentenceTranslator(tokenizer, source, target, max_pieces, slots)
         self._glossary, self._gap = glossary, sentence_gap(target)
         self._is_plain = (lambda _: False) if glossary else plain_test(source)
 

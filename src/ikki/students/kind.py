@@ -15,6 +15,7 @@ from ikki.text.subwords import Tokenizer
 from ikki.training.settings import TrainingSettings
 
 if TYPE_CHECKING:
+    from ikki.evaluation.choosing import DevScores
     from ikki.nn.base import TranslationModel
     from ikki.nn.layers import Shape
 
@@ -32,8 +33,8 @@ class ExportJob:
     languages: tuple[str, str]
     seed: int
     system: System  # its tokenizers, abilities and source limit; the kind replaces the other fields
-    # Writes the manifest, and returns dev BLEU and chrF. The system that is scored last ships.
-    score: Callable[[System], tuple[float, float]]
+    # Writes the manifest, and scores dev. The system that is scored last ships.
+    score: Callable[[System], "DevScores"]
 
 
 class Student(TrainingSettings):

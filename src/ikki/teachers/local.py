@@ -10,6 +10,7 @@ from ikki.runtime.manifest import System
 from ikki.teachers.kind import Translate, Translation
 from ikki.text.normalising import tidy_spaces
 from ikki.text.pieces import output_limit
+from ikki.text.slots import SlotTokenizer
 from ikki.training.hardware import Hardware
 
 logger = logging.getLogger(__name__)
@@ -23,14 +24,17 @@ def open_local(folder: Path, system: System, hardware: Hardware, beam: int) -> T
         except IkkiError as error:  # torch and CTranslate2 may be built for different CUDAs
             logger.warning("distil: %s. The teacher translates on the CPU instead; see docs/scale.md", error)
     model, longest = engine or open_autoregressive(folder, system, threads, beam), system.max_source_pieces
+    encode, decode = source.encode, target.decode
+    if "slots" in system.abilities:
+        encode, decode = SlotTokenizer(source).encode, SlotTokenizer(target).decode
 
     def judge(line: str, given: list[int], ids: list[int]) -> Translation:
         fault = "looping" if len(ids) >= output_limit(len(given)) else None  # it never ended
-        text = tidy_spaces(source.with_copies(target.decode(ids), line))
+        text = tidy_spaces(source.with_copies(decode(ids), line))
         return Translation(text, "too_long" if len(given) > longest else fault, ids)
 
     def translate(lines: list[str]) -> list[Translation]:
-        sources = list(map(source.encode, lines))
+        sources = list(map(encode, lines))
         written = translate_ids(model, [ids[:longest] for ids in sources], threads)
         return list(map(judge, lines, sources, written))
 

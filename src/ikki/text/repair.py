@@ -26,11 +26,13 @@ def without_syntax(written: str, source: str) -> str:
     return " ".join("".join(sign for place, sign in enumerate(written) if place not in strays).split())
 
 
-def read_slots(written: str, owners: dict[str, Code]) -> Segment:
-    """Each slot's code, once. A slot that the source does not have is dropped."""
-    unseen = dict(owners)
+def read_slots(written: str, slots: Sequence[str], codes: Sequence[Code]) -> Segment:
+    """Each code once, and those that share a slot in turn. A slot that the source lacks is dropped."""
+    unseen: dict[str, Segment] = {}
+    for slot, code in zip(reversed(slots), reversed(codes), strict=True):
+        unseen.setdefault(slot, []).append(code)
     parts = _AROUND_SLOT.split(written)
-    found = (unseen.pop(part, "") if index % 2 else part for index, part in enumerate(parts))
+    found = ((unseen.get(part) or [""]).pop() if index % 2 else part for index, part in enumerate(parts))
     return list(filter(None, found))
 
 

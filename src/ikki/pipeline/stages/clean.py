@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 class Clean(Stage):
     name, provides = "clean", ("text",)
-    version, quick = 2, True
+    version, quick = 3, True
 
     def settings(self) -> Summary:
         data = self.recipe.data

@@ -54,6 +54,7 @@ class Borrow(Stage):
 def trained_system(trained: Output) -> System:
     """What a manifest says of any model that ikki trained. Its export fills in the rest."""
     abilities = ["translate", *(["slots"] if trained.summary["taught_slots"] else [])]
+    abilities += ["typed slots"] if trained.summary.get("typed_slots") else []
     longest = max(trained.summary["longest_source"], _MIN_SOURCE_LIMIT)
     return System("", "", "", [], dict.fromkeys(["source", "target"], TOKENIZER_FILE), abilities, longest, {})
 

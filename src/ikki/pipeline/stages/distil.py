@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from functools import partial
 from itertools import chain, compress, islice
 from pathlib import Path
 
@@ -12,18 +13,25 @@ import numpy as np
 
 from ikki.corpus.batches import write_pairs
 from ikki.corpus.cleaning import translation_fault
+from ikki.corpus.lexicon import lexicon_arrays
+from ikki.corpus.recombining import recombined
+from ikki.corpus.segmenting import Example, Segmenter
 from ikki.corpus.sentences import Sentences
 from ikki.errors import IkkiError
 from ikki.pipeline.stage import TOKENIZER_FILE, WORK, Input, OptionalInput, Output, Stage, Summary
 from ikki.pipeline.stages.clean import describe, write_columns
-from ikki.pipeline.stages.convert import teacher_system
+from ikki.pipeline.stages.convert import teacher_system, trained_system
 from ikki.pipeline.stages.shards import translate_in_shards
+from ikki.runtime.lexicon import Lexicon
 from ikki.teachers.kind import Translation
+from ikki.text.lines import read_lines
 from ikki.text.pieces import MAX_POSITIONS
+from ikki.text.slots import SlotTokenizer, slots_of
 
 Taught = Iterable[tuple[str, Translation]]
 
 _SAMPLE_LINES = 2_000
+_MOST_RECOMBINED = 300_000  # sentences, which are held in memory
 _ADVICE = "If ikki trained the teacher, give it more data, or raise teacher.max_steps"
 
 logger = logging.getLogger(__name__)
@@ -51,20 +59,26 @@ class Distil(Stage):
     def build(self, folder: Path) -> Summary:
         (sources, parallel, count), lines = self.sources(), Counter[str]()
         logger.info("distil: %d sentences, of which %d are monolingual", parallel + count, count)
-        taught = self.translate(sources, parallel + count, folder / WORK / "train")
-        supplied = map(Translation, self.read("distilled.target"))
-        taught = chain(taught, zip(self.read("distilled.source"), supplied, strict=True))
+        taught = chain(self.taught(sources, parallel + count, folder / WORK), self.supplied())
         summary = self.write(folder, self.faultless(taught, lines), lines)
         if self.hardware.ranks.leads and not lines["kept"]:
             raise IkkiError(f"the teacher finished no translation ({describe(lines)}). {_ADVICE}")
         logger.info("distil: %s", describe(lines))
         return summary | {"monolingual_lines": count}
 
-    def translate(self, lines: Iterable[str], total: int, stem: Path) -> Taught:
+    def taught(self, lines: Iterable[str], total: int, work: Path) -> Taught:
+        return self.translate(lines, total, work / "train")
+
+    def supplied(self) -> Taught:
+        return zip(
+            self.read("distilled.source"), map(Translation, self.read("distilled.target")), strict=True
+        )
+
+    def translate(self, lines: Iterable[str], total: int, stem: Path, beam: int | None = None) -> Taught:
         if not self.converted:
             return ()
         opening = self.converted.folder, self.teacher_summary(self.converted), self.hardware
-        translate = self.recipe.teacher.open(*opening, self.recipe.distil.beam)
+        translate = self.recipe.teacher.open(*opening, beam or self.recipe.distil.beam)
         return translate_in_shards(lines, total, translate, stem, self.hardware.ranks)
 
     def faultless(self, taught: Taught, lines: Counter[str]) -> Taught:
@@ -123,11 +137,51 @@ class ToPieces(Distil):
     def read(self, name: str) -> Iterator[str]:
         return map(self.pieces.tokenizer().decode, Sentences(self.text.folder / name))
 
+    def examples(self, *lines: Iterable[str]) -> Iterator[Example]:
+        """Sentence by sentence, with the teacher's own slots."""
+        if self.recipe.data.raw:
+            return zip(*lines, strict=True)
+        slots = slots_of(trained_system(self.teacher).abilities)
+        return chain.from_iterable(map(Segmenter(self.recipe.tags, slots, self.recipe.seed), *lines))
+
+    def supplied(self) -> Taught:
+        pairs = self.examples(self.read("distilled.source"), self.read("distilled.target"))
+        return ((source, Translation(target)) for source, target in pairs)
+
+    def taught(self, lines: Iterable[str], total: int, work: Path) -> Taught:
+        if self.hardware.ranks.leads and not (work / "sentences.txt").exists():
+            write_columns(work, ["sentences"], self.examples(lines))
+        self.hardware.ranks.wait()
+        sentences = partial(read_lines, work / "sentences.txt")
+        total = sum(1 for _ in sentences())
+        taught = self.translate(sentences(), total, work / "train")
+        if not (count := min(round(self.recipe.distil.recombine * total), _MOST_RECOMBINED)):
+            return taught
+        sample = list(islice(sentences(), 0, None, total // _MOST_RECOMBINED + 1))
+        new = list(recombined(sample, count, self.recipe.seed))
+        logger.info("distil: %d more sentences, recombined from those", len(new))
+        # Greedily, since more text helps a student more than a beam does.
+        return chain(taught, self.in_real_words(self.translate(new, len(new), work / "new", beam=1)))
+
+    def in_real_words(self, taught: Taught) -> Taught:
+        """An odd source draws made-up words from the teacher, which the student must not learn."""
+        tokenizer = self.pieces.tokenizer()
+        arrays = lexicon_arrays(tokenizer, self.read("train.target"), None, self.recipe.seed)
+        lexicon = Lexicon(list(map(bytearray, arrays.values())), "the lexicon")
+        for source, written in taught:
+            ((faults, _),) = lexicon.review([tokenizer.encode(source)], [written.ids or []])
+            yield source, written._replace(fault=written.fault or "made_up_word") if faults else written
+
     def write(self, folder: Path, taught: Taught, lines: Counter[str]) -> Summary:
-        encode = self.pieces.tokenizer().encode
+        encode = SlotTokenizer(self.pieces.tokenizer()).encode
         pairs = ((encode(source), written.ids or encode(written.text)) for source, written in taught)
-        leads = self.hardware.ranks.leads
-        return {"pieces": write_pairs(folder, "train", pairs).pieces(), "lines": dict(lines)} if leads else {}
+        if not self.hardware.ranks.leads:
+            return {}
+        return {
+            "pieces": write_pairs(folder, "train", pairs).pieces(),
+            "lines": dict(lines),
+            "segmented": True,
+        }
 
     def facts(self, summary: Summary) -> Summary:
         return {"distilled": summary["pieces"]["target"]}

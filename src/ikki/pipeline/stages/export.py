@@ -6,10 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
+from safetensors.numpy import save
+
+from ikki.corpus.lexicon import lexicon_arrays
 from ikki.evaluation.cascade import calibrate_cascade
-from ikki.evaluation.scores import bleu, chrf
+from ikki.evaluation.choosing import DevJudge, DevScores
 from ikki.pipeline.stage import TOKENIZER_FILE, WORK, Input, OptionalInput, Stage, Summary
 from ikki.pipeline.stages.convert import teacher_system, trained_system
+from ikki.runtime import lexicon
 from ikki.runtime.manifest import FORMAT_VERSION, Manifest, System, read_manifest, write_manifest
 from ikki.runtime.translator import Translator
 from ikki.students.kind import ExportJob
@@ -21,9 +25,10 @@ FOLDER = "model"
 
 class Export(Stage):
     name, publishes = "export", FOLDER
-    version = 2
+    version = 3
     student, pieces = Input("student"), Input("tokenizer")
     taught, text = Input("taught", "train."), Input("text", "dev.")
+    parallel = Input("parallel", "train.target")
     teacher, converted = OptionalInput("teacher"), OptionalInput("convert")
 
     def settings(self) -> Summary:
@@ -42,19 +47,24 @@ class Export(Stage):
         (sources, references), threads = self.text.split("dev"), recipe.hardware.threads
         origin = self.converted.summary.get("origin") if self.converted else None
 
-        def score(system: System) -> tuple[float, float]:
-            write_manifest(draft, Manifest(*recipe.tags, {"student": system} | shipped, None, origin))
-            translations = Translator(draft, threads=threads).translate(sources)
-            return bleu(translations, references, recipe.target), chrf(translations, references)
+        tokenizer, taught = self.pieces.tokenizer(), self.taught.pairs("train")
+        written = map(tokenizer.decode, self.parallel.pairs("train").target)
+        (draft / lexicon.FILE).write_bytes(save(lexicon_arrays(tokenizer, written, taught, recipe.seed)))
+        judge = DevJudge(references, recipe.target)
+
+        def score(system: System) -> DevScores:
+            systems = {"student": system} | shipped
+            write_manifest(draft, Manifest(*recipe.tags, systems, None, origin, lexicon.FILE))
+            return judge(Translator(draft, threads=threads).translate_with_details(sources))
 
         export = resolve_name(recipe.student.exporter)
         trained = load_model(self.student.folder), recipe.decoding, draft, folder / WORK
-        text = self.pieces.tokenizer(), self.taught.pairs("train"), recipe.languages, recipe.seed
+        text = tokenizer, taught, recipe.tags, recipe.seed
         summary = export(ExportJob(*trained, *text, trained_system(self.student), score))
         if shipped and recipe.trains_teacher:  # the cascade hands on pieces, which a borrowed one cannot read
             rated = Translator(draft, threads=threads).translate_with_confidence(sources)
-            taught = Translator(draft, "teacher", threads).translate(sources)
-            cascade = calibrate_cascade(rated, taught, references, recipe.target)
+            redone = Translator(draft, "teacher", threads).translate(sources)
+            cascade = calibrate_cascade(rated, redone, references, recipe.target)
             write_manifest(draft, replace(read_manifest(draft), cascade=cascade))
         shutil.rmtree(folder / FOLDER, ignore_errors=True)
         draft.rename(folder / FOLDER)

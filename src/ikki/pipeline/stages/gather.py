@@ -21,7 +21,7 @@ from ikki.recipe.schema import Recipe
 
 class Gather(Stage):
     name = "gather"
-    version, quick = 2, True
+    version, quick = 3, True
     cleaned = Input("clean", "dev.", "test.")
 
     def settings(self) -> Summary:

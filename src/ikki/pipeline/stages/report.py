@@ -10,6 +10,7 @@ from timeit import timeit
 import cpuinfo
 
 from ikki.evaluation.cascade import cascade_curve
+from ikki.evaluation.flaws import flaws, worst_first
 from ikki.evaluation.lengths import bleu_by_length
 from ikki.evaluation.scores import compare
 from ikki.files import write_text
@@ -25,6 +26,7 @@ _TIMED_ALONE, _TIMED_IN_BULK, _TURN = 200, 1_000, 10
 
 class Report(Stage):
     name, publishes = "report", PAGE
+    version = 2
     exported, text, pieces = Input("export"), Input("text", "dev.", "test."), Input("tokenizer")
 
     def settings(self) -> Summary:
@@ -40,24 +42,30 @@ class Report(Stage):
         summary: Summary = {}
         for split in ["dev", "test"] if recipe.data.test else ["dev"]:
             sources, references = self.text.split(split)
-            written = {mode: translator.translate(sources) for mode, translator in translators.items()}
+            results = {mode: each.translate_with_details(sources) for mode, each in translators.items()}
+            written = {mode: [result.text for result in results[mode]] for mode in modes}
             summary[split] = compare(list(written.items()), references, recipe.target)
         # The rest is of the last split.
         lengths = list(map(len, map(self.pieces.tokenizer().encode, sources)))
         summary["bleu_by_length"] = {
             mode: bleu_by_length(lengths, lines, references, recipe.target) for mode, lines in written.items()
         }
+        summary["flaws"] = {mode: flaws(sources, results[mode], references) for mode in modes}
         summary["cascade_curves"] = {}
         if "cascade" in modes:
-            rated = translators["student"].translate_with_confidence(sources)
+            rated = [(result.text, result.confidence) for result in results["student"]]
             curve = partial(cascade_curve, rated, written["teacher"], references, recipe.target)
             summary["cascade_curves"] = {"least sure first": curve(), "at random": curve(at_random=True)}
         summary["speed"] = _speed(model, modes, sources)
         columns = {"source": sources, "reference": references, **written}
-        shown = range(0, len(sources), -(-len(sources) // _SAMPLES))
-        samples = [{name: lines[number] for name, lines in columns.items()} for number in shown]
+        spaced = range(0, len(sources), -(-len(sources) // _SAMPLES))
+        marks = {"the student's reasons": ["; ".join(result.reasons) for result in results["student"]]}
+        samples, worst = (
+            [{name: lines[number] for name, lines in (columns | marks).items()} for number in numbers]
+            for numbers in (spaced, worst_first(results["student"], references)[:_SAMPLES])
+        )
         stages = {stage: self.given[stage].summary for stage in self.settings()} | {"report": summary}
-        write_text(folder / PAGE, run_page(recipe.tags, stages, samples))
+        write_text(folder / PAGE, run_page(recipe.tags, stages, samples, worst))
         return summary
 
     def messages(self, summary: Summary) -> Iterator[str]:

@@ -15,18 +15,18 @@ class Student(Translating):
     taught, teacher = Input("taught", "train."), OptionalInput("teacher")
 
     def build(self, folder: Path) -> Summary:
-        kind, teacher = (
-            self.recipe.student,
-            self.recipe.trains_teacher and self.teacher and load(self.teacher),
-        )
-        train, sizes = self.with_slots(self.taught.pairs("train"), folder)
+        kind, own = self.recipe.student, self.teacher if self.recipe.trains_teacher else None
+        # The cascade hands the student's pieces on to the teacher, so both have the same slots.
+        typed = not own or own.summary.get("typed_slots", False)
+        segmented = self.taught.summary.get("segmented", False)
+        train, batches, dev, taught = self.examples(self.taught.pairs("train"), folder, typed, segmented)
         options, fitted = kind.fit(train)
         torch.manual_seed(self.recipe.seed)
         model = kind.network(self.shape(blends_neighbours=kind.blends_neighbours), **options)
-        if teacher:
-            model.start_from(teacher)
+        if own:
+            model.start_from(load(own))
         kind.before_training(model, train, self.recipe.seed)
-        summary = self.train(model, train, self.dev(), folder) | sizes | fitted
+        summary = self.train(model, batches, dev, folder) | taught | fitted
         if self.hardware.ranks.leads:
             save_model(folder, model, kind.kind, options)
         return summary

@@ -32,6 +32,6 @@ class Teacher(Translating):
         model = Transformer(self.shape())
         if start := self.pretrained.folder / PRETRAINED_FILE if self.pretrained else self.recipe.start_from:
             model.load_state_dict(read_weights(start))
-        train, sizes = self.with_slots(self.parallel.pairs("train"), folder)
-        summary = self.train(model, train, self.dev(), folder) | sizes
+        _, batches, dev, taught = self.examples(self.parallel.pairs("train"), folder)
+        summary = self.train(model, batches, dev, folder) | taught
         return self.save(folder, model, list(self.recipe.languages), "teacher", summary)

@@ -1,23 +1,27 @@
 """What the stages that train a model share."""
 
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from torch import Tensor
 
 from ikki.corpus.batches import Pairs, TrainingData, write_pairs
-from ikki.corpus.slot_pairs import slot_pairs
+from ikki.corpus.examples import Examples
+from ikki.corpus.noise import NoisedPairs
+from ikki.corpus.sentences import Sentences
 from ikki.files import read_json
 from ikki.nn.base import Trainable, TranslationModel
 from ikki.nn.layers import Shape
 from ikki.nn.pretrained import Pretrained, read_weights, save_pretrained
 from ikki.pipeline.stage import LOGS, RECORD, TOKENIZER_FILE, WORK, Input, Stage, Summary
+from ikki.text.slots import TYPED, UNTYPED, SlotTokenizer
 from ikki.training.checkpoints import Checkpoints
 from ikki.training.trainer import Job, Trainer
 from ikki.training.validation import DevSet, Validator
 
+# Not the stage's version, since a model of format 1 that learnt from other examples stays good.
+_EXAMPLES_VERSION = 2
 _ELSEWHERE = {"analyser", "pairs", "model", "start_from"}  # these act through an input, or a file's hash
 
 
@@ -62,22 +66,30 @@ class Translating(Training):
     prepared = Input("prepare", "dev.")
 
     def settings(self) -> Summary:
-        return super().settings() | {"raw": self.recipe.data.raw}
+        return super().settings() | {"raw": self.recipe.data.raw, "examples": _EXAMPLES_VERSION}
 
-    def with_slots(self, pairs: Pairs, folder: Path) -> tuple[Pairs, Summary]:
-        """Those pairs and, unless the recipe is raw, the ones that teach slots."""
-        recipe, train = self.recipe, pairs
-        if not recipe.data.raw:
-            if self.hardware.ranks.leads:
-                slotted = slot_pairs(pairs, self.pieces.tokenizer(), recipe.languages, recipe.seed)
-                write_pairs(folder / WORK, "train", chain(pairs, slotted))
+    def examples(
+        self, pairs: Pairs, folder: Path, typed: bool = True, segmented: bool = False
+    ) -> tuple[Pairs, TrainingData, DevSet, Summary]:
+        """The training pairs as the model will meet them, their noised batches, dev, and what they teach."""
+        recipe, work, dev = self.recipe, folder / WORK, self.prepared.pairs("dev")
+        data: TrainingData = pairs
+        if Sentences.exist(work / "train.target"):  # a store of format 1 has this, and its training goes on
+            pairs = data = Pairs.open(work, "train")
+            typed = False
+        elif not recipe.data.raw:
+            tokenizer, slots = SlotTokenizer(self.pieces.tokenizer()), TYPED if typed else UNTYPED
+            if self.hardware.ranks.leads and not Sentences.exist(work / "examples.source"):
+                made = Examples(tokenizer, recipe.tags, slots, recipe.seed)
+                sentences = pairs if segmented else write_pairs(work, "sentences", made.segmented(pairs))
+                write_pairs(work, "dev", list(made.segmented(dev)) or dev)
+                write_pairs(work, "examples", made.with_invented(sentences if len(sentences) else pairs))
             self.hardware.ranks.wait()
-            train = Pairs.open(folder / WORK, "train")
-        sizes = {"longest_source": int(train.source.lengths.max()), "slot_pairs": len(train) - len(pairs)}
-        return train, sizes | {"taught_slots": not recipe.data.raw}
-
-    def dev(self) -> DevSet:
-        return DevSet(self.prepared.pairs("dev"), self.pieces.tokenizer(), self.recipe.target)
+            pairs, dev = Pairs.open(work, "examples"), Pairs.open(work, "dev")
+            data = NoisedPairs(pairs, tokenizer, slots)
+        taught = {"taught_slots": not recipe.data.raw, "typed_slots": typed and not recipe.data.raw}
+        sizes = {"longest_source": int(pairs.source.lengths.max()), "examples": len(pairs)}
+        return pairs, data, DevSet(dev, self.pieces.tokenizer(), recipe.target), taught | sizes
 
 
 def _weights_of(stage: Path) -> tuple[dict[str, Tensor], int]:

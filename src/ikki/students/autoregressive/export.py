@@ -13,13 +13,13 @@ from ikki.students.kind import ExportJob, Summary
 def export(job: ExportJob) -> Summary:
     folder = job.folder / "student"
     export_autoregressive(job.model, job.tokenizer, folder, int8=False)
-    float32, _ = job.score(ctranslate2_system(job.system, folder))
+    float32 = job.score(ctranslate2_system(job.system, folder)).bleu
     export_autoregressive(job.model, job.tokenizer, folder, int8=True)
     system = native.native_system(
         job.system, "autoregressive", write_native(job.model, job.folder / native.FILE)
     )
     portable = ctranslate2_system(job.system, folder)
-    int8, _ = job.score(replace(system, abilities=[*system.abilities, "beam"], portable=portable))
+    int8 = job.score(replace(system, abilities=[*system.abilities, "beam"], portable=portable)).bleu
     return {"dev_bleu": {"float32": float32, "int8": int8}}
 
 

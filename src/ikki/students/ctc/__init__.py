@@ -12,7 +12,7 @@ from ikki.students.kind import Student, Summary
 
 
 class CtcDecoding(Settings):
-    ngrams: bool = False
+    ngrams: bool = True
     blank_penalty: float | None = Field(default=None, ge=-10, le=10)
 
 
@@ -26,7 +26,6 @@ class Ctc(Student):
     Decoding = CtcDecoding
     blends_neighbours = True
     presets: ClassVar[Preset] = {
-        "word orders differ": {"decoding": {"ngrams": True}},  # where the gain is worth the time
         "cpu, word orders differ": {"student": {"reorder": True}},
         # An encoder layer costs half a decoder layer, which has two frames a piece, and is worth as much.
         "cpu, usual teacher, word orders agree": {

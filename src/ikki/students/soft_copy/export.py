@@ -21,5 +21,5 @@ def export(job: ExportJob) -> Summary:
     scores = {}
     for precision in "float32", "int8":
         (job.folder / FILE).write_bytes(student_graph(job.model, int8=precision == "int8"))
-        scores[precision], _ = job.score(system)
+        scores[precision] = job.score(system).bleu
     return {"dev_bleu": scores}

@@ -1,0 +1,229 @@
+// Reading a translation piece by piece, to find made-up words, omissions and stutters.
+//
+// The search reads each path so, and `ikki_review` a finished translation. ikki/corpus/lexicon.py builds the
+// arrays, and says what their costs mean.
+#include "internal.h"
+
+enum { BREAK = ' ', DEAD = -1 };
+enum { IS_WORD = 1, IS_HEAD = 2, IS_TAIL = 4 };  // a head may start a new compound, and a tail end one
+
+struct ikki_lexicon {
+    size_t vocabulary_size;
+    // For each piece.
+    const int32_t *spelling_ends;
+    const int32_t *links;  // [IKKI_LINKS]: the pieces that translate it, and then zeros
+    const float *omission_costs, *repeat_costs;
+    const uint8_t *spellings;  // in lower case, with a BREAK for all that is no letter
+    // For each node of the trie of known words. Node n's children lie before `child_ends[n]`, side by side.
+    const int32_t *child_ends;
+    const uint8_t *letters, *roles;
+    Arena arena;
+};
+
+size_t lexicon_vocabulary_size(const ikki_lexicon *lexicon) { return lexicon->vocabulary_size; }
+
+static const uint8_t *spelling(const ikki_lexicon *lexicon, int32_t piece) {
+    return lexicon->spellings + (piece ? lexicon->spelling_ends[piece - 1] : 0);
+}
+
+static int32_t child(const ikki_lexicon *lexicon, int32_t node, uint8_t letter) {
+    if (node == DEAD) return DEAD;
+    for (int32_t at = node ? lexicon->child_ends[node - 1] : 1; at < lexicon->child_ends[node]; at++)
+        if (lexicon->letters[at] == letter) return at;
+    return DEAD;
+}
+
+static bool has_role(const ikki_lexicon *lexicon, int32_t node, uint8_t role) {
+    return node != DEAD && lexicon->roles[node] & role;
+}
+
+#define EACH_BIT(bit, mask) \
+    for (uint64_t left = mask, bit; left && (bit = __builtin_ctzll(left), 1); left &= left - 1)
+
+Reader *new_reader(const ikki_lexicon *lexicon, Arena *arena) {
+    Reader *reader = TAKE(arena, 1, Reader);
+    uint64_t *translates = TAKE(arena, lexicon->vocabulary_size, uint64_t);
+    if (arena->failed) return NULL;
+    memset(translates, 0, lexicon->vocabulary_size * sizeof(uint64_t));
+    reader->lexicon = lexicon, reader->translates = translates, reader->watched_count = 0;
+    return reader;
+}
+
+static void spell_source(Reader *reader, const int32_t *source, size_t length) {
+    size_t end = 0, words = 0;
+    for (size_t i = 0; i < length; i++) {
+        const uint8_t *letter = spelling(reader->lexicon, source[i]);
+        for (; letter < spelling(reader->lexicon, source[i] + 1) && end < SOURCE_LETTERS - 1; letter++) {
+            if (*letter != BREAK && (!end || reader->letters[end - 1] == BREAK) && words < 64)
+                reader->word_starts[words++] = (uint16_t)end;
+            reader->letters[end++] = *letter;
+        }
+    }
+    reader->letters[end] = BREAK;
+    reader->new_word = (Word){0, {DEAD, DEAD, DEAD}, 0, 0, words == 64 ? ~0ull : (1ull << words) - 1};
+}
+
+Reading begin_reading(Reader *reader, const int32_t *source, size_t length) {
+    const ikki_lexicon *lexicon = reader->lexicon;
+    for (size_t i = 0; i < reader->watched_count; i++)
+        for (size_t k = 0; k < IKKI_LINKS; k++)
+            reader->translates[lexicon->links[reader->watched[i] * IKKI_LINKS + k]] = 0;
+    spell_source(reader, source, length);
+    Reading reading = {.word = reader->new_word};
+    size_t count = 0, words = 0;
+    for (size_t i = 0; i < length && count < 64; i++) {
+        const uint8_t *first = spelling(lexicon, source[i]);
+        words += first == spelling(lexicon, source[i] + 1) || *first == BREAK;
+        const int32_t *links = lexicon->links + source[i] * IKKI_LINKS;
+        if (!links[0]) continue;
+        for (size_t k = 0; k < IKKI_LINKS && links[k]; k++) reader->translates[links[k]] |= 1ull << count;
+        uint64_t twins = 0;
+        for (size_t earlier = 0; earlier < count; earlier++)
+            twins |= (uint64_t)(reader->watched[earlier] == source[i]) << earlier;
+        reader->twins[count] = twins, reader->word_of[count] = (uint8_t)words;
+        // A translation often says a repeated word once.
+        reading.costs.omitted += reader->costs[count] = lexicon->omission_costs[source[i]] / (twins ? 2 : 1);
+        reader->watched[count++] = source[i];
+    }
+    reader->watched_count = count;
+    return reading;
+}
+
+// A word is charged as soon as it is sure to be a new compound or made up, so that the beam can drop it.
+static void charge(Reading *reading, int32_t standing) {
+    Word *word = &reading->word;
+    if (standing <= word->standing) return;
+    reading->costs.compounds += (standing == COMPOUND) - (word->standing == COMPOUND);
+    reading->costs.made_up += standing == MADE_UP;
+    word->standing = (int16_t)standing;
+}
+
+static void end_word(const Reader *reader, Reading *reading) {
+    const Word *word = &reading->word;
+    if (!word->length) return;
+    bool is_known = has_role(reader->lexicon, word->whole, IS_WORD), is_compound = false;
+    EACH_BIT (i, word->copies) is_known |= reader->letters[reader->word_starts[i] + word->length] == BREAK;
+    for (size_t i = 0; i < PARTS; i++) is_compound |= has_role(reader->lexicon, word->parts[i], IS_TAIL);
+    charge(reading, is_known ? KNOWN : is_compound ? COMPOUND : MADE_UP);
+    reading->word = reader->new_word;
+}
+
+static void add_letter(const Reader *reader, Reading *reading, uint8_t letter) {
+    const ikki_lexicon *lexicon = reader->lexicon;
+    Word *word = &reading->word;
+    if (word->standing == MADE_UP) return;
+    bool may_join = has_role(lexicon, word->whole, IS_HEAD);
+    int32_t parts[PARTS + 1];
+    size_t alive = 0;
+    for (size_t i = 0; i < PARTS && word->parts[i] != DEAD; i++) {
+        may_join |= has_role(lexicon, word->parts[i], IS_HEAD);
+        alive += (parts[alive] = child(lexicon, word->parts[i], letter)) != DEAD;
+    }
+    if (may_join) alive += (parts[alive] = child(lexicon, 0, letter)) != DEAD;
+    for (size_t i = 0; i < PARTS; i++) word->parts[i] = i < alive ? parts[i] : DEAD;
+    word->whole = child(lexicon, word->whole, letter);
+    EACH_BIT (i, word->copies)
+        if (reader->letters[reader->word_starts[i] + word->length] != letter) word->copies &= ~(1ull << i);
+    word->length += word->length < SOURCE_LETTERS;
+    if (word->whole == DEAD && !word->copies) charge(reading, alive ? COMPOUND : MADE_UP);
+}
+
+static int32_t words_translated(const Reader *reader, int32_t piece) {
+    uint64_t words = 0;
+    EACH_BIT (i, reader->translates[piece]) words |= 1ull << reader->word_of[i] % 64;
+    int32_t count = 0;
+    for (; words; words &= words - 1) count++;
+    return count;
+}
+
+void read_piece(const Reader *reader, Reading *reading, int32_t piece) {
+    const ikki_lexicon *lexicon = reader->lexicon;
+    for (const uint8_t *letter = spelling(lexicon, piece); letter < spelling(lexicon, piece + 1); letter++)
+        if (*letter == BREAK)
+            end_word(reader, reading);
+        else
+            add_letter(reader, reading, *letter);
+
+    uint64_t before = reading->covered;
+    EACH_BIT (i, reader->translates[piece] & ~before)
+        if (!(reader->twins[i] & ~before)) {  // equal source pieces are covered one at a time
+            reading->covered |= 1ull << i;
+            reading->costs.omitted -= reader->costs[i];
+        }
+    // A piece may be written once for each source word that it translates.
+    int32_t earlier = 0;
+    for (size_t i = 0; i < RECENT; i++) earlier += reading->recent[i] == piece;
+    if (earlier && earlier >= words_translated(reader, piece)) {
+        reading->costs.repeated += lexicon->repeat_costs[piece];
+        reading->costs.stutters += lexicon->repeat_costs[piece] >= STUTTER_LIMIT;
+    }
+    memmove(reading->recent + 1, reading->recent, (RECENT - 1) * sizeof(int32_t));
+    reading->recent[0] = piece;
+}
+
+void end_reading(const Reader *reader, Reading *reading) { end_word(reader, reading); }
+
+int32_t faults_of(Costs costs) {
+    return (costs.made_up > 0 ? IKKI_MADE_UP : 0) | (costs.omitted >= OMISSION_LIMIT ? IKKI_OMISSION : 0) |
+           (costs.stutters > 0 ? IKKI_STUTTER : 0);
+}
+
+ikki_status ikki_review(const ikki_lexicon *lexicon, const ikki_sources *sources, const ikki_sources *targets,
+                        int32_t *faults, double *costs) {
+    ikki_status status = check_sentences(sources, lexicon->vocabulary_size, INT32_MAX);
+    if (!status) status = check_sentences(targets, lexicon->vocabulary_size, INT32_MAX);
+    if (status || sources->count != targets->count) return status ? status : IKKI_BAD_LENGTH;
+    Arena arena = {0};
+    Reader *reader = new_reader(lexicon, &arena);
+    const int32_t *source = sources->pieces, *piece = targets->pieces;
+    for (size_t i = 0; reader && i < sources->count; source += sources->lengths[i++]) {
+        Reading reading = begin_reading(reader, source, sources->lengths[i]);
+        for (int32_t n = 0; n < targets->lengths[i]; n++) read_piece(reader, &reading, *piece++);
+        end_reading(reader, &reading);
+        faults[i] = faults_of(reading.costs);
+        costs[i] = penalty(reading.costs);
+    }
+    arena_free(&arena);
+    return reader ? IKKI_OK : IKKI_NO_MEMORY;
+}
+
+static bool rises_to(const int32_t *ends, size_t count, int32_t least, size_t last) {
+    for (size_t i = 0; i < count; least = ends[i++])
+        if (ends[i] < least) return false;
+    return (size_t)least == last;
+}
+
+static bool is_sound(const ikki_lexicon *lexicon, size_t letters, size_t nodes) {
+    size_t pieces = lexicon->vocabulary_size;
+    bool sound = rises_to(lexicon->spelling_ends, pieces, 0, letters) &&
+                 rises_to(lexicon->child_ends, nodes, 1, nodes);
+    for (size_t i = 0; i < pieces * IKKI_LINKS; i++) sound &= (uint32_t)lexicon->links[i] < pieces;
+    for (size_t i = 0; i < pieces; i++)
+        sound &= fabsf(lexicon->omission_costs[i]) < 100 && fabsf(lexicon->repeat_costs[i]) < 100;
+    return sound;
+}
+
+ikki_status ikki_lexicon_open(const ikki_tensor *tensors, size_t count, ikki_lexicon **opened) {
+    enum { ARRAYS = 8 };
+    *opened = NULL;
+    if (count != ARRAYS) return IKKI_BAD_TENSOR;
+    size_t pieces = tensors[0].bytes / 4, letters = tensors[4].bytes, nodes = tensors[5].bytes / 4;
+    size_t sizes[ARRAYS] = {
+        4 * pieces, 4 * IKKI_LINKS * pieces, 4 * pieces, 4 * pieces, letters, 4 * nodes, nodes, nodes};
+    Arena arena = {0};
+    void *at[ARRAYS];
+    if (!copy_arrays(&arena, tensors, sizes, ARRAYS, at)) return IKKI_BAD_TENSOR;
+    ikki_lexicon *lexicon = TAKE(&arena, 1, ikki_lexicon);
+    if (lexicon)
+        *lexicon = (ikki_lexicon){pieces, at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7], arena};
+    if (lexicon && is_sound(lexicon, letters, nodes)) {
+        *opened = lexicon;
+        return IKKI_OK;
+    }
+    arena_free(&arena);
+    return arena.failed ? IKKI_NO_MEMORY : IKKI_BAD_TENSOR;
+}
+
+void ikki_lexicon_close(ikki_lexicon *lexicon) {
+    if (lexicon) arena_free(&lexicon->arena);
+}

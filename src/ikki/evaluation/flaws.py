@@ -1,0 +1,57 @@
+"""What BLEU does not see: made-up words, misplaced tags, the lines marked for review, and the worst ones."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from sacrebleu.metrics import CHRF
+
+from ikki.evaluation.choosing import made_up_share
+from ikki.evaluation.scores import chrf
+from ikki.text.inline import find_syntax
+from ikki.text.segments import Result, partners
+
+
+def _tagged(line: str) -> dict[str, list[str]]:
+    """The text that each pair of tags holds, by the pair's spelling."""
+    found, held = list(find_syntax(line, [])), defaultdict(list)
+    for first, last in sorted(partners([code for _, _, code in found]).items()):
+        (_, start, opening), (stop, _, closing) = found[first], found[last]
+        if not opening.bracket:
+            held[opening.text + closing.text].append(line[start:stop])
+    return held
+
+
+def tag_placement(
+    sources: Sequence[str], written: Sequence[str], references: Sequence[str]
+) -> dict[str, Any]:
+    """The percentage of tagged lines that keep all their tags, and chrF inside those that a reference has."""
+    whole, spans = [], []
+    for source, ours, theirs in zip(
+        *(map(_tagged, side) for side in (sources, written, references)), strict=True
+    ):
+        if counts := {tags: len(held) for tags, held in source.items()}:
+            whole.append(counts == {tags: len(held) for tags, held in ours.items()})
+            shared = [tags for tags, count in counts.items() if len(theirs[tags]) == count]
+            spans += [(" ".join(ours[tags]), " ".join(theirs[tags])) for tags in shared]
+    scores = {"tags_whole": 100 * sum(whole) / len(whole)} if whole else {}
+    return scores | ({"tags_chrf": chrf(*zip(*spans, strict=True))} if spans else {})
+
+
+def worst_first(results: Sequence[Result], references: Sequence[str]) -> list[int]:
+    """The lines' places, by chrF."""
+    metric = CHRF()
+    scores = [metric.sentence_score(a.text, [b]).score for a, b in zip(results, references, strict=True)]
+    return sorted(range(len(scores)), key=scores.__getitem__)
+
+
+def flaws(sources: Sequence[str], results: Sequence[Result], references: Sequence[str]) -> dict[str, Any]:
+    """Shares are percentages of lines."""
+    worst = worst_first(results, references)[: max(len(results) // 10, 1)]
+    return {
+        "made_up": made_up_share(results),
+        **tag_placement(sources, [each.text for each in results], references),
+        "marked": 100 * sum(bool(each.reasons) for each in results) / len(results),
+        "worst_tenth_marked": 100 * sum(bool(results[place].reasons) for place in worst) / len(worst),
+        "reasons": dict(Counter(reason for each in results for reason in each.reasons).most_common()),
+    }
