@@ -95,6 +95,23 @@ static void add_ngrams(void) {
     }
 }
 
+enum { NODES = 40, SPELLING = 3 };
+
+static void add_lexicon(void) {
+    int32_t *spelling_ends = add(4 * VOCABULARY), *links = add(4 * VOCABULARY * IKKI_LINKS);
+    add_floats(VOCABULARY, 0, 6), add_floats(VOCABULARY, 0, 6);
+    uint8_t *spellings = add(VOCABULARY * SPELLING);
+    int32_t *child_ends = add(4 * NODES);
+    uint8_t *letters = add(NODES), *roles = add(NODES);
+    for (int piece = 0; piece < VOCABULARY; piece++) spelling_ends[piece] = (piece + 1) * SPELLING;
+    for (int i = 0; i < VOCABULARY * IKKI_LINKS; i++) links[i] = draw(8) ? draw(VOCABULARY) : 0;
+    for (int i = 0; i < VOCABULARY * SPELLING; i++) spellings[i] = (uint8_t)" abc"[draw(4)];
+    for (int node = 0; node < NODES; node++) {  // each has three children, while there are any
+        child_ends[node] = 3 * node + 4 < NODES ? 3 * node + 4 : NODES;
+        letters[node] = (uint8_t)"abc"[node % 3], roles[node] = (uint8_t)draw(8);
+    }
+}
+
 enum { SENTENCES = 7, ROOM = 4096 };
 
 typedef struct {
@@ -252,7 +269,7 @@ static void check_damaged_ngrams(void) {
             candidates[i] = (ikki_candidate){draw(VOCABULARY), draw(50) ? -uniform(0, 5) : NAN};
         ikki_ngrams *ngrams;
         if (!ikki_ngrams_open(tensors, tensor_count, &ngrams)) {
-            ikki_decoding decoding = {1 + draw(IKKI_MAX_BEAM), 0, ngrams, 0.3, 1};
+            ikki_decoding decoding = {1 + draw(IKKI_MAX_BEAM), 0, ngrams, 0.3, 1, NULL};
             REQUIRE(ikki_search(&decoding, &source, candidates, FRAMES, &targets) == IKKI_OK);
             candidates[5].piece = VOCABULARY;
             REQUIRE(ikki_search(&decoding, &source, candidates, FRAMES, &targets) == IKKI_BAD_PIECE);
@@ -263,12 +280,45 @@ static void check_damaged_ngrams(void) {
     clear();
 }
 
+// Long sources too, which have more words and letters than a reader watches.
+static void check_damaged_lexicon(const ikki_ngrams *ngrams) {
+    enum { FRAMES = 12, LONGEST = 900 };
+    Result result;
+    ikki_targets targets = {result.pieces, result.lengths, result.confidences, FRAMES};
+    ikki_candidate candidates[FRAMES * IKKI_CANDIDATES];
+    int32_t pieces[LONGEST], opened = 0;
+    add_lexicon();
+    for (int round = 0; round < 200; round++) {
+        ikki_tensor tensor = tensors[draw((int)tensor_count)];
+        int32_t *word = (int32_t *)tensor.data + draw((int)tensor.bytes / 4), was = *word;
+        *word = draw(2) ? draw(40) - 10 : draw(2) ? INT32_MAX : INT32_MIN;
+        int32_t length = draw(10) ? draw(20) : LONGEST, faults;
+        for (int i = 0; i < length; i++) pieces[i] = draw(VOCABULARY);
+        for (int i = 0; i < FRAMES * IKKI_CANDIDATES; i++)
+            candidates[i] = (ikki_candidate){draw(VOCABULARY), -uniform(0, 5)};
+        ikki_sources source = {pieces, &length, (size_t)length, 1};
+        ikki_lexicon *lexicon;
+        if (!ikki_lexicon_open(tensors, tensor_count, &lexicon)) {
+            ikki_decoding decoding = {4, 0, ngrams, 0.3, 1, lexicon};
+            double cost;
+            REQUIRE(ikki_search(&decoding, &source, candidates, FRAMES, &targets) == IKKI_OK);
+            REQUIRE(ikki_review(lexicon, &source, &source, &faults, &cost) == IKKI_OK);
+            REQUIRE(!(faults & IKKI_MADE_UP) || length == LONGEST);  // a copy's words are the source's
+            ikki_lexicon_close(lexicon);
+            opened++;
+        }
+        *word = was;
+    }
+    REQUIRE(opened > 20 && opened < 200);
+    clear();
+}
+
 int main(void) {
     ikki_ngrams *ngrams;
     add_ngrams();
     REQUIRE(ikki_ngrams_open(tensors, tensor_count, &ngrams) == IKKI_OK);
     clear();
-    ikki_decoding greedy = {.beam = 1, .blank_penalty = 0.5}, searching = {4, 0, ngrams, 0.3, 2};
+    ikki_decoding greedy = {.beam = 1, .blank_penalty = 0.5}, searching = {4, 0, ngrams, 0.3, 2, NULL};
     // Vocabulary, width, feed-forward, heads, layers (two), rotary, blends, frames, ordering, common, rare.
     ikki_shape light = {VOCABULARY, 64, 128, 2, 2, 1, 0, 1, 2, 0, 63, 70};
     ikki_shape odd = {VOCABULARY, 18, 7, 3, 1, 1, 1, 1, 3, 16, 1, 2};
@@ -285,6 +335,7 @@ int main(void) {
     check_translations(tiny, greedy, IKKI_MAX_POSITIONS - 1);
     check_translations(tiny, (ikki_decoding){.beam = IKKI_MAX_BEAM}, 5);
     check_damaged_ngrams();
+    check_damaged_lexicon(ngrams);
 
     int fastest = 0;
     while (ikki_kernel_check(fastest)) fastest++;
