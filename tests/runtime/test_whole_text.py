@@ -224,6 +224,8 @@ def test_the_files_that_once_failed(real_data):
     [
         ("I waited 2 hours.", "I waited 2 hours.", 1),
         ("I waited two hours.", "I waited 2 hours.", 1),
+        ("I waited twice.", "I waited twice.", 1),
+        ("I waited an hour.", "Kept 2.", 2),
         ("I waited 25 hours.", "Kept 2.", 2),
         ("I waited twenty-two hours.", "Kept 2.", 2),
         ("I waited 2.5 hours.", "Kept 2.", 2),

@@ -1,16 +1,29 @@
 """Sentences on their way through a model: to piece ids with slots, and back to text with slots."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
 from ikki.runtime.engine import Answer, Ids
+from ikki.text.languages import is_cjk
 from ikki.text.loops import without_loops
-from ikki.text.number_words import digits_to_slots
+from ikki.text.number_words import digits_to_slots, implied_numbers
 from ikki.text.pieces import output_limit
 from ikki.text.presenting import Presented, present, with_digits
-from ikki.text.segments import LETTER, Author, Code, Kind, Segment, Translation, has_letters, unflatten
+from ikki.text.segments import (
+    LETTER,
+    Author,
+    Code,
+    Kind,
+    Origin,
+    Segment,
+    Translation,
+    as_text,
+    has_letters,
+    unflatten,
+)
 from ikki.text.sentences import has_inner_stop, split_sentences, split_until
 from ikki.text.slots import SLOT, WORD_SLOTS, Slots, SlotTokenizer
 from ikki.text.subwords import Tokenizer
@@ -109,14 +122,28 @@ class SentenceTranslator:
         again = []
         for sentence, answer in zip(asked, model([each.ids for each in asked]), strict=True):
             text = self.tokenizer.decode(answer.ids)
-            if sentence.as_digits and not (text := digits_to_slots(text, sentence.as_digits, self.target)):
-                sentence.ids, sentence.as_digits = self.tokenizer.encode(sentence.shown.text), ()
-                again.append(sentence)  # it lost a number, which a slot is surer to keep
-                continue
+            if sentence.as_digits:
+                text, missing = digits_to_slots(text, sentence.as_digits, self.target)
+                if missing and not self._implies(text, missing, sentence):
+                    sentence.ids, sentence.as_digits = self.tokenizer.encode(sentence.shown.text), ()
+                    again.append(sentence)  # it lost a number, which a slot is surer to keep
+                    continue
             sentence.take(answer)
             sentence.written = [self._mended(sentence, text, answer.ids)]
         if again:
             self.run(again, model)
+
+    def _implies(self, text: str, numbers: dict[str, str], sentence: Sentence) -> bool:
+        """Whether English words say these numbers. If so, they are codes of the sentence no longer."""
+        shown = sentence.shown
+        said = [code for slot, code in zip(shown.slots, shown.codes, strict=True) if slot in numbers]
+        if not (is_cjk(self.source) and self.target.startswith("en")):
+            return False
+        is_count = any(code.origin is Origin.MARKUP for code in said)  # a plural's, which must come through
+        if is_count or Counter(numbers.values()) - Counter(implied_numbers(text)):
+            return False
+        sentence.source = [as_text([part]) if part in said else part for part in sentence.source]
+        return True
 
     def _fits(self, text: str) -> bool:
         if not LETTER.search(text):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from enum import StrEnum
 
+from ikki.text.number_words import implied_numbers
 from ikki.text.numbers import SPELT_NUMBER, values
 from ikki.text.segments import Code, Kind, Segment, as_text, codes_of, partners, without_codes
 
@@ -96,10 +97,14 @@ def _numbers_differ(source: Segment, translation: Segment) -> bool:
     ):
         return False
     wanted, written = Counter(of_source), Counter(of_translation)
-    if wanted - written:
+    text = without_codes(source)
+    if (
+        wanted
+        - written
+        - Counter(implied_numbers(without_codes(translation)) if _CJK_LETTER.search(text) else ())
+    ):
         return True
     # A number in words may become figures. Only in Chinese and Japanese can we see that there is none.
-    text = without_codes(source)
     new = written - wanted - Counter(values(text))
     if SPELT_NUMBER.search(text) and _CJK_LETTER.search(text):
         return any(len(value) > _LONGEST_SPELT for value in new)

@@ -12,20 +12,32 @@ ENGLISH = [
     *_ONES.split(),
     *(f"{ten}-{one}".removesuffix("-zero") for ten in _TENS.split() for one in _ONES.split()[:10]),
 ]  # from 0 to 99
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_IMPLYING = {"a": "1", "an": "1", "once": "1", "twice": "2"}
+_IMPLYING |= {word: str(value) for value, word in enumerate(_ORDINALS.split(), 1)}
 _DIGITS = re.compile(r"(?<![A-Za-z\d])(?<!\d[.,:])\d+(?![A-Za-z\d]|[.,:]\d)")
 _WORDS = re.compile(r"(?i)\b(?:[a-z]+ty[ -](?:one|two|three|four|five|six|seven|eight|nine)\b|[a-z]+)")
 
 
-def digits_to_slots(text: str, numbers: Sequence[tuple[str, str]], language: str) -> str:
-    """Put each slot where its digits, or their word, stand. Empty if a number is missing."""
+def implied_numbers(text: str) -> list[str]:
+    """Where Japanese has digits, English often has a word that digits cannot replace: 1枚 is "a sheet"."""
+    return [_IMPLYING[word] for word in re.findall(r"\w+", text.lower()) if word in _IMPLYING]
+
+
+def digits_to_slots(
+    text: str, numbers: Sequence[tuple[str, str]], language: str
+) -> tuple[str, dict[str, str]]:
+    """Put each slot where its digits, or their word, stand. Also returns the numbers that are not found."""
+    missing = {}
     for slot, digits in numbers:
-        found = next((each for each in _DIGITS.finditer(text) if int(each[0][:3]) == int(digits)), None)
+        found = next((each for each in _DIGITS.finditer(text) if each[0] in (digits, f"0{digits}")), None)
         if not found and language.startswith("en"):
-            word = ENGLISH[int(digits)]
+            words = _WORDS.finditer(text)
             found = next(
-                (at for at in _WORDS.finditer(text) if at[0].lower().replace(" ", "-") == word), None
+                (at for at in words if at[0].lower().replace(" ", "-") == ENGLISH[int(digits)]), None
             )
-        if not found:
-            return ""
-        text = text[: found.start()] + slot + text[found.end() :]
-    return text
+        if found:
+            text = text[: found.start()] + slot + text[found.end() :]
+        else:
+            missing[slot] = digits
+    return text, missing
