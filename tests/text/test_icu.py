@@ -39,12 +39,12 @@ def test_categories(tag, expected):
 @pytest.mark.parametrize(
     ("message", "target", "expected"),
     [
-        (DOGS, "ja", ["No dogs", "25 dogs"]),
-        (DOGS, "de", ["No dogs", "One dog", "25 dogs"]),
-        (DOGS, "ru", ["No dogs", "21 dogs", "23 dogs", "25 dogs", "1.5 dogs"]),
-        ("See {n, plural, one {{n} dog} other {{n} dogs}} run", "de", ["See 1 dog run", "See 25 dogs run"]),
-        ("Look. {n} {n, plural, other {dogs}} ran! Go", "ja", ["Look.", "25 dogs ran!", "Go"]),
-        ("{n, plural, offset:1 =2 {Ann and #} other {{n} less #}}", "ja", ["Ann and 1", "{n} less 25"]),
+        (DOGS, "ja", ["No dogs", "5 dogs"]),
+        (DOGS, "de", ["No dogs", "One dog", "5 dogs"]),
+        (DOGS, "ru", ["No dogs", "21 dogs", "3 dogs", "5 dogs", "1.5 dogs"]),
+        ("See {n, plural, one {{n} dog} other {{n} dogs}} run", "de", ["See 1 dog run", "See 5 dogs run"]),
+        ("Look. {n} {n, plural, other {dogs}} ran! Go", "ja", ["Look.", "5 dogs ran!", "Go"]),
+        ("{n, plural, offset:1 =2 {Ann and #} other {{n} less #}}", "ja", ["Ann and 1", "{n} less 5"]),
     ],
 )
 def test_each_branch_is_a_whole_sentence_with_a_fitting_number(message, target, expected):
@@ -54,10 +54,10 @@ def test_each_branch_is_a_whole_sentence_with_a_fitting_number(message, target, 
 @pytest.mark.parametrize(
     ("forms", "target", "expected"),
     [
-        (["One dog", "%d dogs"], "fr", ["1 dogs", "1000000 dogs", "25 dogs"]),
+        (["One dog", "%d dogs"], "fr", ["1 dogs", "1000000 dogs", "5 dogs"]),
         (["Dog", "Dogs"], "ru", ["Dog", "Dogs", "Dogs", "Dogs"]),
-        (["%1$s has %2$d dog", "%1$s has %2$d dogs"], "de", ["%1$s has 1 dog", "%1$s has 25 dogs"]),
-        (["%d of %{count}", "%d of %{count}"], "ja", ["%d of 25"]),
+        (["%1$s has %2$d dog", "%1$s has %2$d dogs"], "de", ["%1$s has 1 dog", "%1$s has 5 dogs"]),
+        (["%d of %{count}", "%d of %{count}"], "ja", ["%d of 5"]),
         (["%1$d of %2$d", "%1$d of %2$d"], "ja", ["%1$d of %2$d"]),
     ],
 )

@@ -33,9 +33,14 @@ class PluralForms:
         same_placeholders = all(singular.count(sign) == plural.count(sign) for sign in "%{")
         return self.form_of(1) if same_placeholders or not self._one_serves_others else None
 
-    def example(self, form: int) -> int | None:
-        """A number that takes the form."""
-        return next((int(n) for n in NUMBERS if n == int(n) and self.form_of(int(n)) == form), None)
+    @cached_property
+    def _numbers(self) -> list[list[int]]:
+        whole = [int(number) for number in NUMBERS if number == int(number)]
+        return [[number for number in whole if self.form_of(number) == form] for form in range(self.count)]
+
+    def example(self, form: int, is_singular: bool) -> int | None:
+        """A number that takes the form and, if there is one, suits the source's singular or plural."""
+        return min(self._numbers[form], key=lambda number: (number == 1) != is_singular, default=None)
 
     @property
     def plural_form(self) -> int:

@@ -128,9 +128,9 @@ def _segments(entry: Entry, forms: PluralForms, sources: dict[str, str]) -> list
     counted = with_counts({text: _segment(text, signs) for text in texts})
     segments = []
     for form, text in enumerate(sources.values()):
-        number = forms.example(form)
-        if form == forms.form_of(1) and text != entry.text("msgid_plural"):
-            number = 1
+        number = forms.example(
+            form, is_singular=form == forms.form_of(1) and text != entry.text("msgid_plural")
+        )
         segments.append(counted[text] if number is None else with_example(counted[text], number))
     return segments
 

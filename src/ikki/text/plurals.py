@@ -10,8 +10,8 @@ from ikki.text.segments import Code, Kind, Origin, Segment, joined
 
 CATEGORIES = "zero", "one", "two", "few", "many", "other"
 
-# The first of a category is its example. Models spell small numbers out, and copy those of two digits.
-NUMBERS = 25, 23, 21, 22, *range(1, 200), 0, 1_000_000, 1.5
+# The first of a category is its example. A small model has seen small numbers most.
+NUMBERS = 5, 3, *range(1, 200), 0, 1_000_000, 1.5
 
 _INTEGER = r"%(?:\d\$)?'?(?:ll?|[zqt])?[diu]|%arg"
 _NAME = r"(?i:n|num(?:ber)?|count(?:er)?|\w{1,20}count|(?:num|count)_\w{1,20})"
@@ -107,12 +107,11 @@ def choose_forms(
     chosen = {}
     for category, numbers in _numbers(languages[1], ordinal).items():
         number = numbers[0] if numbers else NUMBERS[0]
-        if category == "one" and not counted[general] and 1 in numbers:
-            number = 1
         form = form_of(number)
         # "One file" will not do where the category holds 0 or 21 too.
         if counted[general] and not counted[form] and any(form_of(each) != form for each in numbers):
             form = general
+            number = next((each for each in numbers if each >= 2 and form_of(each) == general), number)
         chosen[category] = form, number
     return chosen
 
