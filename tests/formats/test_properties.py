@@ -322,7 +322,7 @@ def test_a_resource_survives_any_model(translate_file, form, data, seed):
             *(etree.fromstring(each).iter("string") for each in (text, written)), strict=True
         ):
             assert inline_elements(target) == inline_elements(source)
-            assert not re.search("^[@?]|['\"]", re.sub(r"\\.", "", "".join(target.itertext())))
+            assert not re.search("^[@?]|['\"]", re.sub(r"\\.", "x", "".join(target.itertext())))
     elif parse := {"json": json.loads, "yaml": lambda each: yaml.safe_load(each)["all"]}.get(form):
         assert parse(written).keys() == parse(text).keys()
     for entry in read_entries(form, ("a", text.encode()), ("b", written.encode())).entries:

@@ -125,3 +125,12 @@ def test_branches_are_listed_with_their_selectors():
         (("n", "plural", "one"),): "See a dog.",
         (("n", "plural", "other"),): "See # dogs.",
     }
+
+
+def test_in_english_a_is_the_count_of_one(translate_line):
+    def model(text):
+        return text.replace("1 dogs", "a dog")
+
+    written = translate_line("{n, plural, other {See # dogs}}", model, source="de", target="en")
+    assert written == "{n, plural, one {See # dog} other {See # dogs}}"
+    assert translate_line("See 1 dogs", model, source="de", target="en") == "See 1 dogs"

@@ -92,8 +92,11 @@ def _escaped(segment: Segment) -> Segment:
         part if getattr(part, "origin", None) is Origin.MARKUP else as_text([part]) for part in segment
     )
     parts = [_LOST_SPACE.sub(r"\\u0020", p.translate(_ESCAPES)) if isinstance(p, str) else p for p in parts]
-    if parts and isinstance(parts[0], str):
-        parts[0] = re.sub("^[ @?]", lambda sign: "\\u0020" if sign[0] == " " else f"\\{sign[0]}", parts[0])
+    first = next((index for index, part in enumerate(parts) if isinstance(part, str)), None)
+    if first is not None and (text := str(parts[first])).startswith(("@", "?")):  # or it is a reference
+        parts[first] = f"\\{text}"
+    if parts and isinstance(parts[0], str) and parts[0].startswith(" "):
+        parts[0] = f"\\u0020{parts[0][1:]}"
     if parts and isinstance(parts[-1], str) and parts[-1].endswith(" "):
         parts[-1] = f"{parts[-1][:-1]}\\u0020"
     return parts

@@ -123,7 +123,7 @@ class SentenceTranslator:
         for sentence, answer in zip(asked, model([each.ids for each in asked]), strict=True):
             text = self.tokenizer.decode(answer.ids)
             if sentence.as_digits:
-                text, missing = digits_to_slots(text, sentence.as_digits, self.target)
+                text, missing = digits_to_slots(text, sentence.as_digits, self.target, sentence.shown.counts)
                 if missing and not self._implies(text, missing, sentence):
                     sentence.ids, sentence.as_digits = self.tokenizer.encode(sentence.shown.text), ()
                     again.append(sentence)  # it lost a number, which a slot is surer to keep

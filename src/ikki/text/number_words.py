@@ -1,7 +1,7 @@
 """Finding a sentence's small numbers again in its translation, as digits or as English words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 _ONES = (
     "zero one two three four five six seven eight nine ten "
@@ -16,6 +16,7 @@ _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth el
 _IMPLYING = {"a": "1", "an": "1", "once": "1", "twice": "2"}
 _IMPLYING |= {word: str(value) for value, word in enumerate(_ORDINALS.split(), 1)}
 _DIGITS = re.compile(r"(?<![A-Za-z\d])(?<!\d[.,:])\d+(?![A-Za-z\d]|[.,:]\d)")
+_ARTICLE = re.compile(r"\b[Aa]n?\b(?= \w)")
 _WORDS = re.compile(r"(?i)\b(?:[a-z]+ty[ -](?:one|two|three|four|five|six|seven|eight|nine)\b|[a-z]+)")
 
 
@@ -25,9 +26,12 @@ def implied_numbers(text: str) -> list[str]:
 
 
 def digits_to_slots(
-    text: str, numbers: Sequence[tuple[str, str]], language: str
+    text: str, numbers: Sequence[tuple[str, str]], language: str, counts: Container[str] = ()
 ) -> tuple[str, dict[str, str]]:
-    """Put each slot where its digits, or their word, stand. Also returns the numbers that are not found."""
+    """Put each slot where its digits, or their word, stand. Also returns the numbers that are not found.
+
+    `counts` are the slots of plurals' numbers, which must be placed. For those, the only "a" is 1 too.
+    """
     missing = {}
     for slot, digits in numbers:
         found = next((each for each in _DIGITS.finditer(text) if each[0] in (digits, f"0{digits}")), None)
@@ -36,6 +40,8 @@ def digits_to_slots(
             found = next(
                 (at for at in words if at[0].lower().replace(" ", "-") == ENGLISH[int(digits)]), None
             )
+            if not found and digits == "1" and slot in counts and len(_ARTICLE.findall(text)) == 1:
+                found = _ARTICLE.search(text)
         if found:
             text = text[: found.start()] + slot + text[found.end() :]
         else:

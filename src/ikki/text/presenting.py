@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ikki.text.languages import written_without_spaces
 from ikki.text.normalising import tidy_spaces
-from ikki.text.segments import LETTER, Code, Kind, Segment, has_letters, partners
+from ikki.text.segments import LETTER, Code, Kind, Origin, Segment, has_letters, partners
 from ikki.text.slots import Slots
 
 # Grammar turns on these ("1 file", "2時間"), and a model has met them all, so it reads their digits.
@@ -19,6 +19,13 @@ class Presented(NamedTuple):
     slots: Sequence[str] = ()  # one for each of those codes
     inner: slice | None = None  # the sentence less the marks at its ends, if it has codes
     capitals: bool = False  # the sentence was all in capitals, and `text` is not
+
+    @property
+    def counts(self) -> list[str]:
+        """The slots that may be a plural's number, which is the only figure that comes as markup."""
+        return [
+            slot for slot, code in zip(self.slots, self.codes, strict=True) if code.origin is Origin.MARKUP
+        ]
 
     @property
     def small_numbers(self) -> list[tuple[str, str]]:
