@@ -142,10 +142,11 @@ def test_an_index_is_kept_until_its_memory_changes(project, monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("de.tmx", "no finished translation from ja to en"), ("bad.tmx", "line 1"), ("no", "no file")],
+    [("de.tmx", "no finished translation from ja to en"), ("bad.tmx", "line 1"), ("no", "no file"), ("old.csv", "must be UTF-8")],
 )
 def test_a_memory_that_cannot_serve_is_refused(project, name, message):
     project.write_tmx("de.tmx", [("Cat", "Katze")], ("en", "de"))
+    (project.folder / "old.csv").write_bytes("猫,Cat\n".encode("cp932"))
     project.write("bad.tmx", "<tmx><body><tu></body>")
     with pytest.raises(IkkiError, match=message):
         Translator(memory=[name])

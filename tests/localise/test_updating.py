@@ -5,7 +5,7 @@ import random
 import pytest
 
 from ikki import IkkiError, Translator, check
-from ikki.localise.record import RECORD_NAME
+from ikki.localise.record import RECORD_NAME, Note, Records
 from ikki.localise.updating import SOURCE_CHANGED
 
 CAT, DOG, RAIN, STATION = "猫が好きです。", "犬が好きです。", "雨が降っています。", "駅はどこですか。"
@@ -287,3 +287,13 @@ def test_each_source_of_a_folder_finds_its_target(project, names, source, target
     for name in names:
         project.write(name, {"a": "" if "en" in name else CAT})
     assert [path.as_posix() for path in project.run(source, target).written] == written
+
+
+def test_runs_for_two_languages_may_share_a_record_and_one_may_be_killed(project):
+    first, second = Records(), Records()
+    paths = [project.write(f"{name}.json", "{}") for name in ("de", "fr", "it")]
+    assert first.notes(paths[0]) == second.notes(paths[1]) == {}
+    for records, path in zip([first, second, second], paths, strict=True):
+        records.put(path, {"key": Note(path.stem)}, project.folder)
+        first.tidy()  # the second never gets to
+    assert [Records().notes(path)["key"].source for path in paths] == ["de", "fr", "it"]

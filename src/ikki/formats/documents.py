@@ -243,7 +243,7 @@ def translate_document(
         except IkkiError as error:
             raise _advised(error, name) from None
     translated = module.translate(merged, job)
-    if translated == text and not earlier:
+    if translated == text and not (earlier or job.only_reads):
         logger.info("%s has nothing to translate from %s, and is copied as it is", job.name, job.source)
     if translated in versions:
         return versions[translated]
@@ -335,5 +335,5 @@ def _segments(form: str, path: Path, tag: str, encoding: str) -> list[Segment]:
         found.extend(segments)
         return [Translation([(segment, 1.0)]) for segment in segments]
 
-    translate_document(form, read_document(path), Job(str(path), tag, tag, record), _asked(encoding))
+    translate_document(form, read_document(path), Job(str(path), tag, tag, record, only_reads=True), _asked(encoding))
     return found

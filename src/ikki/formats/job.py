@@ -41,6 +41,7 @@ class Job:
     drop: Container[str] = ()  # to remove
     outdated: Container[str] = ()  # to mark for review, where the format has such a mark
     edited: Container[str] = ()  # not as ikki wrote them, whatever their marks say
+    only_reads: bool = False  # its translator gives each segment back
 
     def translate_units(self, units: list[Unit]) -> list[Translation]:
         """One for each of their segments."""

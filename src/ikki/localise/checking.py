@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
@@ -30,12 +31,13 @@ from ikki.localise.placeholders import with_placeholders
 from ikki.localise.protecting import Protector
 from ikki.localise.record import MULTILINGUAL, PERSON, WHOLE, Note, Records, digest, digest_of
 from ikki.localise.walking import walk
-from ikki.text.languages import canonical_tag
+from ikki.text.languages import canonical_tag, is_language
 from ikki.text.lines import read_lines
 from ikki.text.segments import Code, Origin, Segment, Translation, codes_of, has_letters, joined
 
 CHECKS = "missing", "outdated", "codes", "plurals", "numbers", "terms", "length", "file"
 
+_SHOWN_KEY = 80  # characters: in PO and TMX, a key is the whole source
 _OUTDATED = "outdated", "its source has changed since it was translated"
 
 logger = logging.getLogger(__name__)
@@ -51,7 +53,7 @@ class Finding(NamedTuple):
     message: str
 
     def __str__(self) -> str:
-        key = f" {self.key!r}:" if self.key else ""
+        key = f" {self.key[:_SHOWN_KEY] + '...' * (len(self.key) > _SHOWN_KEY)!r}:" if self.key else ""
         return f"{self.file}:{self.line}: {self.check}:{key} {self.message}"
 
 
@@ -149,20 +151,16 @@ class _Checker:
     def folder(self, source: Path, target: Path) -> Iterator[Finding]:
         named = _named_languages(source, target)
         languages = _tag(self._given[0], named[0]) or "und", _tag(self._given[1], named[1]) or "und"
-        if source == target and "und" in languages:
-            pairs = [
-                (file, file)
-                for file in walk(source)
-                if document_format(file) in BILINGUAL and file.suffix != ".pot"
-            ]
-            advice = ". To pair its files by their names, give both languages"
-        else:
-            pairs, advice = (
-                [(file, other) for file, other in counterparts(source, target, languages) if other],
-                "",
-            )
+        is_shared, pairs = source.samefile(target), []
+        if not (is_shared and "und" in languages):
+            pairs = [(file, other) for file, other in counterparts(source, target, languages) if other]
+        if is_shared:
+            paired = {file for pair in pairs for file in pair}
+            pairs += ((file, file) for file in walk(source) if file not in paired and self._stands_alone(file))
         if not pairs:
-            raise IkkiError(f"{source} holds no file that ikki can check{advice}")
+            advice = ". To pair its files by their names, give --source and --target" * ("und" in languages)
+            raise IkkiError(f"{source} holds no file that ikki can check{advice * is_shared}")
+        logger.info("Files to check: %s", f"{len(pairs):,}")
         for file, other in pairs:
             if not other.exists():
                 if self._has_text(file):
@@ -173,7 +171,14 @@ class _Checker:
             except IkkiError as error:
                 if self._glossary and str(self._glossary) in str(error):
                     raise
-                yield Finding(str(other if str(other) in str(error) else file), 1, "", "file", str(error))
+                name, line = other if str(other) in str(error) else file, re.search(r"line (\d+)", str(error))
+                yield Finding(str(name), int(line[1]) if line else 1, "", "file", str(error))
+
+    def _stands_alone(self, file: Path) -> bool:
+        """Whether it holds both languages, with no sign in its path that they are others."""
+        codes = [each.code for each in labels(file.absolute(), 3) if each.code]
+        is_wanted = not (codes and self._given[1]) or any(is_language(code, self._given[1]) for code in codes)
+        return document_format(file) in BILINGUAL and file.suffix != ".pot" and is_wanted
 
     def _has_text(self, file: Path) -> bool:
         """Android's `colors.xml` has none."""
@@ -292,10 +297,11 @@ class _Checker:
                 """Any language will do."""
 
             def translate_units(self, units: list[Unit]) -> list[Translation]:
-                found.extend((unit.line, segment) for unit in units for segment in unit.segments)
+                for unit in units:  # a Word file has no lines, so its paragraphs are counted
+                    found.extend((unit.line or len(found) + 1, segment) for segment in unit.segments)
                 return [Translation([(segment, 1.0)]) for unit in units for segment in unit.segments]
 
-        job = Reading(str(path), language or "en", language or "en", lambda _: [])
+        job = Reading(str(path), language or "en", language or "en", lambda _: [], only_reads=True)
         translate_document(form, read_document(path), job, self._encoding)
         if form == "docx":  # its runs are cut wherever an editor stopped typing
             return [

@@ -11,7 +11,7 @@ from ikki.localise.naming import Label, labels, side_of, sides
 from ikki.localise.pairs import Corpus, OtherLanguages, Pair
 from ikki.localise.record import Records
 from ikki.localise.walking import expanded, walk
-from ikki.text.lines import plain_suffix
+from ikki.text.lines import EncodingError, plain_suffix
 
 _TABLES = ".csv", ".tsv"
 _NAMED_DEPTH = 3  # of a path that is named alone: enough for de/LC_MESSAGES/app.po
@@ -22,6 +22,7 @@ class Found:
     languages: tuple[str, str]
     corpora: list[Corpus] = field(default_factory=list)
     skipped: dict[Path, str] = field(default_factory=dict)  # each with a sentence that starts with its name
+    others: list[Path] = field(default_factory=list)  # of kinds that hold no pairs
     records: Records = field(default_factory=Records)
 
     def skip(self, file: Path, why: str) -> None:
@@ -41,6 +42,9 @@ class Found:
                 yield from (pair for pair in corpus.pairs(self.languages, self.records) if pair.target)
             except OtherLanguages as error:
                 self.skipped[corpus.source] = str(error)
+            except EncodingError as error:
+                cause = str(error).partition(". Name its encoding")[0]
+                raise IkkiError(f"{cause}. A memory must be UTF-8, or declare its encoding") from None
 
 
 def _files(paths: Sequence[Path]) -> dict[Path, tuple[int, bool]]:
@@ -86,7 +90,7 @@ def find_translations(paths: Sequence[Path], languages: tuple[str, str]) -> Foun
         elif plain_suffix(file) in _TABLES:
             found.skip(file, f"has no header that names {' and '.join(languages)}; name it alone to use it")
         else:
-            found.skip(file, "is not a kind of file that holds pairs")
+            found.others.append(file)
     for family in families.values():
         source, target = sides(family, languages)
         if source and (target or (document_format(source) and not family[source].is_bare_bundle)):

@@ -51,6 +51,9 @@ def counterparts(
                 renamed = translation
             elif not label.is_bare_bundle or len(family) > 1 or not is_shared:
                 renamed = label.path_for(languages[1]).relative_to("/")
+        if is_shared and form == "xcstrings":  # it holds every language
+            yield source / name, source / name
+            continue
         if is_foreign or not (form or plain_suffix(name) == ".txt") or (is_shared and not renamed):
             yield source / name, None
             continue

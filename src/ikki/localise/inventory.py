@@ -63,4 +63,7 @@ def take_inventory(paths: Sequence[Path], languages: tuple[str, str]) -> Invento
         else:
             found.skip(corpus.source, "has no text")
     inventory.lines += (f"skipped: {why}" for why in found.skipped.values())
+    if found.others:
+        names = ", ".join([*map(str, found.others[:3]), *["..."] * (len(found.others) > 3)])
+        inventory.lines.append(f"skipped: {len(found.others):,} of kinds that hold no pairs: {names}")
     return inventory

@@ -27,6 +27,7 @@ _BATCH = 10_000
 _MOST_MATCHES = {"exact": 200, "shape": 8}  # each of the second sort must be parsed and fitted
 _MOST_WITH_BIGRAM = 100
 _MOST_BIGRAMS = 40
+_TOGETHER = 4
 _NEAR_CANDIDATES = 40
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
@@ -192,13 +193,21 @@ class Index:
         return [Unit(*row[1:]) for row in sorted(rows, reverse=True)]
 
     def similar(self, text: str) -> list[Unit]:
-        """Those that share the most bigrams with `text`. A rare bigram counts for more."""
+        """Those that share the most bigrams with `text`. Common bigrams are looked for a few together."""
         votes: Counter[int] = Counter()
         query = f"SELECT rowid FROM bigrams WHERE bigrams MATCH ? LIMIT {_MOST_WITH_BIGRAM}"
+
+        def vote(bigrams: list[str]) -> bool:
+            """False if too many units have them for all to be counted."""
+            found = [row for (row,) in self._database.execute(query, ['"{}"'.format('" "'.join(bigrams))])]
+            is_whole = len(found) < _MOST_WITH_BIGRAM
+            votes.update(found * (len(bigrams) + is_whole))
+            return is_whole
+
         with self._lock:
-            for bigram in list(dict.fromkeys(_bigrams(text)))[:_MOST_BIGRAMS]:
-                found = [row for (row,) in self._database.execute(query, [f'"{bigram}"'])]
-                votes.update(found * (1 if len(found) == _MOST_WITH_BIGRAM else 3))
+            common = [each for each in list(dict.fromkeys(_bigrams(text)))[:_MOST_BIGRAMS] if not vote([each])]
+            for start in range(0, len(common) - 1, _TOGETHER):
+                vote(common[start : start + _TOGETHER])
             best = ",".join(str(row) for row, _ in votes.most_common(_NEAR_CANDIDATES))
             rows = self._database.execute(
                 f"SELECT source, target, places, context FROM units WHERE rowid IN ({best}) ORDER BY -rowid"

@@ -167,14 +167,17 @@ class Record:
         self._seen = state
 
     def _heading(self, line: bytes, number: int) -> str | None:
-        with suppress(ValueError, RecursionError):
-            match json.loads(line.decode()):
-                case {"file": str(name)}:
-                    return name
-                case {"ikki-record": int(version)} if version <= _VERSION:
-                    return None
-        if line.startswith(b'{"ikki-record":') and line.endswith(b"}"):
-            raise IkkiError(f"{self.path} is from a later version of ikki; upgrade to use it")
+        try:
+            heading = json.loads(line.decode())
+        except (ValueError, RecursionError):
+            heading = None
+        match heading:
+            case {"file": str(name)}:
+                return name
+            case {"ikki-record": int(version)}:
+                if version > _VERSION:
+                    raise IkkiError(f"{self.path} is from a later version of ikki; upgrade to use it")
+                return None
         raise self._damaged(number, line)
 
     def _lines(self, file: IO[bytes], name: str) -> list[bytes]:

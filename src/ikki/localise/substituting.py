@@ -4,14 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from decimal import Decimal
-from functools import cache
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
-from ikki.text.codes import CodeFinder
 from ikki.text.languages import base_language
 from ikki.text.normalising import normalise_source
 from ikki.text.numbers import values
 from ikki.text.plain import plain_test
 from ikki.text.segments import Code, Kind, Origin, Segment, codes_of, flatten, has_letters, joined
+
+if TYPE_CHECKING:
+    from ikki.text.codes import CodeFinder
 
 _MOST_CODES = 100
 _QUANTITY = re.compile(r"[-−+]?[$€£¥]?[\d\s.,'–]*\d%?")
@@ -35,7 +38,13 @@ class Shapes:
     """A source's shape is its words, with the kind of each code and the plural category of each number."""
 
     def __init__(self, source: str, target: str) -> None:
-        self._finder, self._is_plain, self._target = CodeFinder(source, target), plain_test(source), target
+        self._source, self._target, self._is_plain = source, target, plain_test(source)
+
+    @cached_property
+    def _finder(self) -> "CodeFinder":
+        from ikki.text.codes import CodeFinder  # here, so that opening an index does not wait for it
+
+        return CodeFinder(self._source, self._target)
 
     def __call__(self, segment: Segment) -> tuple[str, list[Code]] | None:
         """The shape and the codes. None if it has no codes, or no words."""

@@ -105,12 +105,13 @@ class Updater:
         self._records.listing(target / "any")  # a damaged record stops the run before it starts
         plan = dict(counterparts(source, target, self._means.languages))
         plan = {file: each for file, each in plan.items() if not (self._review and self._review.is_at(file))}
-        self.report.skipped = [file for file, written in plan.items() if not written]
         wanted = {file: written for file, written in plan.items() if written}
+        targets = set(wanted.values())
+        self.report.skipped = [file for file in plan if file not in wanted and file not in targets]
         if not wanted:
             shared = f" whose path names {self._means.languages[0]}" * (source.resolve() == target.resolve())
             raise IkkiError(f"{source} holds no file that ikki can translate{shared}")
-        taken = {file.resolve(): f"is the source {file}" for file in wanted}
+        taken = {file.resolve(): f"is the source {file}" for file in wanted if file != wanted[file]}
         for file, written in wanted.items():
             try:
                 if clash := taken.get(written.resolve()):
@@ -195,7 +196,7 @@ class Updater:
             )
 
         lines = count(1)
-        job = WatchedJob(name, *self._means.languages, translate_lines, means=self._means, watch=counted)
+        job = WatchedJob(name, *self._means.languages, translate_lines, means=self._means, watch=counted, only_reads=self._dry_run)
         return job
 
     def _entries(
