@@ -142,7 +142,13 @@ def test_a_folder_names_what_is_missing_broken_or_out_of_date(project):
 
 def test_few_of_peoples_translations_are_reported(real_data):
     resources = real_data / "formats/resources"
-    names = "aosp-contacts.{}.strings.xml", "gitblit.{}.properties", "yubico-authenticator.{}.arb"  # 1,875 entries
-    found = [each for name in names for each in check(*(resources / name.format(tag) for tag in ("en", "ja")))]
+    names = (
+        "aosp-contacts.{}.strings.xml",
+        "gitblit.{}.properties",
+        "yubico-authenticator.{}.arb",
+    )  # 1,875 entries
+    found = [
+        each for name in names for each in check(*(resources / name.format(tag) for tag in ("en", "ja")))
+    ]
     assert sum(each.check != "missing" for each in found) <= 18
     assert "it lacks {0}" in [each.message for each in found]

@@ -142,7 +142,12 @@ def test_an_index_is_kept_until_its_memory_changes(project, monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("de.tmx", "no finished translation from ja to en"), ("bad.tmx", "line 1"), ("no", "no file"), ("old.csv", "must be UTF-8")],
+    [
+        ("de.tmx", "no finished translation from ja to en"),
+        ("bad.tmx", "line 1"),
+        ("no", "no file"),
+        ("old.csv", "must be UTF-8"),
+    ],
 )
 def test_a_memory_that_cannot_serve_is_refused(project, name, message):
     project.write_tmx("de.tmx", [("Cat", "Katze")], ("en", "de"))

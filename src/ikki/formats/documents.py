@@ -335,5 +335,7 @@ def _segments(form: str, path: Path, tag: str, encoding: str) -> list[Segment]:
         found.extend(segments)
         return [Translation([(segment, 1.0)]) for segment in segments]
 
-    translate_document(form, read_document(path), Job(str(path), tag, tag, record, only_reads=True), _asked(encoding))
+    translate_document(
+        form, read_document(path), Job(str(path), tag, tag, record, only_reads=True), _asked(encoding)
+    )
     return found

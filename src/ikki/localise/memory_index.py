@@ -205,7 +205,9 @@ class Index:
             return is_whole
 
         with self._lock:
-            common = [each for each in list(dict.fromkeys(_bigrams(text)))[:_MOST_BIGRAMS] if not vote([each])]
+            common = [
+                each for each in list(dict.fromkeys(_bigrams(text)))[:_MOST_BIGRAMS] if not vote([each])
+            ]
             for start in range(0, len(common) - 1, _TOGETHER):
                 vote(common[start : start + _TOGETHER])
             best = ",".join(str(row) for row, _ in votes.most_common(_NEAR_CANDIDATES))

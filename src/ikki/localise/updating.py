@@ -196,7 +196,14 @@ class Updater:
             )
 
         lines = count(1)
-        job = WatchedJob(name, *self._means.languages, translate_lines, means=self._means, watch=counted, only_reads=self._dry_run)
+        job = WatchedJob(
+            name,
+            *self._means.languages,
+            translate_lines,
+            means=self._means,
+            watch=counted,
+            only_reads=self._dry_run,
+        )
         return job
 
     def _entries(
