@@ -136,6 +136,7 @@ def translate(
                 raise IkkiError("--dry-run needs a file or a folder")
             if dry_run:
                 updater.translation(file, form or "plain")
+                updater.report.written += [out] * (not to_stream)
             else:
                 with writing(out) as output:
                     if form:
