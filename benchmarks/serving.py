@@ -1,6 +1,6 @@
 """`ikki serve` on loopback: its throughput beside another install's, its fairness, and how soon it stops.
 
-python benchmarks/serving.py load src/ikki/starter $IKKI_DATA/tatoeba_ja_en/test.ja.gz --rival old/bin/ikki
+python benchmarks/serving.py load src/ikki/starter $IKKI_DATA/tatoeba_ja_en/test.ja.gz
 python benchmarks/serving.py fairness src/ikki/starter $IKKI_DATA/tatoeba_ja_en/test.ja.gz
 python benchmarks/serving.py stopping src/ikki/starter $IKKI_DATA/tatoeba_ja_en/test.ja.gz
 

@@ -102,7 +102,7 @@ def translated():
 @pytest.fixture(scope="session")
 def endless():
     """A file that takes far longer than any test: its lines are long, and it has many."""
-    return ("今日はとても暑いですね。" * 30_000 + "\n").encode() * 4
+    return ("今日はとても暑いですね。" * 30_000 + "\n").encode() * 12
 
 
 @pytest.fixture(scope="module")

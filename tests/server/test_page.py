@@ -163,7 +163,7 @@ def test_each_file_gets_a_row_with_its_progress_and_its_result_or_error(
     for _ in range(2):
         page.get_by_label("Translate files").set_input_files(path)
         assert page.get_by_label("Translate files").input_value() == ""  # or a browser sees no change
-    large = choose(page, "large.txt", endless[: len(endless) // 4])
+    large = choose(page, "large.txt", endless[: len(endless) // 2])
     script = """(files) => {
         const dropped = new DataTransfer();
         for (const [name, text] of files) dropped.items.add(new File([text], name));
