@@ -26,7 +26,7 @@ from ikki.server.messages import LENGTH, Cause, Failure, Opening, Progress, fram
 from ikki.server.tasks import Desk, Lines, Task
 from ikki.text.lines import EncodingError
 
-_BULK_NICENESS = 10  # on a busy core, bulk work gets about a tenth of what a short request does
+_BULK_NICENESS = 15  # on a busy core, each of its threads gets a thirtieth of what a short request does
 _SWITCH_SECONDS = 0.001  # how long one bulk task can keep Python's lock from the others
 _PROGRESS_SECONDS = 0.25
 
