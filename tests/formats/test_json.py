@@ -135,6 +135,21 @@ def test_a_faulty_file_is_refused_with_its_cause(translate_file, source, earlier
         translate_file("json", source, earlier=earlier)
 
 
+def test_comments_stay_beside_their_keys(translate_file):
+    source = '// Head\n{"a" /* "x" */ : "One // so", "b": "Two", "c": "Go", "d": "Sit"} /* End */'
+    assert translate_file("json", source) == (
+        '// Head\n{"a" /* "x" */ : "oNE // SO", "b": "tWO", "c": "gO", "d": "sIT"} /* End */'
+    )
+    written = translate_file("json", source, earlier='{\n "a": "Eins", // Ann\n "c": "Geh" // Bob\n}')
+    assert written == '{\n "a": "Eins", // Ann\n "b": "tWO",\n "c": "Geh", // Bob\n "d": "sIT"\n}'
+
+
+def test_a_plural_that_lacks_forms_is_reported_and_left(translate_file, caplog):
+    held = '{"a_one": "Пёс", "a_few": "", "a_other": "Пса"}'
+    assert translate_file("json", '{"a_one": "Dog", "a_other": "Dogs"}', target="ru", earlier=held) == held
+    assert "a_* lacks the plural form few, many" in caplog.text
+
+
 def test_a_root_key_that_names_the_language_is_its_label(translate_file):
     source = '{"en": {"a": "One", "b": "Two"}}'
     assert translate_file("json", source, target="pt-BR") == '{"pt-BR": {"a": "oNE", "b": "tWO"}}'

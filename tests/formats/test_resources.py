@@ -59,7 +59,7 @@ def entries(form, text):
     return read_entries(form, ("a", text.encode())).entries
 
 
-def test_android_keeps_what_is_not_text(translate_file, tmp_path):
+def test_android_keeps_markup_and_leaves_out_what_is_not_text(translate_file, tmp_path):
     (tmp_path / "strings.xml").write_text(ANDROID)
     assert document_format(tmp_path / "strings.xml") == "android"
     expected = ANDROID.replace("the\n        door</b> for", "THE DOOR</b> FOR").replace(
@@ -67,7 +67,8 @@ def test_android_keeps_what_is_not_text(translate_file, tmp_path):
     )
     for text in "Open ", "Small", "Large", "One dog", " dogs":
         expected = expected.replace(text, text.swapcase())
-    assert translate_file("android", ANDROID) == expected
+    untranslatable = ANDROID[ANDROID.index('<string name="id"') : ANDROID.index("<!-- A button")]
+    assert translate_file("android", ANDROID) == expected.replace(untranslatable, "")
     found = [(each.key, each.line, each.max_length) for each in entries("android", ANDROID)]
     assert found[:3] == [("open", 8, 20), ("open (tablet)", 10, None), ("array/sizes.0", 11, None)]
 
@@ -181,6 +182,20 @@ def test_a_target_keeps_its_encoding(whole_text, form, source, earlier, encoding
     assert written.startswith(earlier.encode(encoding))
     found = read_entries(form, ("a", source.encode()), ("b", written), encoding=option).entries
     assert [as_text(each.target_forms[""]) for each in found] == ["Tür", "Kö€"]
+
+
+@pytest.mark.parametrize("form", ["json", "properties"])
+@pytest.mark.parametrize("held", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("earlier", ["Tür", None])
+def test_a_target_need_not_be_in_its_sources_encoding(whole_text, form, held, earlier):
+    both, one = {
+        "json": ('{"a": "Café", "b": "Café"}', '{"a": "%s"}'),
+        "properties": ("a=Café\nb=Café", "a=%s"),
+    }[form]
+    source, target = both.encode("cp1252"), (one % earlier if earlier else "\r\n").encode(held)
+    written = translate_document(form, source, Job("a", "en", "de", whole_text()), "cp1252", ("b", target))
+    found = read_entries(form, ("a", source), ("b", written), encoding="cp1252").entries
+    assert [as_text(each.target_forms[""]) for each in found] == [earlier or "cAFÉ", "cAFÉ"]
 
 
 def test_a_new_file_is_utf8(translate_file):

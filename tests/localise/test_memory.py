@@ -29,7 +29,8 @@ def recall(project):
         ("Move 3 to 4", "Nach 4 kommt 3", "Move 4 to 3", "Nach 3 kommt 4"),
         ("Move 3 to 3", "Nach 3 kommt 3", "Move 4 to 5", None),
         ("Wait 3 days", "3 Tage oder 3 Nächte", "Wait 4 days", None),
-        ("Wait 3 days", "Am 13. wartet man 3 Tage", "Wait 4 days", "Am 13. wartet man 4 Tage"),
+        ("Wait 3 of 13 days", "Von 13 Tagen 3 warten", "Wait 4 of 13 days", "Von 13 Tagen 4 warten"),
+        ("Go 10 miles", "10 Meilen (16 km) gehen", "Go 20 miles", None),
         ("%2$s has 2 cats", "2 Katzen hat %2$s", "%2$s has 7 cats", "7 Katzen hat %2$s"),
         ("Hello {name}", "Hallo {name}", "Hello %s", "Hallo %s"),
         ("Copy {a} to {b}", "Nach {b} kommt {a}", "Copy %s to %d", None),
@@ -162,3 +163,9 @@ def test_protected_text_is_copied():
     assert "＠名前＠" in line and "cats" in line
     with pytest.raises(IkkiError, match="no regular expression"):
         Translator(protect=["("])
+
+
+def test_a_number_is_not_replaced_beside_a_figure_that_only_the_translation_has(project):
+    project.write_tmx("m.tmx", [("10 km先です", "10 km (6 miles) ahead"), ("10 kmあります", "It is 10 km")])
+    results = Translator(memory=["m.tmx"]).translate_with_details(["20 km先です", "20 kmあります"])
+    assert [each.origin for each in results] == ["student", "memory"]

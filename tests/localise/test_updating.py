@@ -1,7 +1,5 @@
 """Only what changed is translated, and no person's text is lost. These run the starter model."""
 
-import random
-
 import pytest
 
 from ikki import IkkiError, Translator, check
@@ -111,20 +109,12 @@ def test_an_edited_tmx_unit_is_not_replaced_by_the_inputs(project):
     assert "Cats delight me." in project.text("en.tmx")
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_no_history_of_edits_loses_a_persons_text_or_keeps_stale_machine_text(project, seed):
-    draw, texts, source, theirs = random.Random(seed), [CAT, DOG, RAIN, STATION], {"z": CAT}, {}
-    machine = dict(zip(texts, Translator().translate(texts), strict=True))
-    for step in range(15):
-        for key in draw.sample("abcdef", 2):
-            source |= {key: draw.choice(texts)}
-            _ = draw.random() < 0.3 and source.pop(key)
+def test_a_renamed_key_takes_neither_of_two_translations_that_differ(project):
+    project.write("en.json", {"a": "Cats!", "b": "Cats?"})
+    for source in {"a": CAT, "b": CAT}, {"c": CAT}:
         project.write("ja.json", source)
         project.run("ja.json", "en.json")
-        assert project.json("en.json") == {key: machine[text] for key, text in source.items()} | theirs
-        if draw.random() < 0.4:
-            theirs[draw.choice("abcdef")] = f"By hand, at step {step}"
-            project.write("en.json", project.json("en.json") | theirs)
+    assert project.json("en.json") == {"a": "Cats!", "b": "Cats?", "c": "I like cats."}
 
 
 def test_redoing_replaces_the_machines_text_alone(project):
@@ -172,6 +162,100 @@ def test_android_resources_with_no_text_are_skipped_and_a_target_of_no_known_for
     report = project.run("values", "values-en")
     assert (report.written, len(report.skipped), len(report.failed)) == ([], 1, 1)
     assert project.text("values-en/strings.xml") == conflict
+
+
+def test_an_android_name_is_in_one_file_of_its_folder(project):
+    def write(name, **strings):
+        body = "".join(f'<string name="{key}">{text}</string>' for key, text in strings.items())
+        project.write(name, f"<resources>{body}</resources>")
+
+    write("values-en/z.xml", a="Mine", d="Mine too")
+    write("values/d.xml", d=STATION)
+    for first, last in ({"a": CAT, "e": CAT}, {"b": DOG}), ({"a": CAT, "b": DOG}, {"e": CAT}):
+        write("values/a.xml", **first)
+        write("values/z.xml", c=RAIN, **last)
+        project.run("values", "values-en")
+        text = "".join(path.read_text() for path in project.folder.glob("values-en/*.xml"))
+        assert [text.count(f'name="{key}"') for key in "abcde"] == [1] * 5
+        assert (project.run("values", "values-en").written, check("values", "values-en")) == ([], [])
+
+
+def test_a_target_whose_source_is_renamed_is_reported(project, caplog):
+    source = project.write("ja/a.json", {"a": CAT})
+    project.run("ja", "en")
+    assert not caplog.text
+    source.rename("ja/b.json")
+    project.run("ja", "en", dry_run=True)
+    assert "a.json has no source any more" in caplog.text
+
+
+def test_androids_file_of_fixed_strings_is_skipped(project):
+    project.write("values/donottranslate.xml", f'<resources><string name="a">{CAT}</string></resources>')
+    project.write("values/strings.xml", f'<resources><string name="b">{CAT}</string></resources>')
+    assert [path.name for path in project.run("values", "values-en").written] == ["strings.xml"]
+    assert check("values", "values-en") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "before", "note"),
+    [
+        ("a.xlf", xliff, "</trans-unit>", "<note>Ask Ann</note>"),
+        ("a.xlf", xliff2, "<segment", "<notes><note>Ask Ann</note></notes>"),
+        ("a.po", lambda units: f'msgid "{units["a"]}"\nmsgstr ""\n', "#, fuzzy", "#Ask Ann\n"),
+        (
+            "a.tmx",
+            lambda units: (
+                f'<tmx><body><tu><tuv xml:lang="ja"><seg>{units["a"]}</seg></tuv></tu></body></tmx>'
+            ),
+            "<seg>I like",
+            "<note>Ask Ann</note>",
+        ),
+    ],
+    ids=range(4),
+)
+def test_a_persons_note_on_machine_text_outlives_that_text(project, name, written, before, note):
+    project.write(f"ja/{name}", written({"a": CAT}))
+    project.run("ja", "en")
+    project.edit(f"en/{name}", before, note + before)
+    assert project.run("ja", "en", redo=True).translated == 1
+    project.edit(f"en/{name}", "I like cats.", "")  # to have it translated again
+    assert project.run("ja", "en").translated == 1
+    project.write(f"ja/{name}", written({"a": DOG}))
+    project.run("ja", "en")
+    assert (project.text(f"en/{name}").count("Ask Ann"), "dogs" in project.text(f"en/{name}")) == (1, True)
+    assert project.run("ja", "en").written == []
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "theirs"),
+    [
+        ("a.properties", "{}={}", "It''s {0}"),
+        ("a.strings", '"{}" = "{}";', '\\"{0}\\" is 5%% of %@'),
+    ],
+)
+def test_a_renamed_key_takes_a_persons_translation(project, name, line, theirs):
+    text = "{0}の%@です。"
+    project.write(f"ja/{name}", line.format("old", text))
+    project.write(f"en/{name}", line.format("old", theirs))
+    project.run("ja", "en")
+    project.write(f"ja/{name}", line.format("new", text))
+    assert (project.run("ja", "en").from_memory, project.asked) == (1, [])
+    project.write(f"ja/{name}", line.format("new", DOG))
+    assert project.run("ja", "en").outdated == 1
+    assert project.text(f"en/{name}").split("\n") == [line.format(key, theirs) for key in ("new", "old")]
+
+
+def test_a_label_gains_no_full_stop_and_a_line_of_prose_does(project):
+    bare = CAT.removesuffix("。")
+    project.write("ja/a.json", {"a": bare, "b": CAT, "c": f"{{n, select, a {{{bare}}} other {{{bare}}}}}"})
+    project.write("ja/a.md", f"# {bare}\n\n{bare}\n")
+    project.run("ja", "en")
+    assert list(project.json("en/a.json").values()) == [
+        "I like cats",
+        "I like cats.",
+        "{n, select, a {I like cats} other {I like cats}}",
+    ]
+    assert project.text("en/a.md") == "# I like cats\n\nI like cats.\n"
 
 
 def test_a_string_catalogue_is_updated_in_place(project):

@@ -96,7 +96,7 @@ def translate(
     if out.is_dir() and not is_folder:
         if file == STANDARD_STREAM:
             raise IkkiError(f"{out} is a folder; name a file with -o")
-        out /= file.with_suffix(".po").name if file.suffix == ".pot" else file.name
+        out /= file.with_suffix(".po").name if file.suffix.lower() == ".pot" else file.name
     tables = [each for each in memory or () if not each.is_file() or document_format(each) not in BILINGUAL]
     # A string catalogue holds every language, so it alone is updated in place.
     refuse_overwriting(

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PurePath
 
 from ikki.formats.directives import fills_in_turn, printf_signs, with_literal_signs
 from ikki.formats.inline import markup, paired
-from ikki.formats.resource import Member, Resource, Value
+from ikki.formats.resource import Member, Resource, Value, goes_with_key
 from ikki.formats.splicing import Edit
 from ikki.formats.xml import COMMENT, ENTITY, Document, Node, declare_utf8, declared_encoding
 from ikki.formats.xml_inline import written_like
@@ -17,6 +18,7 @@ __all__ = ["Reader", "declare_utf8", "declared_encoding"]
 
 _MESSAGES = "string", "plurals", "string-array"
 _COMMENT_ABOVE = re.compile(r"<!--((?:(?!<!--|-->).)*+)-->\s*\Z", re.DOTALL)
+_COMMENT_BESIDE = re.compile(r"[ \t]*+<!--(?:(?!-->).)*+-->(?=[ \t]*+\r?\n)")
 _REFERENCE = re.compile(r"\s*[@?]")
 _TOKEN = re.compile(
     r'(?:\\u[0-9A-Fa-f]{4})++|\\.?|"|[ \t\r\n]++|[^\\" \t\r\n]++(?: [^\\" \t\r\n]++)*+', re.DOTALL
@@ -103,14 +105,18 @@ def _escaped(segment: Segment) -> Segment:
 
 
 class Reader(Resource):
+    falls_back = True
+
     def read(self) -> Member:
         self.document = document = Document(self.text, self.name)
         self._nodes: dict[int, Node] = {}  # by the start of their values
         *nodes, self._root = document.nodes("resources", _Everything())
         start, end = document.content_range(self._root)
         children, done = {}, start
+        is_fixed = "donottranslate" in PurePath(self.name).name or self._root.get("translatable") == "false"
         for node in nodes:
-            member = self._member(node) if node.tag in _MESSAGES else Member(node.start, document.end(node))
+            is_text = node.tag in _MESSAGES and not is_fixed
+            member = self._member(node) if is_text else Member(node.start, document.end(node))
             self._add_comment(member, done)
             children[_key(node)], done = member, member.end
         if not children and (comments := self.text[start:end].strip()):
@@ -127,7 +133,9 @@ class Reader(Resource):
         start = self.text.rfind("<!--", done, member.start)
         found = _COMMENT_ABOVE.match(self.text, start, member.start) if start >= 0 else None
         if found and self.indentation(start) is not None:
-            member.comment, member.start = " ".join(found[1].split()), start
+            member.comment = " ".join(found[1].split())
+            if goes_with_key(member.comment) and self.text.count("\n", found.end(1), member.start) < 2:
+                member.start = start
             for item in (member.children or {}).values():
                 item.comment = member.comment
 
@@ -181,6 +189,11 @@ class Reader(Resource):
             translation = with_literal_signs(translation, printf_signs(source.segment))
         written = written_like(self.document, node, _escaped(translation))
         return written if self.document.end_tag(node) else f">{written}</{node.tag}>"
+
+    def inserted_after(self, member: Member, written: str) -> list[Edit]:
+        comment = _COMMENT_BESIDE.match(self.text, member.end)
+        place = comment.end() if comment else member.end
+        return [(place, place, written)]
 
     def prepared_for(self, written: str, source: Resource) -> list[Edit]:
         """Such as the prefix of `<xliff:g>`."""

@@ -3,7 +3,7 @@
 import re
 
 from ikki.formats.directives import apple_segment, apple_text
-from ikki.formats.resource import Member, Resource, Value, flat_root
+from ikki.formats.resource import Member, Resource, Value, flat_root, goes_with_key
 from ikki.text.segments import Segment
 
 _COMMENT = r"/\*(?:[^*]++|\*(?!/))*+\*/|//[^\n]*+"
@@ -32,7 +32,8 @@ class Reader(Resource):
                 self.refuse(found.start("key"), 'an entry must have the form "key" = "value";')
             start, comment, place = found.start("key"), "", found.end()
             if found["comment"] and self.text.count("\n", found.end("comment"), start) < 2:
-                start, comment = found.start("comment"), " ".join(found["comment"].strip("/*").split())
+                comment = " ".join(found["comment"].strip("/*").split())
+                start = found.start("comment") if goes_with_key(comment) else start
             key = self._decoded(found, "key")
             if found["value"]:
                 value = Value(*found.span("value"), apple_segment(self._decoded(found, "value")))

@@ -32,7 +32,7 @@ FORMATS = {
     **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff"], "xliff"),
     ".tmx": "tmx",
     **dict.fromkeys([".html", ".htm", ".xhtml", ".shtml"], "html"),
-    **dict.fromkeys([".json", ".arb"], "json"),
+    **dict.fromkeys([".json", ".jsonc", ".arb"], "json"),
     ".strings": "apple",
     ".xcstrings": "xcstrings",
     **dict.fromkeys([".yml", ".yaml"], "yaml"),
@@ -46,7 +46,7 @@ KEYED = "json", "android", "apple", "yaml", "properties"
 _UNSUPPORTED = {
     f".{suffix}": kind
     for kind, suffixes in {
-        "JSON of a kind that ikki does not know": "json5 jsonc jsonl ndjson ipynb",
+        "JSON of a kind that ikki does not know": "json5 jsonl ndjson ipynb",
         "Markdown with JSX": "mdx",
         "a CSV or TSV table": "csv tsv",
         "an Office file": "doc docm xls xlsx xlsm ppt pptx odt ods odp rtf",
@@ -165,11 +165,21 @@ def _resource(
     return _module(form).Reader(with_line_feeds(_text(form, content, name, encoding)), name, language, like)
 
 
+def _is_blank(content: bytes) -> bool:
+    return not content.decode(marked_encoding(content) or "latin-1", errors="replace").strip("\ufeff \t\r\n")
+
+
+def _target_encoding(content: bytes, encoding: str | None, like: "Resource") -> str | None:
+    """`encoding` is that of people's files. ikki writes UTF-8, so one folder may hold both."""
+    if content.isascii():
+        return encoding if like.keeps_encoding else None
+    return None if content.decode(errors="ignore").encode() == content else encoding
+
+
 def _target_resource(
     form: str, file: "File", language: str, encoding: str | None, like: "Resource"
 ) -> "Resource":
-    """What ikki writes is UTF-8, unless the format keeps its encoding."""
-    return _resource(form, file, language, encoding if like.keeps_encoding else None, like)
+    return _resource(form, file, language, encoding and _target_encoding(file[1], encoding, like), like)
 
 
 def read_entries(
@@ -184,7 +194,7 @@ def read_entries(
         text = with_line_feeds(_text(form, source[1], source[0], encoding))
         return _module(form).entries(text, source[0], languages)
     ours = _resource(form, source, languages[0], encoding)
-    has_text = target is not None and target[1].removeprefix(codecs.BOM_UTF8).strip()
+    has_text = target is not None and not _is_blank(target[1])
     theirs = _target_resource(form, target, languages[1], encoding, ours) if target and has_text else None
     return _module("keyed").entries(ours, theirs)
 
@@ -199,9 +209,10 @@ def _translate_keyed(
 ) -> bytes:
     """An earlier translation keeps its encoding, so that what is not edited keeps its bytes."""
     base = source = _resource(form, (job.name, content), job.source, encoding)
-    if earlier and earlier[1].removeprefix(codecs.BOM_UTF8).strip():
+    if earlier and not _is_blank(earlier[1]):
         try:
             base, content = _target_resource(form, earlier, job.target, encoding, source), earlier[1]
+            encoding = encoding and _target_encoding(content, encoding, source)
             translated = _module("keyed").update(source, base, job)
         except IkkiError as error:
             raise _advised(error, earlier[0]) from None

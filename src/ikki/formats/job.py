@@ -10,6 +10,8 @@ from ikki.formats.splicing import Edit
 from ikki.text.languages import is_language, names_script, same_language, script_share
 from ikki.text.segments import Segment, Translation, as_text
 
+REVIEW_NOTE = "ikki, for review: "  # how a note of ikki's own starts
+
 _BATCH_UNITS = 2_000  # so that memory does not grow with the document
 _SAMPLED_TRANSLATIONS = 200
 _LEAST_SCRIPT_SHARE = 0.2  # product names and placeholders are Latin in any language
@@ -28,6 +30,7 @@ class Unit:
     context: str = ""
     max_length: int | None = None
     forms: tuple[str, ...] = ()  # the name of the target's form that each segment is for
+    is_label: bool = False  # a program's message or a heading, which has a full stop only if its source has
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Job:
     drop: Container[str] = ()  # to remove
     outdated: Container[str] = ()  # to mark for review, where the format has such a mark
     edited: Container[str] = ()  # not as ikki wrote them, whatever their marks say
+    elsewhere: Container[str] = ()  # translated in another file, which the platform reads with this one
     only_reads: bool = False  # its translator gives each segment back
 
     def translate_units(self, units: list[Unit]) -> list[Translation]:
@@ -92,4 +96,4 @@ def are_finished(translations: Iterable[Translation]) -> bool:
 
 def review_note(translations: Iterable[Translation]) -> str | None:
     reasons = dict.fromkeys(reason for each in translations for reason in each.reasons)
-    return f"ikki, for review: {'; '.join(reasons)}" if reasons else None
+    return f"{REVIEW_NOTE}{'; '.join(reasons)}" if reasons else None

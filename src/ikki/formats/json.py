@@ -1,16 +1,19 @@
 """Messages in JSON: i18next, react-intl, Flutter's ARB, browser extensions, and any tree of strings."""
 
 import re
+from functools import cached_property
 
 from ikki.formats.directives import with_safe_apostrophes
-from ikki.formats.json_tree import Node, read_tree, spelt_like
+from ikki.formats.json_tree import Node, read_tree, spelt_like, without_comments
 from ikki.formats.resource import KeyPath, Member, Resource, Value
+from ikki.formats.splicing import Edit
 from ikki.text.languages import is_language
 from ikki.text.plurals import CATEGORIES
 from ikki.text.segments import Segment, as_text
 
 _PLURAL_KEY = re.compile(rf"(.+_)({'|'.join(CATEGORIES)})", re.DOTALL)
 _COUNT = re.compile(r"\{\{-?\s*count\b")
+_COMMENT_BESIDE = re.compile(r"[ \t]*+(,?)[ \t]*+(?://[^\r\n]*+|/\*(?:(?!\*/).)*+\*/(?=\r?\n))")
 # An object with one of the first, and no key but these, describes one message.
 _MESSAGE_KEYS = "defaultMessage", "message", "string"
 _NOTE_KEYS = "description", "developer_comment", "comment", "context"
@@ -33,8 +36,12 @@ class Reader(Resource):
     comma = ","
     is_wrapped = False
 
+    @cached_property
+    def without_comments(self) -> str:
+        return without_comments(self.text)
+
     def read(self) -> Member:
-        tree = read_tree(self.text, self.name)
+        tree = read_tree(self.without_comments, self.name)
         if (label := tree.find("@@locale")) and label.text:
             self.declared, self.label = label.text, (label.value_start + 1, label.end - 1)
         elif len(tree.children or ()) == 1:
@@ -56,7 +63,7 @@ class Reader(Resource):
             return tree
         self.declared, self.label = (
             name,
-            (inner.start + 1, self.text.rindex('"', inner.start, inner.value_start)),
+            (inner.start + 1, self.without_comments.rindex('"', inner.start, inner.value_start)),
         )
         self.is_wrapped = True
         return inner
@@ -114,7 +121,7 @@ class Reader(Resource):
         return members
 
     def _form(self, category: str, node: Node) -> Value:
-        value, key_end = _value(node), self.text.rindex('"', node.start, node.value_start)
+        value, key_end = _value(node), self.without_comments.rindex('"', node.start, node.value_start)
         value.whole, value.name, value.lead = (
             (node.start, node.end),
             (key_end - len(category), key_end),
@@ -125,6 +132,14 @@ class Reader(Resource):
     def spelt(self, translation: Segment, source: Value, place: Value) -> str:
         text = with_safe_apostrophes(as_text(translation), as_text(source.segment))
         return spelt_like(text, self.text[place.start : place.end] if self.text[place.start] == '"' else "")
+
+    def inserted_after(self, member: Member, written: str) -> list[Edit]:
+        """A comment at the end of the member's line stays there."""
+        found = _COMMENT_BESIDE.match(self.text, member.end)
+        if not found or not written.startswith(f",{self.newline}"):
+            return super().inserted_after(member, written)
+        comma = [] if found[1] else [(member.end, member.end, ",")]
+        return [*comma, (found.end(), found.end(), written[1:] + found[1])]
 
     def spelt_label(self, tag: str) -> str:
         return tag if self.is_wrapped else tag.replace("-", "_")

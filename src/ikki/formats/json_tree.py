@@ -10,6 +10,7 @@ from ikki.formats.resource import MAX_DEPTH
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _TOKEN = re.compile(rf"(?:({_STRING})\s*+:\s*+)?({_STRING}|[{{\[]|[^\s,\]}}]++)|[\]}}]", re.DOTALL)
+_COMMENT = re.compile(rf"{_STRING}?|(//[^\r\n]*+|/\*.*?(?:\*/|\Z))", re.DOTALL)
 _HALF_PAIR = re.compile("[\ud800-\udfff]")
 
 
@@ -38,6 +39,13 @@ class Node:
 
 def _decoded(token: str) -> str:
     return json.loads(token) if "\\" in token else token[1:-1]
+
+
+def without_comments(text: str) -> str:
+    """With spaces for them, so that each value keeps its place and its line."""
+    if "//" not in text and "/*" not in text:
+        return text
+    return _COMMENT.sub(lambda found: re.sub(r"[^\n]", " ", found[1]) if found[1] else found[0], text)
 
 
 def read_tree(text: str, name: str) -> Node:

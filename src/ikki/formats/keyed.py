@@ -4,15 +4,17 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import islice
 
 from ikki.errors import IkkiError
 from ikki.formats.entries import Entries, Entry, Forms, length_limit
 from ikki.formats.job import Job, Unit
-from ikki.formats.resource import KeyPath, Member, Resource, Span, Value, messages_in
+from ikki.formats.lists import Owners, misplaced_items
+from ikki.formats.pruning import removals
+from ikki.formats.resource import KeyPath, Member, Resource, Value, messages_in
 from ikki.formats.splicing import Edit, splice
 from ikki.text.languages import is_language
-from ikki.text.plurals import target_forms
+from ikki.text.plurals import target_forms, whole_numbers
 from ikki.text.segments import Segment, Translation, as_text
 
 _SAMPLED_TRANSLATIONS = 200
@@ -54,8 +56,8 @@ def entries(source: Resource, target: Resource | None) -> Entries:
     keys, theirs = _keys(*filter(None, [source, target])), dict(target.messages()) if target else {}
     found = []
     for path, member in source.messages():
-        other = theirs.pop(path, None)
         if forms := _forms(member):
+            other = theirs.pop(path, None)
             translated = _forms(other)
             found.append(
                 Entry(
@@ -79,34 +81,6 @@ def entries(source: Resource, target: Resource | None) -> Entries:
             if (forms := _forms(member))
         )
     return Entries(found, (source.declared, target.declared if target else ""))
-
-
-def _spans(member: Member) -> list[Span]:
-    return (
-        [value.whole for value in member.forms.values()] if member.is_spread else [(member.start, member.end)]
-    )
-
-
-def _removals(parent: Member, path: KeyPath, unwanted: set[KeyPath]) -> list[Edit] | None:
-    """None if no child would be left."""
-    edits: list[Edit] = []
-    spans: list[tuple[Span, bool]] = []
-    children = parent.children or {}
-    for name, child in children.items():
-        within = _removals(child, (*path, name), unwanted) if child.children else []
-        is_note = name.startswith("@") and (*path, name[1:]) in unwanted  # as in ARB
-        goes = within is None or is_note or (*path, name) in unwanted
-        edits += [] if goes else within or []
-        spans += ((span, goes) for span in _spans(child))
-    runs = [(goes, [span for span, _ in run]) for goes, run in groupby(sorted(spans), lambda each: each[1])]
-    for index, (goes, run) in enumerate(runs):
-        if goes and len(runs) == 1:
-            return None if path else [(run[0][0], run[-1][1], "")]
-        if goes and index:
-            edits.append((runs[index - 1][1][-1][1], run[-1][1], ""))
-        elif goes:
-            edits.append((run[0][0], runs[1][1][0][0], ""))
-    return edits
 
 
 class _Writer:
@@ -135,7 +109,7 @@ class _Writer:
             return []
 
         key, line, limit = self._keys[path], _line(self._source, member), length_limit(member.comment)
-        return Unit(list(forms.values()), keep, key, line, key, limit, tuple(forms))
+        return Unit(list(forms.values()), keep, key, line, key, limit, tuple(forms), is_label=True)
 
     def _spelt(self, resource: Resource, path: KeyPath, name: str, place: Value) -> str:
         segment, source = self._translations[path][name]
@@ -172,9 +146,12 @@ class _Writer:
         ]
         if not path and source.declared and (label or not is_language(source.declared, self._job.target)):
             edits.append((*source.label, source.spelt_label(label or self._job.target)))
+        if not path and source.falls_back and self._keys:  # a copy would hide later changes of the original
+            members = (member.children or {}).items()
+            edits += removals(source, {(name,) for name, each in members if not any(messages_in(each, ()))})
         return edits
 
-    def _copied(self, path: KeyPath, member: Member, target: Resource, place: int) -> str:
+    def copied(self, path: KeyPath, member: Member, target: Resource, place: int) -> str:
         """The source's member, translated, and indented as the target's member at `place` is."""
         source = self._source
         if member.is_spread and path in self._translations:
@@ -193,14 +170,14 @@ class _Writer:
         return any(at in self._translations for at, _ in messages_in(member, path))
 
     def target_edits(self, path: KeyPath, ours: Member, target: Resource, theirs: Member) -> Iterator[Edit]:
-        if ours.children and theirs.children:
+        if ours.children and theirs.children and ours.is_list == theirs.is_list:
             yield from self._among_children(path, ours, target, theirs.children)
         elif not self._has_work(path, ours):
             return
         elif ours.forms and theirs.forms and ours.is_plural == theirs.is_plural:
             yield from self._rewritten(target, path, theirs)
         else:
-            written = self._copied(path, ours, target, theirs.start)
+            written = self.copied(path, ours, target, theirs.start)
             if theirs.start == theirs.end:  # a file with only comments
                 written = target.newline * (target.text[-1:] not in "\n") + written + target.newline
             yield theirs.start, theirs.end, written
@@ -210,33 +187,45 @@ class _Writer:
     ) -> Iterator[Edit]:
         """A missing member goes after the one that it follows in the source."""
         first, before = min(theirs.values(), key=lambda each: each.start), None
-        fills_list = ours.is_list and self._has_work(path, ours)
+        added = ""
         for name, member in (ours.children or {}).items():
             if name in theirs:
-                before = theirs[name]
+                yield from target.inserted_after(before, added) if before and added else ()
+                before, added = theirs[name], ""
                 yield from self.target_edits((*path, name), member, target, before)
-            elif fills_list or self._has_work((*path, name), member):
+            elif ours.is_list or self._has_work((*path, name), member):
                 beside = before or first
-                written = self._copied((*path, name), member, target, beside.start)
+                written = self.copied((*path, name), member, target, beside.start)
                 gap = target.separator(beside.start)
                 if re.search(r"\n\r?\n[ \t]*$", self._source.text[max(member.start - 50, 0) : member.start]):
                     gap = gap.replace(target.newline, 2 * target.newline)
-                yield (
-                    (before.end, before.end, gap + written)
-                    if before
-                    else (first.start, first.start, written + gap)
-                )
+                if before:
+                    added += gap + written
+                else:
+                    yield first.start, first.start, written + gap
+        yield from target.inserted_after(before, added) if before and added else ()
+
+
+def _lacking(plural: Member, language: str) -> list[str]:
+    needed = whole_numbers(language, plural.is_ordinal).items()
+    return [
+        name for name, numbers in needed if min(numbers, default=1_000) < 1_000 and name not in _forms(plural)
+    ]
 
 
 def _wanting(
     path: KeyPath, ours: Member, target: Resource, theirs: Member | None, redo: set[KeyPath]
 ) -> Iterator[tuple[KeyPath, Member]]:
     """The messages to translate."""
-    if theirs is None or theirs.is_null or theirs.children == {}:
+    is_blank = theirs is not None and bool(theirs.forms) and not theirs.has_text
+    if theirs is None or theirs.is_null or theirs.children == {} or is_blank:
         yield from messages_in(ours, path)
     elif ours.forms and theirs.forms:
-        if path in redo or not _forms(theirs):
+        if path in redo:
             yield path, ours
+        elif theirs.is_plural and (lacking := _lacking(theirs, target.language)):
+            place = target.name, _line(target, theirs), _key(path), ", ".join(lacking)
+            logger.warning("%s, line %d: %s lacks the plural form %s, and is left alone", *place)
     elif ours.children and theirs.children and ours.is_list == theirs.is_list:
         for name, child in ours.children.items():
             yield from _wanting((*path, name), child, target, theirs.children.get(name), redo)
@@ -245,10 +234,19 @@ def _wanting(
         logger.warning("%s, line %d: %s is not of the same shape in the source, and is left alone", *where)
 
 
+def _leave_out(source: Resource, keys: dict[KeyPath, str], job: Job) -> None:
+    """Takes from the source's tree what another file has a translation of."""
+    members = source.root.children or {}
+    names = {path[0] for path, _ in source.messages() if keys[path] in job.elsewhere} if job.elsewhere else ()
+    for name in names:
+        members[name] = Member(members[name].start, members[name].end)
+
+
 def translate(source: Resource, job: Job) -> str:
     job.check_source(source.declared)
-    writer = _Writer(source, job, _keys(source))
-    writer.translate(each for each in source.messages() if _forms(each[1]))
+    writer = _Writer(source, job, keys := _keys(source))
+    _leave_out(source, keys, job)
+    writer.translate(each for each in source.messages() if each[1].has_text)
     return splice(source.text, writer.source_edits((), source.root))
 
 
@@ -276,9 +274,21 @@ def update(source: Resource, target: Resource, job: Job) -> str:
     job.check_source(source.declared)
     _check_target(source, target, job)
     keys = _keys(source, target)
-    if unwanted := {path for path, key in keys.items() if key in job.drop}:
-        target = read(splice(target.text, _removals(target.root, (), unwanted) or []))
-    writer, redo = _Writer(source, job, keys), {path for path, key in keys.items() if key in job.redo}
+    _leave_out(source, keys, job)
+    unwanted, redo = ({path for path, key in keys.items() if key in each} for each in (job.drop, job.redo))
+    writer, owners = _Writer(source, job, keys), Owners(unwanted | redo, lambda at: keys[at] in job.edited)
+    copies = []
+    for path, model, item in misplaced_items((), source, source.root, target, target.root, owners):
+        if model is None:
+            unwanted.add(path)
+        else:
+            copies.append((item.start, item.end, writer.copied(path, model, target, item.start)))
+            redo |= (paths := {at for at, _ in messages_in(model, path)})
+            unwanted -= paths
+    if copies:
+        target = read(splice(target.text, copies))
+    if unwanted:
+        target = read(splice(target.text, removals(target, unwanted)))
     wanted = [each for each in _wanting((), source.root, target, target.root, redo) if _forms(each[1])]
     writer.translate(iter(wanted))
     edits = list(writer.target_edits((), source.root, target, target.root))
@@ -288,8 +298,9 @@ def update(source: Resource, target: Resource, job: Job) -> str:
         return written
     try:
         found = dict(read(written).messages())
-    except IkkiError:
-        found = {}
+    except IkkiError as error:  # as when a YAML alias names an anchor that only the source has
+        cause = str(error).partition(": ")[2]
+        raise IkkiError(f"{target.name} cannot take the new keys of {source.name}: {cause}") from None
     if lost := next((each for each in wanted if each[0] not in found), None):
         raise IkkiError(
             f"{target.name} is laid out so unlike {source.name} that {keys[lost[0]]} cannot be added to it"

@@ -68,6 +68,7 @@ def _front_matter_edits(text: str, job: Job) -> list[Edit]:
             [values[key].segment],
             lambda done: edits(key, done[0].segment),
             line=reader.line(values[key].start),
+            is_label=True,
         )
 
     is_labelled = "lang" in values and is_language(as_text(values["lang"].segment), job.source)
@@ -109,7 +110,10 @@ class _Page:
                 start, content = next(cells, (0, ""))
                 yield from self._units(content, [start], line, in_table=True)
             elif token.type == "inline" and token.content:
-                yield from self._units(token.content, self._places(token.content, line), line)
+                units = self._units(token.content, self._places(token.content, line), line)
+                yield from (
+                    replace(each, is_label=tokens[index - 1].type == "heading_open") for each in units
+                )
 
     def _places(self, content: str, first: int) -> list[int]:
         """Where each line of a block's content would start in the file, were none of its tabs expanded."""

@@ -13,7 +13,7 @@ from ikki.formats.directives import JAVA, PRINTF, java_segment, with_literal_sig
 from ikki.formats.entries import Entries, Forms, length_limit
 from ikki.formats.entries import Entry as ListedEntry
 from ikki.formats.inline import markup
-from ikki.formats.job import Job, Unit, are_finished, is_unchanged, review_note
+from ikki.formats.job import REVIEW_NOTE, Job, Unit, are_finished, is_unchanged, review_note
 from ikki.formats.plurals import PluralForms, declared_forms, forms_of
 from ikki.formats.po_entries import Entry, read_entries, recoded, written_field
 from ikki.formats.splicing import Edit, line_ending, splice
@@ -159,7 +159,8 @@ def _unit(entry: Entry, forms: PluralForms, newline: str) -> Unit:
         yield targets[0].start, targets[-1].end, newline.join(fields)
 
     names = tuple(keyword[7:-1] for keyword in sources)
-    return Unit(segments, write, _key(entry), entry.line, entry.text("msgctxt"), _max_length(entry), names)
+    place = _key(entry), entry.line, entry.text("msgctxt")
+    return Unit(segments, write, *place, _max_length(entry), names, is_label=True)
 
 
 def entries(text: str, name: str, _languages: tuple[str, str]) -> Entries:
@@ -250,7 +251,7 @@ def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
         if source is None:
             edits += [(entry.start, entry.end, _obsolete(written))] * is_draft
         elif _key(entry) in job.redo and not entry.obsolete:
-            unmarked = re.sub(r"(?m)^# ikki, for review: .*\n", "", written)
+            unmarked = re.sub(rf"(?m)^# {REVIEW_NOTE}.*\n", "", written)
             again = _superseded(replace(entry, fields={}), unmarked, new.written(source, newline), newline)
             edits.append((entry.start, entry.end, again))
         elif not entry.translations or (is_draft and source.translations and "fuzzy" not in source.flags):
@@ -278,7 +279,7 @@ def _obsolete(written: str) -> str:
 
 def _superseded(entry: Entry, written: str, new: str, newline: str) -> str:
     """The source's entry, below the translator's comments on the old one and any draft."""
-    comments = [line for line in re.findall(r"(?m)^# .*\n", written) if line not in new]
+    comments = [line for line in re.findall(r"(?m)^#(?![.:,|~]).*\n", written) if line not in new]
     drafts = (f"# An earlier draft: {tidy_spaces(text)}{newline}" for text in entry.translations)
     return "".join([*comments, *drafts, new])
 

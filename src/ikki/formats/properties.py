@@ -10,7 +10,7 @@ from ikki.formats.directives import (
     with_literal_signs,
     with_safe_apostrophes,
 )
-from ikki.formats.resource import Member, Resource, Value, flat_root
+from ikki.formats.resource import Member, Resource, Value, flat_root, goes_with_key
 from ikki.text.icu import ARGUMENT
 from ikki.text.segments import Code, Kind, Segment, as_text, joined
 
@@ -75,8 +75,12 @@ class Reader(Resource):
                 is_pattern = _is_pattern(text)
                 segment: Segment = _pattern_segment(text) if is_pattern else [text] if text else []
                 value = Value(*line.span("value"), segment, "pattern" if is_pattern else "")
-                start = comments[0].start("comment") if comments else line.start("key")
-                comment = " ".join(each["comment"][1:].strip() for each in comments)
+                remarks = [each["comment"][1:].strip() for each in comments]
+                is_own = comments and all(map(goes_with_key, remarks))
+                start, comment = (
+                    comments[0].start("comment") if is_own else line.start("key"),
+                    " ".join(remarks),
+                )
                 children[self._decoded(line, "key")] = Member(start, value.end, {"": value}, comment=comment)
             comments = []
         return flat_root(children, self.text)

@@ -14,6 +14,9 @@ from ikki.text.segments import Segment
 
 MAX_DEPTH = 100
 
+# A legal notice, or an entry that is commented out.
+_STANDS_ALONE = re.compile(r'(?i:copyright|licensed)|©|^(?:<\w|"[^"]*" ?=|[\w.]+=)')
+
 Span = tuple[int, int]
 KeyPath = tuple[str, ...]
 
@@ -45,6 +48,10 @@ class Member:
     is_null: bool = False  # has no value, so anything may take its place
 
     @property
+    def has_text(self) -> bool:
+        return any(value.segment for value in self.forms.values())
+
+    @property
     def is_plural(self) -> bool:
         return bool(self.forms) and "" not in self.forms
 
@@ -54,6 +61,7 @@ class Resource(ABC):
 
     zero_is_exact = False
     keeps_encoding = False  # and escapes what that lacks
+    falls_back = False  # its platform takes what a translation lacks from the default language's file
     comma = ""
 
     def __init__(self, text: str, name: str, language: str, like: "Resource | None" = None) -> None:
@@ -68,6 +76,15 @@ class Resource(ABC):
     @abstractmethod
     def spelt(self, translation: Segment, source: Value, place: Value) -> str:
         """What to write in `place`, which is one of this file's values."""
+
+    @cached_property
+    def without_comments(self) -> str:
+        """With spaces for them, in a format that has commas between its members."""
+        return self.text
+
+    def inserted_after(self, member: Member, written: str) -> list[Edit]:
+        """`written` is one member or more, each after its separator."""
+        return [(member.end, member.end, written)]
 
     def spelt_label(self, tag: str) -> str:
         return tag
@@ -135,6 +152,11 @@ def messages_in(member: Member, path: KeyPath) -> Iterator[tuple[KeyPath, Member
             yield from messages_in(child, (*path, name))
         elif child.forms:
             yield (*path, name), child
+
+
+def goes_with_key(comment: str) -> bool:
+    """Whether a comment just above a key is copied and removed with it."""
+    return not _STANDS_ALONE.search(comment)
 
 
 def flat_root(children: dict[str, Member], text: str) -> Member:

@@ -1,11 +1,12 @@
 """Translation memories."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 
 from ikki.errors import IkkiError
-from ikki.formats.job import Job, Unit, review_note
+from ikki.formats.job import REVIEW_NOTE, Job, Unit, review_note
 from ikki.formats.merging import match_units, with_namespaces
 from ikki.formats.splicing import Edit, splice
 from ikki.formats.training_pairs import coded_lines
@@ -107,6 +108,17 @@ def translate(text: str, job: Job) -> str:
     return splice(text, job.edits(units()))
 
 
+def _with_notes(written: str, replaced: Node, document: Document) -> str:
+    """A <tuv>, with what people have noted on the one that it replaces."""
+    notes = (
+        document.indentation(note) + document.whole(note)
+        for note in replaced.find_all("note", "prop")
+        if not plain_text(note).startswith(REVIEW_NOTE) and document.whole(note) not in written
+    )
+    tag = Document(written, document.name).start_tag(replace(replaced, start=0))
+    return tag + "".join(notes) + written[len(tag) :]
+
+
 def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
     """Each unit as it is in `earlier`, with any variants that it lacks. Its other units follow."""
     document, old_document = Document(text, job.name), Document(earlier, earlier_name)
@@ -125,17 +137,26 @@ def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
         added = [old_document.set_attributes(kept, {"tuid": unit.get("tuid")} if unit.get("tuid") else {})]
         source = _variant(kept, sources)
         key = unit_key(kept, source) if source else ""
-        is_edited = key in job.edited
+        is_edited, redone = key in job.edited, None
         if key in job.redo and (own := _variant(kept, variants_for(_codes([kept]), job.target))):
-            del have[language_of(own).lower()]
-            added.append((own.start - len(old_document.indentation(own)), old_document.end(own), ""))
+            theirs = (each for each in unit.find_all("tuv") if _segment(each))
+            if language_of(own).lower() not in (language_of(each).lower() for each in theirs):
+                label = {name: own.get(name) for name in ("xml:lang", "lang") if own.get(name)}
+                emptied = _with_notes(element(own.tag, "", label), own, old_document)
+                added.append((own.start, old_document.end(own), emptied))
+            redone = own
         for variant in filter(_segment, unit.find_all("tuv")):
             if (own := have.get(language_of(variant).lower())) is None:
                 added.append(
                     old_document.append(kept, document.indentation(variant) + document.whole(variant))
                 )
-            elif not _segment(own) or (is_machine_made(own) and not (is_edited or is_machine_made(variant))):
-                added.append((own.start, old_document.end(own), document.whole(variant)))
+            elif (
+                own is redone
+                or not _segment(own)
+                or (is_machine_made(own) and not (is_edited or is_machine_made(variant)))
+            ):
+                given = _with_notes(document.whole(variant), own, old_document)
+                added.append((own.start, old_document.end(own), given))
         edits.append(
             (unit.start, document.end(unit), splice(earlier, added, kept.start, old_document.end(kept)))
         )

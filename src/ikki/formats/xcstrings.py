@@ -199,7 +199,7 @@ def _unit(catalogue: _Catalogue, string: _String, source: Localisation, job: Job
         return catalogue.localise(string, {target: localisation})
 
     limit = length_limit(string.node.string("comment"))
-    return Unit(segments, write, string.key, string.line, string.key, limit, tuple(units))
+    return Unit(segments, write, string.key, string.line, string.key, limit, tuple(units), is_label=True)
 
 
 def translate(text: str, job: Job) -> str:

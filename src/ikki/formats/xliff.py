@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ikki.errors import IkkiError
 from ikki.formats.entries import Entries
-from ikki.formats.job import Job, Unit
+from ikki.formats.job import REVIEW_NOTE, Job, Unit
 from ikki.formats.merging import match_units, with_namespaces
 from ikki.formats.splicing import Edit, splice
 from ikki.formats.training_pairs import coded_lines
@@ -89,15 +89,22 @@ def _source_key(unit: XliffUnit) -> tuple[str, ...]:
     return tuple(map(fingerprint, sources))
 
 
+def _other_notes(unit: XliffUnit, document: Document, beside: XliffUnit) -> list[str]:
+    """Those of `unit`, as written, that are not ikki's and that `beside` lacks."""
+    known = set(map(plain_text, beside.notes))
+    return [
+        document.whole(note)
+        for note in unit.notes
+        if (text := plain_text(note)) not in known and not text.startswith(REVIEW_NOTE)
+    ]
+
+
 def _carried_over(unit: XliffUnit, old: XliffUnit, document: Document, old_document: Document) -> str | None:
     """`old`, with the source, attributes and new notes of `unit`. None if its translation cannot fit."""
     edits = [] if _source_key(unit) == _source_key(old) else old.outdated(old_document, unit, document)
     if edits is None:
         return None
-    known = set(map(plain_text, old.notes))
-    edits += old.noted(
-        old_document, [document.whole(note) for note in unit.notes if plain_text(note) not in known]
-    )
+    edits += old.noted(old_document, _other_notes(unit, document, old))
     written = splice(old_document.text, edits, old.node.start, old_document.end(old.node))
     tag = Document(written, old_document.name).start_tag(replace(old.node, start=0))
     changed = {
@@ -141,7 +148,8 @@ def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
     _to_relabel(document, job)
     _to_relabel(old_document, replace(job, name=earlier_name))
     nodes = list(document.nodes("xliff", UNIT_NAMES))
-    new, old = list(xliff_units(nodes)), [unit for unit in _units(old_document) if unit.is_translated]
+    new = list(xliff_units(nodes))
+    old = [unit for unit in _units(old_document) if unit.is_translated or unit.notes]
     if not old:
         return text
     if new and type(new[0]) is not type(old[0]):
@@ -154,13 +162,13 @@ def merge(text: str, earlier: str, job: Job, earlier_name: str) -> str:
 
     matches = match_units(new, old, lambda unit: (name_of(unit), _source_key(unit)), _source_key, name_of)
     drafts = {unit for unit in old if unit.is_machine_made and unit.key not in job.edited}
-    drafts |= (again := {unit for unit in old if unit.key in job.redo})
+    drafts |= (again := {unit for unit in old if unit.key in job.redo or not unit.is_translated})
     edits, kept = [], set()
     for unit, found in ((new[index], old[found]) for index, found in matches.items()):
         is_replaced = found in again or unit.is_translated or _source_key(unit) != _source_key(found)
         if found in drafts and is_replaced:
-            continue
-        if written := _carried_over(unit, found, document, old_document):
+            edits += unit.noted(document, _other_notes(found, old_document, unit))
+        elif written := _carried_over(unit, found, document, old_document):
             edits.append((unit.node.start, document.end(unit.node), written))
             kept.add(found)
     rest = [unit for unit in old if unit not in kept and unit not in drafts]

@@ -121,7 +121,9 @@ class XliffUnit(ABC):
         self, parts: list[Part], segments: list[Segment], write: Callable[[list[Translation]], Iterable[Edit]]
     ) -> Unit:
         forms = tuple(map(self._form, parts))
-        return Unit(segments, write, self.key, self.node.line, self._context, self._max_length, forms)
+        return Unit(
+            segments, write, self.key, self.node.line, self._context, self._max_length, forms, is_label=True
+        )
 
     def entry(self, document: Document) -> Entry:
         readers = [InlineReader(document, language or "und") for language in self.languages]

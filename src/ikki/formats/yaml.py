@@ -9,7 +9,7 @@ import yaml
 from yaml.events import AliasEvent, CollectionEndEvent, Event, MappingStartEvent, NodeEvent, ScalarEvent
 
 from ikki.formats.directives import with_safe_apostrophes
-from ikki.formats.resource import MAX_DEPTH, KeyPath, Member, Resource, Value
+from ikki.formats.resource import MAX_DEPTH, KeyPath, Member, Resource, Value, goes_with_key
 from ikki.text.languages import is_language
 from ikki.text.plurals import CATEGORIES
 from ikki.text.segments import Segment, as_text
@@ -179,8 +179,10 @@ class Reader(Resource):
             start = self.line_start(end)
             if start < done or not self.text.startswith(f"{indentation}#", start):
                 break
+            if not goes_with_key(line := self.text[start:end].strip("# \r")):
+                break
             member.start = start + len(indentation)
-            lines.append(self.text[member.start : end].strip("# \r"))
+            lines.append(line)
         member.comment = " ".join(reversed(lines))
 
     def _forms(self, children: dict[str, Member], leads: dict[str, int], path: KeyPath) -> dict[str, Value]:

@@ -1,12 +1,13 @@
 """What has changed in a file of entries since the record was made, and whose each translation is."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ikki.errors import IkkiError
 from ikki.formats.documents import KEYED, read_entries
-from ikki.formats.entries import Entries, Entry, File
+from ikki.formats.entries import Entries, Entry, File, Forms
 from ikki.localise.record import OUTDATED, PERSON, Note, digest_of
 from ikki.text.segments import Translation
 
@@ -71,6 +72,7 @@ class Changes:
         # Whoever wrote them, with a note that an earlier run made for the same texts under any key.
         self._pairs: dict[tuple[str, str], Note | None] = {}
         self.redo, self.drop, self.outdated, self._ours = (set[str]() for _ in range(4))
+        left: list[tuple[Note, Entry]] = []  # people's translations whose source has left their key
         for entry in (each for each in self.before if each.target_forms):
             note, target = notes.get(entry.key), digest_of(entry.target_forms)
             now = digest_of(sources[entry.key]) if sources.get(entry.key) else None
@@ -87,6 +89,19 @@ class Changes:
                 (self.redo if now else self.drop).add(entry.key)
             elif note and now and not is_ours and self._of_person(entry, note, now, target).state == OUTDATED:
                 self.outdated.add(entry.key)
+            if note and form in KEYED and not is_ours and (now is None or entry.key in self.outdated):
+                left.append((note, entry))
+        self.carried = self._carried(left) if left else {}
+
+    def _carried(self, left: list[tuple[Note, Entry]]) -> dict[str, Forms]:
+        """A renamed key, or an item that has moved in its list, takes what a person wrote for its text."""
+        by_source: defaultdict[str, dict[str, Forms]] = defaultdict(dict)
+        for note, entry in left:
+            target = digest_of(entry.target_forms)
+            by_source[note.made_from(target)][target] = entry.target_forms
+        wanting = (entry for entry in self.before if not entry.target_forms or entry.key in self.redo)
+        found = ((entry.key, by_source[digest_of(entry.forms)]) for entry in wanting)
+        return {key: next(iter(each.values())) for key, each in found if len(each) == 1}
 
     @property
     def orders(self) -> dict[str, Any]:
@@ -96,6 +111,7 @@ class Changes:
             "drop": self.drop,
             "outdated": self.outdated,
             "edited": _AllBut(self._ours),
+            "carried": self.carried,
         }
 
     def _is_accepted(self, entry: Entry, note: Note) -> bool:
@@ -115,7 +131,9 @@ class Changes:
         for entry in (each for each in entries if each.target_forms):
             key, source, target = entry.key, digest_of(entry.forms), digest_of(entry.target_forms)
             note = self._notes.get(key)
-            if key in written:
+            if key in written and key in self.carried and written[key].state == "memory":
+                note = Note(source)
+            elif key in written:
                 note = Note(source, written[key].state, target, *written[key][3:])
             elif self._form in _SELF_CONTAINED:
                 has_moved = (source, target) not in self._pairs and target in earlier_targets

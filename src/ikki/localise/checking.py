@@ -26,6 +26,7 @@ from ikki.localise.naming import labels
 from ikki.localise.paragraphs import aligned
 from ikki.localise.protecting import Protector
 from ikki.localise.record import MULTILINGUAL, PERSON, WHOLE, Note, Records, digest, digest_of
+from ikki.localise.siblings import Siblings
 from ikki.localise.walking import walk
 from ikki.text.languages import canonical_tag, is_language
 from ikki.text.segments import has_letters
@@ -132,7 +133,7 @@ class _Checker:
         self._given, self._glossary, self._glossary_encoding = given, glossary, glossary_encoding
         self._protector, self._encoding, self._records = protector, encoding, Records()
         self._inspectors: dict[tuple[str, str], Inspector] = {}
-        self._has_warned = False
+        self._siblings, self._has_warned = Siblings(self._records), False
 
     def _inspector(self, languages: tuple[str, str]) -> Inspector:
         if languages not in self._inspectors:
@@ -160,7 +161,7 @@ class _Checker:
         logger.info("Files to check: %s", f"{len(pairs):,}")
         for file, other in pairs:
             if not other.exists():
-                if self._has_text(file):
+                if self._needs_translating(file, other):
                     yield Finding(str(file), 1, "", "missing", f"it has no translation, {other}")
                 continue
             try:
@@ -175,16 +176,15 @@ class _Checker:
         """Whether it holds both languages, with no sign in its path that they are others."""
         codes = [each.code for each in labels(file.absolute(), 3) if each.code]
         is_wanted = not (codes and self._given[1]) or any(is_language(code, self._given[1]) for code in codes)
-        return document_format(file) in BILINGUAL and file.suffix != ".pot" and is_wanted
+        return document_format(file) in BILINGUAL and file.suffix.lower() != ".pot" and is_wanted
 
-    def _has_text(self, file: Path) -> bool:
-        """Android's `colors.xml` has none."""
+    def _needs_translating(self, file: Path, target: Path) -> bool:
+        """Android's `colors.xml` has no text."""
         if (form := document_format(file)) not in KEYED:
             return True
         try:
-            return bool(
-                read_entries(str(form), (str(file), read_document(file)), encoding=self._encoding).entries
-            )
+            read = read_entries(str(form), (str(file), read_document(file)), encoding=self._encoding)
+            return bool({entry.key for entry in read.entries} - self._siblings.elsewhere(target))
         except IkkiError:
             return True
 
@@ -219,10 +219,11 @@ class _Checker:
             self._inspector((first, second)),
             self._records.notes(target, second * (form in MULTILINGUAL)),
         )
+        elsewhere = self._siblings.elsewhere(target)
         for entry in read.entries:
             key, note = entry.key.replace("\x04", " | "), notes.get(entry.key) if entry.key else None
             if not entry.target_forms:
-                if any(map(has_letters, entry.forms.values())):
+                if entry.key not in elsewhere and any(map(has_letters, entry.forms.values())):
                     where = (
                         (theirs[0], entry.target_line) if entry.target_line else (ours[0], entry.line or 1)
                     )

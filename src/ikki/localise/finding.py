@@ -77,7 +77,7 @@ def find_translations(paths: Sequence[Path], languages: tuple[str, str]) -> Foun
         form, own = document_format(file), labels(file.absolute(), depth)
         ours = [label for label in own if side_of(label, languages) is not None]
         if form in BILINGUAL:
-            if form == "po" and not is_named and not ours and own and file.suffix != ".pot":
+            if form == "po" and not is_named and not ours and own and file.suffix.lower() != ".pot":
                 found.skip(file, f"is for {own[0].code}")
             else:
                 found.corpora.append(Corpus(file))

@@ -58,7 +58,7 @@ def counterparts(
             yield source / name, None
             continue
         written = target / (renamed if renamed and (is_shared or (target / renamed).exists()) else name)
-        yield source / name, written.with_suffix(".po") if written.suffix == ".pot" else written
+        yield source / name, written.with_suffix(".po") if written.suffix.lower() == ".pot" else written
 
 
 def _is_for(code: str, tag: str) -> bool:

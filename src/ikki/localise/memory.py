@@ -1,14 +1,13 @@
 """The translation memory, which answers before the model does."""
 
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
 from ikki.localise.finding import find_translations
 from ikki.localise.memory_index import Index, Unit, exact_form
-from ikki.localise.pairs import LINE, OtherLanguages, Place, neutral
+from ikki.localise.pairs import LINE, OtherLanguages, Place, as_copied, neutral
 from ikki.localise.substituting import Shapes, substituted
 from ikki.text.segments import (
     STAND_IN,
@@ -29,8 +28,6 @@ SEVERAL = "the memory has other translations of it, and no context tells them ap
 
 _LEAST_NEAR_SCORE = 70
 _LONGEST_NEAR = 2_000  # characters: comparing takes their square
-_DIRECTIVE_SIGNS = re.compile(r"([%{}~]+)")
-_LINE_BREAK = re.compile("\\s*[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]\\s*")
 _SHOWN = {ord(kind): {Kind.WORD: "<x/>", Kind.BOUNDARY: " "}.get(kind, "") for kind in Kind}
 
 
@@ -70,7 +67,7 @@ class Memory:
         if not targets:
             return None
         differ = len({flatten(target)[0] for target in targets}) > 1
-        written = joined([before, *_as_copied(targets[0], text, is_entry), after])
+        written = joined([before, *as_copied(targets[0], text, is_entry), after])
         return Translation([(written, 1.0)], (SEVERAL,) * differ, "memory")
 
     def _best(
@@ -113,18 +110,3 @@ def _exact(text: str, codes: list[Code], unit: Unit) -> Segment | None:
         return [unit.target]
     source, target = unit.segments()
     return substituted(target, codes_of(source), codes)
-
-
-def _as_copied(target: Segment, source: str, may_break: bool) -> Iterator[str | Code]:
-    """A writer would escape the `%` of `%d`, if it took it for a model's. One line stays one line."""
-    has_directives, is_one_line = (
-        _DIRECTIVE_SIGNS.search(source),
-        not (may_break or _LINE_BREAK.search(source)),
-    )
-    for part in target:
-        if isinstance(part, Code):
-            yield part
-            continue
-        part = _LINE_BREAK.sub(" ", part) if is_one_line else part
-        pieces = _DIRECTIVE_SIGNS.split(part) if has_directives else [part]
-        yield from (Code(piece) if number % 2 else piece for number, piece in enumerate(pieces))

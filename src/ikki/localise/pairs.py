@@ -1,5 +1,6 @@
 """People's translations, from any kind of file that holds them. What ikki wrote is left out."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from ikki.text.plurals import CATEGORIES, categories
 from ikki.text.segments import Code, Origin, Segment, as_text, joined
 
 _LONGEST_COPY = 20  # characters. A name may be the same in both languages, but a sentence is untranslated
+_DIRECTIVE_SIGNS = re.compile(r"([%{}~]+)")
+_LINE_BREAK = re.compile("\\s*[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]\\s*")
 
 
 class OtherLanguages(IkkiError):
@@ -48,6 +51,21 @@ def neutral(segment: Segment) -> Segment:
         part.text if isinstance(part, Code) and part.origin is not Origin.MARKUP else part
         for part in comparable(segment)
     )
+
+
+def as_copied(target: Segment, source: str, may_break: bool) -> Iterator[str | Code]:
+    """A writer would escape the `%` of `%d`, if it took it for a model's. One line stays one line."""
+    has_directives, is_one_line = (
+        _DIRECTIVE_SIGNS.search(source),
+        not (may_break or _LINE_BREAK.search(source)),
+    )
+    for part in target:
+        if isinstance(part, Code):
+            yield part
+            continue
+        part = _LINE_BREAK.sub(" ", part) if is_one_line else part
+        pieces = _DIRECTIVE_SIGNS.split(part) if has_directives else [part]
+        yield from (Code(piece) if number % 2 else piece for number, piece in enumerate(pieces))
 
 
 def form_names(names: Sequence[str], language: str) -> list[str]:

@@ -55,11 +55,14 @@ class Note(NamedTuple):
         is_machines = self.is_ikkis(target) and (self.state != "memory" or bool(self.reasons))
         return not is_machines and self.is_current(source, target)
 
+    def made_from(self, target: str) -> str:
+        """The source of a person's text. One that was outdated and is edited was made from the latest."""
+        first, _, latest = self.source.partition(" ")
+        return latest if self.state == OUTDATED and target != self.target else first
+
     def of_person(self, source: str, target: str) -> "Note":
         """The next note of a person's text. It stays outdated until it is edited, or the source goes back."""
-        made_from, _, latest = self.source.partition(" ")
-        if self.state == OUTDATED and target != self.target:
-            made_from = latest
+        made_from = self.made_from(target)
         return Note(source) if source == made_from else Note(f"{made_from} {source}", OUTDATED, target)
 
 
@@ -133,6 +136,10 @@ class Record:
 
     def lists(self, target: Path) -> bool:
         return self._name(target) in self._parts
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._parts)
 
     def _damaged(self, number: int, line: bytes) -> IkkiError:
         if line.startswith((b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")):
@@ -247,6 +254,10 @@ class Records:
             if (folder / ".git").exists():
                 break
         return None
+
+    def listed(self, folder: Path) -> set[Path]:
+        """The files that the folder's own record lists, and that still exist."""
+        return set(filter(Path.exists, (folder / name for name in self._in(folder.resolve()).names)))
 
     def notes(self, target: Path, language: str = "") -> dict[str, Note]:
         """`language` is for a file that may hold several, where it starts each key."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_CODES = 100
 _QUANTITY = re.compile(r"[-−+]?[$€£¥]?[\d\s.,'–]*\d%?")
+_FIGURE = re.compile(r"\d")
 _PLURAL_OR_SELECT = re.compile(r"\{\s*+\w++\s*+,\s*+(?:plural|select)")
 _JOINS = r"[0-9A-Za-zÀ-ɏͰ-ԯ]"  # what would make a number or a name part of a longer one
 
@@ -91,6 +92,8 @@ def substituted(target: Segment, old: list[Code], new: list[Code]) -> Segment | 
     # Those that stay are looked for too, so that the 1 of `%1$s` is not taken for a number.
     texts = sorted(by_text if changed else [], key=len, reverse=True)
     pattern = re.compile(f"({'|'.join(map(_whole, texts)) or '(?!)'})")
+    # A figure that only the translation has, as miles beside kilometres, may depend on one that changes.
+    changes_number = any(_QUANTITY.match(text) for text in changed)
     written: Segment = []
     for part in target:
         if isinstance(part, Code):
@@ -98,6 +101,8 @@ def substituted(target: Segment, old: list[Code], new: list[Code]) -> Segment | 
             continue
         for number, piece in enumerate(pattern.split(part)):
             if number % 2 and piece in changed and not changed[piece]:
+                return None
+            if changes_number and not number % 2 and _FIGURE.search(piece):
                 return None
             written.append(changed[piece].pop(0) if number % 2 and piece in changed else piece)
     placed = [code for code in codes_of(written) if code.keeps_order]

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, islice
 from pathlib import Path
@@ -19,13 +19,15 @@ from ikki.formats.documents import (
     refuse_structured,
     translate_document,
 )
-from ikki.formats.entries import Entry, File, comparable
+from ikki.formats.entries import Entry, File, Forms, comparable
 from ikki.formats.job import Job, Unit
 from ikki.localise.changes import Changes, entries_of, note_of
 from ikki.localise.folders import counterparts
-from ikki.localise.pairs import Place, form_names
+from ikki.localise.pairs import Place, as_copied, form_names
 from ikki.localise.record import MULTILINGUAL, OUTDATED, PERSON, WHOLE, Note, Records, digest
 from ikki.localise.review import Review, Row
+from ikki.localise.siblings import Siblings
+from ikki.text.labels import without_new_stops
 from ikki.text.lines import open_bytes
 from ikki.text.segments import NearMatch, Segment, Translation, as_text, has_letters
 
@@ -71,23 +73,38 @@ class Means:
 class WatchedJob(Job):
     means: Means | None = None
     watch: Callable[[Unit, list[Translation]], None] = lambda *_: None
+    carried: Mapping[str, Forms] = field(default_factory=dict)  # people's translations, for their new keys
 
     def translate_units(self, units: list[Unit]) -> list[Translation]:
         assert self.means
+        known = list(map(self._carried, units))
+        rest = [unit for unit, found in zip(units, known, strict=True) if not found]
         places = [
             Place(unit.context, form, bool(unit.key))
-            for unit in units
+            for unit in rest
             for form in form_names(unit.forms, self.target) or [""] * len(unit.segments)
         ]
-        translations = self.means.translate([each for unit in units for each in unit.segments], places)
-        unread = iter(translations)
-        for unit in units:
-            own = list(islice(unread, len(unit.segments)))
+        unread = iter(self.means.translate([each for unit in rest for each in unit.segments], places))
+        translations = []
+        for unit, found in zip(units, known, strict=True):
+            own = found or list(islice(unread, len(unit.segments)))
             for segment, each in zip(unit.segments, own, strict=True):
+                if unit.is_label and each.origin != "memory":
+                    each.sentences = [(without_new_stops(each.segment, segment), each.confidence)]
                 if reasons := self.means.further_reasons(segment, each.segment, unit.max_length):
                     each.reasons = *each.reasons, *reasons
             self.watch(unit, own)
+            translations += own
         return translations
+
+    def _carried(self, unit: Unit) -> list[Translation]:
+        forms = self.carried.get(unit.key)
+        if not forms or not all(form in forms for form in unit.forms):
+            return []
+        return [
+            Translation([(list(as_copied(forms[form], as_text(segment), may_break=True)), 1.0)], (), "memory")
+            for form, segment in zip(unit.forms, unit.segments, strict=True)
+        ]
 
 
 class Updater:
@@ -97,6 +114,7 @@ class Updater:
         self._means, self._review = means, review
         self._dry_run, self._redo, self._encoding = options
         self._records, self.report = Records(), Report()
+        self._siblings = Siblings(self._records)
 
     def close(self) -> None:
         self._records.tidy()
@@ -111,6 +129,9 @@ class Updater:
         if not wanted:
             shared = f" whose path names {self._means.languages[0]}" * (source.resolve() == target.resolve())
             raise IkkiError(f"{source} holds no file that ikki can translate{shared}")
+        if source.resolve() != target.resolve():  # or the record may list other languages' files
+            for file in sorted(self._records.listed(target) - targets):
+                logger.warning("%s has no source any more. Rename it as its source was, or delete it", file)
         taken = {file.resolve(): f"is the source {file}" for file in wanted if file != wanted[file]}
         for file, written in wanted.items():
             try:
@@ -215,7 +236,9 @@ class Updater:
         def watch(unit: Unit, translations: list[Translation]) -> None:
             written[unit.key] = note_of(translations)
 
-        job = replace(self._job(source[0], watch), **changes.orders)
+        job = replace(
+            self._job(source[0], watch), elsewhere=self._siblings.elsewhere(target), **changes.orders
+        )
         result = translate_document(form, source[1], job, self._encoding, earlier)
         is_same = earlier is not None and result == earlier[1]
         entries = (
