@@ -52,7 +52,7 @@ static ikki_status find_candidates(Work *work, const ikki_decoding *decoding, si
     const ikki_model *model = work->model;
     int32_t cluster = model->shape.common_pieces;  // its row, and the first rare row of `output_pieces`
     size_t most = decoding->ngrams ? IKKI_CANDIDATES : 1, opened_count = 0;
-    float margin = decoding->ngrams ? SEARCH_MARGIN : 0, log_total;
+    float margin = decoding->ngrams ? search_margin(decoding) : 0, log_total;
     for (size_t i = 0; i < frames * IKKI_CANDIDATES; i++) candidates[i] = (ikki_candidate){0, -INFINITY};
 
     for (size_t frame = 0; frame < frames; frame++) {

@@ -188,15 +188,19 @@ typedef struct {
 
 typedef struct {
     float made_up, compounds, stutters;  // counts
+    float whole;                         // what leaving everything out would cost
     float omitted, repeated;             // in nats
 } Costs;
 
-#define OMISSION_LIMIT 5.0f  // in nats: from here on, a translation has the fault
+// In nats: from here on, a translation has the fault. In a short sentence, a share of the whole is enough.
+#define OMISSION_LIMIT 5.0f
+#define LEAST_OMISSION 1.0f
+#define OMITTED_SHARE 0.3f
 #define STUTTER_LIMIT 4.0f
 
 // What the search takes from a path's score.
 static inline double penalty(Costs costs) {
-    return 5.0 * costs.made_up + 1.0 * costs.compounds + 0.4 * costs.omitted + 0.4 * costs.repeated;
+    return 6.0 * costs.made_up + 1.5 * costs.compounds + 0.25 * costs.omitted + 0.8 * costs.repeated;
 }
 
 // A translation so far.
@@ -231,7 +235,8 @@ int32_t faults_of(Costs costs);
 // search.c: from candidates to translations. A sentence has [frames, IKKI_CANDIDATES] of them: `frames`, and
 // `frames_per_piece` more for each of its pieces.
 
-#define SEARCH_MARGIN 4.0f  // in log-probability: a candidate further behind its frame's best is not tried
+// In log-probability: a candidate further behind its frame's best is not tried.
+static inline float search_margin(const ikki_decoding *decoding) { return decoding->lexicon ? 3 : 4; }
 ikki_status search(const ikki_decoding *decoding, ikki_sources sources, const ikki_candidate *candidates,
                    size_t frames, size_t frames_per_piece, Written *written);
 

@@ -85,7 +85,7 @@ Reading begin_reading(Reader *reader, const int32_t *source, size_t length) {
         reading.costs.omitted += reader->costs[count] = lexicon->omission_costs[source[i]] / (twins ? 2 : 1);
         reader->watched[count++] = source[i];
     }
-    reader->watched_count = count;
+    reader->watched_count = count, reading.costs.whole = reading.costs.omitted;
     return reading;
 }
 
@@ -164,7 +164,8 @@ void read_piece(const Reader *reader, Reading *reading, int32_t piece) {
 void end_reading(const Reader *reader, Reading *reading) { end_word(reader, reading); }
 
 int32_t faults_of(Costs costs) {
-    return (costs.made_up > 0 ? IKKI_MADE_UP : 0) | (costs.omitted >= OMISSION_LIMIT ? IKKI_OMISSION : 0) |
+    float limit = fminf(fmaxf(OMITTED_SHARE * costs.whole, LEAST_OMISSION), OMISSION_LIMIT);
+    return (costs.made_up > 0 ? IKKI_MADE_UP : 0) | (costs.omitted >= limit ? IKKI_OMISSION : 0) |
            (costs.stutters > 0 ? IKKI_STUTTER : 0);
 }
 

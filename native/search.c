@@ -4,7 +4,11 @@
 // n-grams keep to one, and the lexicon to real words that say what the source says, once.
 #include "internal.h"
 
-enum { WIDE_BEAM = 16 };
+enum { WIDE_BEAM = 24 };
+// Until a fault calls for the wide beam, a path this far behind the best is dropped, which saves time.
+#define NARROW_RANGE 4.0
+#define RETRY_OMISSION_WEIGHT 1.0
+#define NOTHING_WRITTEN 1e3  // loses to any path with a piece
 
 typedef struct Path {
     int32_t latest;  // the last frame's piece, or the blank
@@ -21,7 +25,8 @@ typedef struct {
     const ikki_candidate *candidates;
     size_t frames;
     Path start;
-    Path *history, *grown;  // room for a beam at each frame, and for one beam's successors
+    Path *history, *grown;   // room for a beam at each frame, and for one beam's successors
+    double omission_weight;  // beside that of `penalty`
 } Search;
 
 static bool is_written(int32_t piece, int32_t before) { return piece != IKKI_BLANK && piece != before; }
@@ -32,19 +37,19 @@ static void write_piece(const Search *search, Path *path, int32_t piece) {
     path->score += decoding->ngram_weight * fluency + (piece == IKKI_END ? 0 : decoding->piece_bonus);
     path->fluency += fluency;
     if (!search->reader) return;
-    path->score += penalty(path->reading.costs);
+    path->score += penalty(path->reading.costs) + search->omission_weight * path->reading.costs.omitted;
     if (piece == IKKI_END)
         end_reading(search->reader, &path->reading);
     else
         read_piece(search->reader, &path->reading, piece);
-    path->score -= penalty(path->reading.costs);
+    path->score -= penalty(path->reading.costs) + search->omission_weight * path->reading.costs.omitted;
 }
 
 // Whether two paths have nearly the same future, and so compete for one place.
 static bool are_rivals(const Path *a, const Path *b) {
     const Word *x = &a->reading.word, *y = &b->reading.word;
     return a->latest == b->latest && a->ngram_state == b->ngram_state && x->whole == y->whole &&
-           x->parts[0] == y->parts[0] && x->copies == y->copies;
+           x->parts[0] == y->parts[0] && x->copies == y->copies && a->reading.covered == b->reading.covered;
 }
 
 // Extends the paths by one frame, and writes the best to `kept`, in falling order. Returns how many.
@@ -53,7 +58,7 @@ static size_t extend(const Search *search, const ikki_candidate *candidates, con
     Path *grown = search->grown;
     size_t grown_count = 0, kept_count = 0;
     for (const ikki_candidate *each = candidates; each < candidates + IKKI_CANDIDATES; each++) {
-        if (each->score < (double)candidates->score - SEARCH_MARGIN) break;
+        if (each->score < (double)candidates->score - search_margin(search->decoding)) break;
         for (const Path *parent = paths; parent < paths + count; parent++) {
             Path *path = grown + grown_count, *rival = grown;
             *path = *parent;
@@ -74,6 +79,8 @@ static size_t extend(const Search *search, const ikki_candidate *candidates, con
         if (at < beam) best[at] = path;
         kept_count = smaller(kept_count + 1, beam);
     }
+    while (search->reader && beam < WIDE_BEAM && best[kept_count - 1]->score < best[0]->score - NARROW_RANGE)
+        kept_count--;
     for (size_t i = 0; i < kept_count; i++) kept[i] = *best[i];
     return kept_count;
 }
@@ -85,6 +92,7 @@ static Path best_path(const Search *search, size_t beam, int32_t *chosen) {
     for (size_t frame = 0; frame < frames; frame++, paths = history, history += count)
         count = extend(search, search->candidates + frame * IKKI_CANDIDATES, paths, count, beam, history);
     for (Path *path = best = paths; path < paths + count; path++) {
+        if (search->reader && !path->reading.recent[0]) path->score -= NOTHING_WRITTEN;
         write_piece(search, path, IKKI_END);
         if (path->score > best->score) best = path;
     }
@@ -106,8 +114,13 @@ static ikki_status search_sentence(Search *search, int32_t *pieces, Written *wri
     Path best = {0};
     if (decoding->ngrams) {
         best = best_path(search, decoding->beam, pieces);
-        if (faults_of(best.reading.costs) && (size_t)decoding->beam < WIDE_BEAM)
-            best = best_path(search, WIDE_BEAM, pieces);
+        int32_t faults = faults_of(best.reading.costs);
+        if (faults && decoding->beam < WIDE_BEAM) {
+            Search wider = *search;
+            wider.omission_weight = faults & IKKI_OMISSION ? RETRY_OMISSION_WEIGHT : 0;
+            best = best_path(&wider, WIDE_BEAM, pieces);
+            best.score -= wider.omission_weight * (best.reading.costs.whole - best.reading.costs.omitted);
+        }
     } else {
         for (size_t frame = 0; frame < search->frames; frame++) {
             pieces[frame] = search->candidates[frame * IKKI_CANDIDATES].piece;

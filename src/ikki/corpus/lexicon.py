@@ -25,7 +25,7 @@ Arrays = dict[str, np.ndarray]
 _LETTERS = regex.compile(
     r"[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]]+", regex.V1
 )
-_KEY_SIGN = re.compile(r"[&~_](?=\w)")
+_MARKUP = re.compile(r"[&~_](?=\w)|</?\w+/?>")
 _IS_WORD, _IS_HEAD, _IS_TAIL = 1, 2, 4
 _MOST_WORDS = 300_000
 _LONGEST_WORD = 60
@@ -37,6 +37,7 @@ _COUNTED_PAIRS = 100_000
 _RECENT = 6  # pieces within which a repeat may be a stutter, as in native/internal.h
 # A short piece recurs in many words, so its repeat is never enough to mark a sentence.
 _CONTENT, _SHORT_REPEAT_COST = regex.compile(r"\p{L}{4}|\p{Han}{2}"), 2.5
+_CONTENT_COST = 0.7  # added for leaving out a longer piece, which means more than the counts show
 _SLOT_COSTS = dict.fromkeys("".join(TYPED), 6.0) | dict.fromkeys(TYPED.marks + TYPED.asides, 3.0)
 
 
@@ -48,6 +49,7 @@ def lexicon_arrays(tokenizer: Tokenizer, text: Iterable[str], pairs: Pairs | Non
         links = _links(pairs, size, seed)
         omission_costs, repeat_costs = _costs(pairs, links)
         is_short = [not _CONTENT.search(piece) for piece in tokenizer.spell(range(size))]
+        omission_costs[(omission_costs > 0) & ~np.array(is_short)] += _CONTENT_COST
         repeat_costs[is_short] = repeat_costs[is_short].clip(max=_SHORT_REPEAT_COST)
         for slot, piece in SlotTokenizer(tokenizer).pieces.items():
             links[piece], links[piece, 0] = 0, piece
@@ -76,10 +78,13 @@ def _roles(text: Iterable[str]) -> Counter[str]:
     counts: Counter[str] = Counter()
     capitalised: Counter[str] = Counter()  # a noun, in German
     for line in text:
-        words = [word for word in _LETTERS.findall(_KEY_SIGN.sub("", line)) if len(word) <= _LONGEST_WORD]
+        words = [word for word in _LETTERS.findall(_MARKUP.sub("", line)) if len(word) <= _LONGEST_WORD]
         counts.update(map(str.lower, words))
         capitalised.update(word.lower() for word in words[1:] if word.istitle())
-    roles = Counter(dict.fromkeys((word for word, _ in counts.most_common(_MOST_WORDS)), _IS_WORD))
+    # A rare word of a few letters is an abbreviation, and would let the stump of any longer word pass.
+    least = min(counts.total() // 100_000, 5)
+    known = (word for word, count in counts.most_common(_MOST_WORDS) if count >= least or len(word) > 4)
+    roles = Counter(dict.fromkeys(known, _IS_WORD))
     splits = {
         word: [(word[:at], word[at:]) for at in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1)]
         for word in roles

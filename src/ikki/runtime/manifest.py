@@ -50,6 +50,7 @@ class Manifest:
     cascade: Calibration | None = None
     teacher_origin: dict[str, str | None] | None = None  # a borrowed one's name, revision and licence
     lexicon: str | None = None  # the file that checks the translations of each system with ikki's own pieces
+    doubt: dict[str, list[float]] = field(default_factory=dict)  # each system's weights for `runtime.doubt`
     unchecked: dict[str, str] = field(default_factory=dict, compare=False)  # hashes left to `check_files`
 
     @property
@@ -114,8 +115,11 @@ def read_manifest(folder: Path) -> Manifest:
         unchecked = _check_folder(folder, list(systems.values()), written["files"], written.get("sizes", {}))
         if lexicon := written.get("lexicon"):
             _check_hash(folder / lexicon, written["files"][lexicon])
+        doubt = {name: list(map(float, weights)) for name, weights in written.get("doubt", {}).items()}
         languages = written["source"], written["target"]
-        return Manifest(*languages, systems, cascade, written.get("teacher_origin"), lexicon, unchecked)
+        return Manifest(
+            *languages, systems, cascade, written.get("teacher_origin"), lexicon, doubt, unchecked
+        )
     except IkkiError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -25,7 +25,6 @@ FAULTS = {
     OMISSION: "part of the source may be left out",
     STUTTER: "words may be repeated",
 }
-UNSURE = "the model is unsure of it"
 
 
 @dataclass

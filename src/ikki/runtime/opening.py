@@ -63,4 +63,5 @@ def _open_search(folder: Path, system: System, lexicon: Lexicon | None) -> Ngram
     if system.kind != "ctc-ngrams":
         return None
     ngrams = read_ngrams(folder / system.files[-1])  # they are listed after the network
-    return NgramSearch(ngrams, system.options["ngram_weight"], system.options["piece_bonus"], lexicon=lexicon)
+    beam = 8 if lexicon else 4  # with a lexicon, the search drops the paths that fall far behind
+    return NgramSearch(ngrams, system.options["ngram_weight"], system.options["piece_bonus"], beam, lexicon)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ikki.errors import IkkiError
 from ikki.formats.plain import line_segment
+from ikki.runtime.doubt import UNSURE, is_doubtful
 from ikki.runtime.engine import available_cores
 from ikki.runtime.manifest import STARTER, read_manifest
 from ikki.runtime.modes import Alone, Cascade, open_mode
@@ -106,6 +107,7 @@ class Translator:
         if isinstance(self._mode, Alone) and self._mode.is_native and threads > 1:
             self._one_thread = self._mode._replace(threads=1)
         cascade = manifest.cascade if mode != "teacher" else None
+        self._doubt = manifest.doubt
         self.unsure_below = cascade.confidence_percentiles[_UNSURE_PERCENT] if cascade else _UNSURE_CONFIDENCE
 
     def translate(self, lines: Iterable[str]) -> list[str]:
@@ -227,7 +229,12 @@ class Translator:
 
     def _translate(self, segments: Sequence[Segment], model: Model) -> list[Translation]:
         segments = list(map(self._protector, segments)) if self._protector else segments
-        return self._text.translate(segments, model)
+        translations = self._text.translate(segments, model)
+        for segment, each in zip(segments, translations, strict=True) if self._doubt else ():
+            weights = self._doubt.get(each.origin, ())
+            if is_doubtful(weights, as_text(segment), as_text(each.segment), each.confidence):
+                each.reasons = (*each.reasons, UNSURE)
+        return translations
 
     def need_text_handling(self, purpose: str) -> None:
         if self._raw:

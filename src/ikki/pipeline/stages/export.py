@@ -11,6 +11,7 @@ from safetensors.numpy import save
 from ikki.corpus.lexicon import lexicon_arrays
 from ikki.evaluation.cascade import calibrate_cascade
 from ikki.evaluation.choosing import DevJudge, DevScores
+from ikki.evaluation.doubt import fit_doubt
 from ikki.pipeline.stage import TOKENIZER_FILE, WORK, Input, OptionalInput, Stage, Summary
 from ikki.pipeline.stages.convert import teacher_system, trained_system
 from ikki.runtime import lexicon
@@ -61,14 +62,28 @@ class Export(Stage):
         trained = load_model(self.student.folder), recipe.decoding, draft, folder / WORK
         text = tokenizer, taught, recipe.tags, recipe.seed
         summary = export(ExportJob(*trained, *text, trained_system(self.student), score))
-        if shipped and recipe.trains_teacher:  # the cascade hands on pieces, which a borrowed one cannot read
-            rated = Translator(draft, threads=threads).translate_with_confidence(sources)
-            redone = Translator(draft, "teacher", threads).translate(sources)
-            cascade = calibrate_cascade(rated, redone, references, recipe.target)
-            write_manifest(draft, replace(read_manifest(draft), cascade=cascade))
+        self.calibrate(draft, sources, references)
         shutil.rmtree(folder / FOLDER, ignore_errors=True)
         draft.rename(folder / FOLDER)
         return summary | {"quantising_cost": summary["dev_bleu"]["float32"] - summary["dev_bleu"]["int8"]}
+
+    def calibrate(self, model: Path, sources: list[str], references: list[str]) -> None:
+        """Which lines are marked as unsure, and which the cascade sends on."""
+        manifest, cascade = read_manifest(model), None
+        # The cascade hands on pieces, which a borrowed teacher cannot read.
+        systems = list(manifest.systems) if self.recipe.trains_teacher else ["student"]
+        results = {
+            name: Translator(model, name, self.recipe.hardware.threads).translate_with_details(sources)
+            for name in systems
+        }
+        if "teacher" in results:
+            rated = [(each.text, each.confidence) for each in results["student"]]
+            redone = [each.text for each in results["teacher"]]
+            cascade = calibrate_cascade(rated, redone, references, self.recipe.target)
+        doubt = {
+            name: fitted for name in systems if (fitted := fit_doubt(sources, results[name], references))
+        }
+        write_manifest(model, replace(manifest, cascade=cascade, doubt=doubt))
 
     def messages(self, summary: Summary) -> Iterator[str]:
         scores = ", ".join(f"{precision} {score:.2f}" for precision, score in summary["dev_bleu"].items())

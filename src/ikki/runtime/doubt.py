@@ -1,0 +1,20 @@
+"""Quality estimation: marking the lines that are likeliest to be among a model's worst."""
+
+import math
+from collections.abc import Sequence
+from operator import mul
+
+UNSURE = "the model is unsure of it"
+
+_SURE = 0.8  # a confidence at which no line is marked, however good the model
+
+
+def signs(source: str, translation: str, confidence: float) -> list[float]:
+    """One wrong word spoils a short line, and a translation that is short for its source has lost one."""
+    length, written = math.log(len(source) + 3), math.log(len(translation) + 3)
+    return [math.log(confidence + 1e-3), length, written - length, 1.0]
+
+
+def is_doubtful(weights: Sequence[float], source: str, translation: str, confidence: float) -> bool:
+    """`evaluation.doubt` fits the weights."""
+    return confidence < _SURE and sum(map(mul, weights, signs(source, translation, confidence))) > 0

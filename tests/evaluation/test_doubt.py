@@ -1,0 +1,51 @@
+import random
+from dataclasses import replace
+
+import pytest
+
+from ikki import Translator
+from ikki.evaluation.doubt import fit_doubt
+from ikki.runtime.doubt import UNSURE, is_doubtful
+from ikki.runtime.manifest import read_manifest, write_manifest
+from ikki.text.segments import Result
+
+SOURCE, REFERENCE = "The dog sees the cat.", "Der Hund sieht die Katze."
+
+
+def marked(bad, flawed=0, lines=300, confidences=(0.4, 0.6)):
+    """The last tenth is `bad`, and the first lines have another reason."""
+    draw = random.Random(1)
+    results = [
+        Result(REFERENCE, draw.uniform(*confidences), "student", ("why",) * (n < flawed), None)
+        for n in range(lines)
+    ]
+    results[-lines // 10 :] = map(bad, results[-lines // 10 :])
+    weights = fit_doubt([SOURCE] * lines, results, [REFERENCE] * lines)
+    return weights and {n for n, each in enumerate(results) if is_doubtful(weights, SOURCE, *each[:2])}
+
+
+def cut_short(result):
+    return result._replace(text="Der Hund.")
+
+
+def unsure(result):
+    return result._replace(text="Das Pferd mag den Vogel..", confidence=result.confidence / 3)
+
+
+@pytest.mark.parametrize("bad", [cut_short, unsure])
+def test_it_learns_what_marks_the_worst_lines(bad):
+    assert len(found := marked(bad)) == 39
+    assert found >= set(range(270, 300))
+
+
+def test_other_reasons_take_from_the_share_and_a_sure_model_or_a_small_dev_set_marks_nothing():
+    assert len(marked(unsure, flawed=9) - set(range(9))) == 30
+    assert marked(cut_short, confidences=(0.9, 1)) == set()
+    assert marked(cut_short, lines=100) is None
+
+
+@pytest.mark.parametrize("bias", [-1, 1])
+def test_a_translator_marks_by_its_models_weights(model_copy, bias):
+    write_manifest(model_copy, replace(read_manifest(model_copy), doubt={"student": [0, 0, 0, bias]}))
+    (result,) = Translator(model_copy).translate_with_details(["Zebras quibble over jam."])
+    assert (UNSURE in result.reasons) == (bias > 0)
