@@ -35,9 +35,11 @@ _LEAST_LINK = 0.02  # the geometric mean of a link's probabilities in the two di
 _UNLISTED = 0.002  # stands for a probability too low for the translation table
 _COUNTED_PAIRS = 100_000
 _RECENT = 6  # pieces within which a repeat may be a stutter, as in native/internal.h
-# A short piece recurs in many words, so its repeat is never enough to mark a sentence.
-_CONTENT, _SHORT_REPEAT_COST = regex.compile(r"\p{L}{4}|\p{Han}{2}"), 2.5
+# Longer pieces; and those that are neither punctuation nor a few hiragana.
+_SORTS = regex.compile(r"\p{L}{4}|\p{Han}{2}"), regex.compile(r"[\w--\p{Hiragana}]|\p{L}{4}", regex.V1)
 _CONTENT_COST = 0.7  # added for leaving out a longer piece, which means more than the counts show
+_MOST_FOR_GRAMMAR = 0.3  # so that "?" for "か。" is no omission
+_MOST_FOR_SHORT_REPEAT = 2.5  # a short piece recurs in many words, so it never marks a sentence
 _SLOT_COSTS = dict.fromkeys("".join(TYPED), 6.0) | dict.fromkeys(TYPED.marks + TYPED.asides, 3.0)
 
 
@@ -48,9 +50,12 @@ def lexicon_arrays(tokenizer: Tokenizer, text: Iterable[str], pairs: Pairs | Non
     if pairs:
         links = _links(pairs, size, seed)
         omission_costs, repeat_costs = _costs(pairs, links)
-        is_short = [not _CONTENT.search(piece) for piece in tokenizer.spell(range(size))]
-        omission_costs[(omission_costs > 0) & ~np.array(is_short)] += _CONTENT_COST
-        repeat_costs[is_short] = repeat_costs[is_short].clip(max=_SHORT_REPEAT_COST)
+        is_content, is_word = (
+            np.array([bool(sort.search(each)) for each in tokenizer.pieces]) for sort in _SORTS
+        )
+        omission_costs[is_content & (omission_costs > 0)] += _CONTENT_COST
+        omission_costs[~is_word] = omission_costs[~is_word].clip(max=_MOST_FOR_GRAMMAR)
+        repeat_costs[~is_content] = repeat_costs[~is_content].clip(max=_MOST_FOR_SHORT_REPEAT)
         for slot, piece in SlotTokenizer(tokenizer).pieces.items():
             links[piece], links[piece, 0] = 0, piece
             omission_costs[piece] = repeat_costs[piece] = _SLOT_COSTS[slot]
