@@ -1,6 +1,6 @@
 """What updating a folder and using a memory cost, beside the model. It takes text in the source language.
 
-    python benchmarks/localising.py folders $IKKI_DATA/tatoeba_ja_en/train.ja.gz 100
+    python benchmarks/localising.py folders $IKKI_DATA/tatoeba_ja_en/train.ja.gz 20
     python benchmarks/localising.py folders $IKKI_DATA/tatoeba_ja_en/train.ja.gz 100 1000 --no-model
     python benchmarks/localising.py memory $IKKI_DATA/tatoeba_ja_en/train.ja.gz 1000000
 

@@ -73,6 +73,7 @@ def _disk_bytes(contestant: Contestant, manifest: Manifest) -> int:
     names = {
         *system.files,
         *system.tokenizers.values(),
+        *([manifest.lexicon] if manifest.lexicon and not contestant.bare_beam else []),
         *(manifest.systems["teacher"].files if with_teacher else []),
     }
     return sum((contestant.model / name).stat().st_size for name in names)
