@@ -247,3 +247,9 @@ def test_a_line_with_more_codes_than_slots_stays_one_sentence(whole_text):
     line, asked = "Use " + " and ".join(f"<b>part {{p{n}}}</b>" for n in range(23)) + " now.", []
     (result,) = whole_text(lambda text: asked.append(text) or text)([[line]])
     assert (as_text(result.segment), result.reasons, len(asked)) == (line, (), 1)
+
+
+@pytest.mark.parametrize("escaped", ["&lt;?&gt;", "&lt;-&gt;", "&lt;b c&gt;", "&lt; 5 or x &gt;"])
+def test_escaped_angle_brackets_come_through_whole(translate_line, escaped):
+    assert translate_line(f"Type {escaped} now.", str) == f"Type {escaped} now."
+    assert translate_line(f"Type {escaped} now.", lambda text: text.replace(";", "")).count(";") == 2

@@ -51,7 +51,7 @@ _SYNTAX = regex.compile(
       | \[[^\[\]\n]{{1,100}}+\]:[ ]++(?=https?:|[./\#<])\S++ )++ )
   | (?P<template> {TEMPLATE} )
   | (?P<face> {_FACE} )
-  | (?P<word> `[^`'\s]{{1,100}}+'(?![^`\s]*+`) )
+  | (?P<word> `[^`'\s]{{1,100}}+'(?![^`\s]*+`) | &lt;[^\w\s&]{{1,3}}&gt; )
   | (?P<link> (?P<opening> (?::[\w:+.\-]{{1,40}}:)?` ) [^`<>]{{1,300}}? (?P<closing>
         [ ]?<[^`<>]{{1,500}}+>` (?: __? | (?<=:`[^`]{{1,810}}`) ) ) )
   | (?P<opening> \\(?:text(?:bf|it)|emph|underline|(?:sub){{0,2}}section|caption|footnote)\{{ )
@@ -249,6 +249,8 @@ class _Scanner:
             sign = opener[2].text.removeprefix("!")
             for at, text, kind in (opener[1] - len(sign), sign, Kind.OPENING), (start, written, Kind.CLOSING):
                 self.found[at] = at, at + len(text), Code(text, kind, bracket=True)
+        elif written == "&gt;":  # no bracket after all, but still an entity
+            self._add(start, end, Kind.MARK)
 
     def _emphasis(self, start: int, end: int) -> None:
         """Markdown's and reStructuredText's. `2*3`, `a_b` and `*.txt` are none."""
