@@ -77,7 +77,10 @@ def test_the_blank_penalty_is_the_best_on_dev_unless_the_recipe_sets_it(ctc_run,
     exported = read_json(ctc_run / "metrics.json")["export"]
     tried = dict(exported["dev_bleu_by_blank_penalty"])
     assert max(tried.values()) - 1 < tried[exported["blank_penalty"]] == exported["dev_bleu"]["int8"]
-    terse = train_fully("decoding.blank_penalty=-6")
+    options = read_json(ctc_run / "model" / "manifest.json")["systems"]["student"]["options"]
+    assert options["piece_bonus"] == 5 * exported["ngram_weight"] + exported["blank_penalty"]
+    # A search has no blank to choose where so sure a student rules it out.
+    terse = train_fully("decoding.blank_penalty=-6", "decoding.ngrams=false")
     assert changed(folders(ctc_run), folders(terse)) == ["export", "report"]
     short, usual = (len("".join(Translator(run / "model").translate(sources))) for run in (terse, ctc_run))
     assert short < usual
