@@ -88,7 +88,9 @@ def test_stages_and_models_record_who_wrote_them(train_briefly):
         ["decoding.ngrams=true", "student.kind=autoregressive"],
         ["pretrain.max_steps=5"],
         ["pretrain.bmass_share=0.3", "pretrain.mix=mass"],
-        ["data.mono_target=mono.de", "pretrain.mix=none"],
+        ["data.mono_target=mono.de", "pretrain.mix=none", "backtranslation.rounds=0"],
+        ["backtranslation.real_share=0.3"],
+        ["adapting.old_share=0.3"],
     ],
     ids=str,
 )

@@ -66,7 +66,7 @@ def init(
     test: Annotated[list[Path] | None, typer.Option(help="A test set, given like --dev.")] = None,
     mono: Annotated[list[Path] | None, typer.Option(help="Monolingual source text. Repeatable.")] = None,
     mono_target: Annotated[
-        list[Path] | None, typer.Option(help="Monolingual target text, for pre-training. Repeatable.")
+        list[Path] | None, typer.Option(help="Monolingual target text. Repeatable.")
     ] = None,
     teacher: Annotated[
         str | None,

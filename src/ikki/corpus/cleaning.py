@@ -61,8 +61,8 @@ def piece_fault(source_pieces: int, target_pieces: int, max_pieces: int, max_rat
     return "badly_matched" if longer > max_ratio * shorter + 5 else None
 
 
-def translation_fault(source: str, target: str) -> str | None:
-    """Why a student should not learn from a teacher's translation."""
+def translation_fault(source: str, target: str, translates: bool = True) -> str | None:
+    """Why no model should learn from a translation. `translates` is false within one language."""
     if not target.strip():
         return "empty"
     if "⁇" in target and "⁇" not in source:
@@ -72,7 +72,8 @@ def translation_fault(source: str, target: str) -> str | None:
     if _LOOP.search(target) and not _LOOP.search(source):
         return "looping"
     # A name or a word of two languages may well stay as it is.
-    return "untranslated" if len(source) > 20 and _loose_digest(source) == _loose_digest(target) else None
+    is_copy = len(source) > 20 and _loose_digest(source) == _loose_digest(target)
+    return "untranslated" if translates and is_copy else None
 
 
 class Cleaner:

@@ -4,13 +4,14 @@ import random
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
 from ikki.corpus.batches import Batch, Pairs, Position
 from ikki.corpus.cleaning import Pair
 from ikki.corpus.sentences import Indices
-from ikki.text.pieces import MAX_POSITIONS, PAD
+from ikki.text.pieces import MASK, MAX_POSITIONS, PAD
 from ikki.text.slots import Slots, SlotTokenizer
 
 _FINAL_STOP = re.compile(r"(?<=[^\s.。])[.。]$")
@@ -82,9 +83,11 @@ class NoisedPairs:
     ) -> list[list[int]]:
         sides = [row[row != PAD].tolist() for row in rows]
         clean = self.tokenizer.decode(sides[0]), self.tokenizer.decode(sides[1])
+        # Back-translation's tags come before the slots in the vocabulary, and decode to nothing.
+        tags = list(takewhile(range(MASK + 1, min(self.tokenizer.pieces.values())).__contains__, sides[0]))
         noised = [
-            ids if new == old else self.tokenizer.encode(new)
-            for ids, old, new in zip(sides, clean, noise(clean, draw), strict=True)
+            ids if new == old else start + self.tokenizer.encode(new)
+            for ids, start, old, new in zip(sides, (tags, []), clean, noise(clean, draw), strict=True)
         ]
         return noised if all(0 < len(ids) <= MAX_POSITIONS // 2 for ids in noised) else sides
 

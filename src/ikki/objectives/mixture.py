@@ -10,7 +10,7 @@ import numpy as np
 from ikki.corpus.batches import Batch, Position
 from ikki.corpus.sentences import Indices, Sentences
 from ikki.objectives.objective import Objective
-from ikki.text.pieces import MASK, PAD
+from ikki.text.pieces import MASK, PAD, language_piece
 from ikki.text.subwords import Tokenizer
 
 _MAX_HELD_OUT = 500
@@ -42,7 +42,8 @@ class Mixture:
         self._texts, self._objectives = texts, objectives
         self._tasks = [(text, name) for text in texts for name in text.objectives]
         self._tags = [
-            tokenizer.look_up([objectives[name].tag, f"<lang:{text.language}>"]) for text, name in self._tasks
+            tokenizer.look_up([objectives[name].tag, language_piece(text.language)])
+            for text, name in self._tasks
         ]
         self._shares = np.array([objectives[name].share for _, name in self._tasks])
 

@@ -55,6 +55,8 @@ def dry_run(recipe: Recipe, run: Path, until: str | None = None, store: Path | N
             DRY_RUN.reset(token)
     if outputs["clean"] is not _UNBUILT and not plan.recipe.pretrains:
         guessed.discard("pretrain")
+    if not plan.recipe.backtranslates:
+        guessed.discard("backtranslation")
     if "student" not in guessed:  # a teacher that ikki does not train still lends its shape
         guessed.discard("teacher")
     return Forecast(resolved_toml(plan, guessed=guessed), steps, [*warnings(plan), *notices], str(hardware))

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from ikki.pipeline.stage import Stage
+from ikki.pipeline.stages.backtranslation import TwoWay
 from ikki.recipe.plan import Facts
 from ikki.training.hardware import Hardware
 
@@ -17,8 +18,10 @@ _GREEDY_COST = 0.3  # of translating a piece, against training on it
 
 def rough_seconds(stage: Stage, facts: Facts) -> float | None:
     """Early stopping may end training sooner."""
-    recipe, distils = stage.recipe, stage.name == "distil"
-    settings: Any = getattr(recipe, "teacher" if distils else stage.name, None)
+    recipe, distils, is_round = stage.recipe, stage.name == "distil", isinstance(stage, TwoWay)
+    settings: Any = getattr(recipe, "teacher" if distils or is_round else stage.name, None)
+    if is_round:
+        settings = settings.model_copy(update=recipe.backtranslation.model_dump())
     if not hasattr(settings, "max_steps") or stage.quick or (distils and not recipe.trains_teacher):
         return None
     if stage.name == "teacher" and recipe.fine_tunes_teacher:  # its embeddings take no gradient
@@ -34,6 +37,7 @@ def rough_seconds(stage: Stage, facts: Facts) -> float | None:
     if distils:
         return facts.distilled * per_piece * _GREEDY_COST * recipe.distil.beam**0.8
     batches = settings.max_steps * settings.accumulate
+    per_piece *= 1 + _GREEDY_COST * is_round
     return batches * (settings.batch_tokens * per_piece + layers * _STEP_SECONDS)
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from ikki.pipeline.stage import Input, Outputs, Stage
 from ikki.pipeline.stages import (
     ask,
+    backtranslation,
     bunsetsu,
     clean,
     convert,
@@ -14,8 +16,10 @@ from ikki.pipeline.stages import (
     export,
     fine_tune,
     gather,
+    monolingual,
     prepare,
     pretrain,
+    rehearse,
     report,
     student,
     teacher,
@@ -24,6 +28,12 @@ from ikki.pipeline.stages import (
 from ikki.recipe.plan import Plan, resolve
 from ikki.recipe.schema import Recipe
 from ikki.training.hardware import Hardware
+
+
+def _has_round(number: int, recipe: Recipe) -> bool:
+    """The last round is a stage of another kind."""
+    return number < recipe.backtranslation.rounds
+
 
 # Each stage, and the recipes that have it. It replaces an earlier one of the same name. Of several that
 # provide a role, the last serves the other stages; one that also reads that role gets the one before it.
@@ -38,7 +48,12 @@ STAGES: dict[type[Stage], Callable[[Recipe], object]] = {
     encode.Encode: lambda recipe: recipe.pretrains,
     pretrain.Pretrain: lambda recipe: recipe.pretrains,
     pretrain.Given: lambda recipe: recipe.starting_model and not recipe.start_from,
+    rehearse.Rehearse: lambda recipe: recipe.rehearses,
     teacher.Teacher: lambda recipe: recipe.trains_teacher,
+    monolingual.Monolingual: lambda recipe: recipe.backtranslates,
+    backtranslation.FirstRound: lambda recipe: recipe.backtranslates,
+    **{stage: partial(_has_round, number) for number, stage in enumerate(backtranslation.ROUNDS, 1)},
+    backtranslation.LastRound: lambda recipe: recipe.backtranslates,
     fine_tune.Extend: lambda recipe: recipe.fine_tunes_teacher,
     fine_tune.FineTune: lambda recipe: recipe.fine_tunes_teacher,
     convert.Convert: lambda recipe: recipe.trains_teacher,

@@ -78,6 +78,7 @@ def over_seeds(runs: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def _run_cell(cell: Cell, system: str, folder: Path, store: Path) -> _Result:
     outputs = run.train(cell.recipe, folder, "convert" if system == "teacher" else "export", store)
+    outputs["teacher"] = outputs.get("backtranslation", outputs["teacher"])
     given = run.first_plan(cell.recipe).recipe, choose_hardware(cell.recipe.hardware), outputs
     scored = Store(store).obtain(score.Score(*given))
     pretrained = outputs["pretrain"].summary["dev"] if "pretrain" in outputs else {}

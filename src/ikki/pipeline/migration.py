@@ -58,6 +58,8 @@ def _pretrain(stage: pretrain.Pretrain, inputs: Identity, settings: Identity) ->
 
 
 def _teacher(stage: teacher.Teacher, inputs: Identity, settings: Identity) -> Iterator[Identity]:
+    if stage.rehearsed and stage.recipe.adapting.model_fields_set:  # that release could not rehearse
+        return
     start = inputs.get("pretrain") or (settings["start_from"] and {PRETRAINED_FILE: settings["start_from"]})
     yield {
         "data": inputs["parallel"] | inputs["prepare"],

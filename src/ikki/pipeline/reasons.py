@@ -40,6 +40,10 @@ def trains(stage: Stage) -> bool:
     return isinstance(stage, Training)
 
 
+def _parent(stage: Stage) -> str | None:
+    return stage.training().continue_from if isinstance(stage, Training) else None
+
+
 def has_weights(folder: Path) -> bool:
     return (folder / WORK / CHECKPOINT).exists() or any(folder.glob("*.safetensors"))
 
@@ -87,14 +91,16 @@ def reason(run: Path, stage: Stage, folder: Path) -> str:
 
 def can_continue(stage: Stage, earlier: Path) -> bool:
     return (
-        has_weights(earlier)
+        isinstance(stage, Training)
+        and stage.continuable
+        and has_weights(earlier)
         and (changes(stage, earlier) or {}).keys() <= TrainingSettings.model_fields.keys()
     )
 
 
 def check_parent(stage: Stage, folder: Path) -> None:
     """Weights can go on only with the pieces, the text and the shape that they had."""
-    name = trains(stage) and getattr(stage.recipe, stage.name).continue_from
+    name = _parent(stage)
     if name and not has_weights(folder):
         if not name.startswith(stage.name) or not has_weights(parent := folder.with_name(name)):
             raise IkkiError(
@@ -109,7 +115,7 @@ def check_parent(stage: Stage, folder: Path) -> None:
 
 def restart_notice(run: Path, stage: Stage, folder: Path) -> str | None:
     """For a stage that is about to train from nothing, although the run has weights for it."""
-    if not trains(stage) or getattr(stage.recipe, stage.name).continue_from or has_weights(folder):
+    if not trains(stage) or _parent(stage) or has_weights(folder):
         return None
     if not (earlier := predecessor(run, stage, folder)) or not has_weights(earlier):
         return None

@@ -1,6 +1,7 @@
 """A run: its stages, and the folder that gathers their results."""
 
 import logging
+import re
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from ikki.pipeline.graph import STAGES, graph, walk
 from ikki.pipeline.reasons import check_parent, remember, restart_notice
 from ikki.pipeline.stage import Output, Outputs, Stage
 from ikki.pipeline.stages.pretrain import given_shape
+from ikki.pipeline.stages.rehearse import has_old_domain
 from ikki.pipeline.store import Store
 from ikki.recipe.describing import resolved_toml, warnings
 from ikki.recipe.plan import Facts, Plan, resolve
@@ -21,7 +23,8 @@ from ikki.training.hardware import choose_hardware
 from ikki.training.ranks import joining
 
 RESOLVED = "resolved.toml"
-SIZED_TABLES = {"tokenizer", "pretrain", "teacher", "student"}  # their values follow from their stages' text
+# Their values follow from their stages' text.
+SIZED_TABLES = {"tokenizer", "pretrain", "teacher", "backtranslation", "student"}
 
 logger = logging.getLogger(__name__)
 
@@ -30,10 +33,11 @@ def first_plan(recipe: Recipe, until: str | None = None) -> Plan:
     """It finds the faults that would otherwise show once the data is prepared, or after hours of training."""
     names = dict.fromkeys(stage.name for stage in (STAGES if recipe.trains_teacher else graph(recipe)))
     if until not in (None, "convert", *names):
-        raise IkkiError(f"this recipe has no stage {until!r}; its stages are {', '.join(names)}")
+        listed = ", ".join(dict.fromkeys(re.sub(r"\d+$", "N", name) for name in names))
+        raise IkkiError(f"this recipe has no stage {until!r}; its stages are {listed}")
     choose_hardware(recipe.hardware)
     bleu_metric(recipe.target)
-    return resolve(recipe, Facts(given_shape=given_shape(recipe)))
+    return resolve(recipe, Facts(given_shape=given_shape(recipe), has_old_domain=has_old_domain(recipe)))
 
 
 def train(recipe: Recipe, run: Path, until: str | None = None, store: Path | None = None) -> Outputs:
@@ -77,7 +81,7 @@ def _announce(run: Path, stage: Stage, folder: Path) -> None:
 
 def _keep_recipe(run: Path, plan: Plan, reached: set[str]) -> None:
     """A table's values are settled only when its stage is reached."""
-    unsettled = SIZED_TABLES - reached - ({"teacher"} if "student" in reached else set())
+    unsettled = SIZED_TABLES - reached - ({"teacher", "backtranslation"} if "student" in reached else set())
     heading = "# The recipe as ikki resolved it, with the origin of each value. It can be trained as it is.\n"
     write_text(run / RESOLVED, heading + resolved_toml(plan, omitted=unsettled))
 

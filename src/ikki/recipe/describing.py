@@ -21,11 +21,16 @@ def unused_keys(recipe: Recipe) -> dict[str, str]:
 
     if not recipe.pretrains:
         add("pretrain", "this run does not pre-train", ["mix", "model"])
-        unused["data.mono_target"] = "this run does not pre-train; see pretrain.mix"
+        if not recipe.backtranslates:
+            unused["data.mono_target"] = "this run neither pre-trains nor back-translates"
     else:
         shares = {OBJECTIVES[name].share_key for name in ("mass", *members(recipe.pretrain.mix))}
         for key in {objective.share_key for objective in OBJECTIVES.values()} - shares - {None}:
             unused[f"pretrain.{key}"] = f"the mix is {recipe.pretrain.mix}"
+    if not recipe.backtranslates:
+        add("backtranslation", "this run does not back-translate", ["rounds"] * bool(recipe.data.mono_target))
+    if not recipe.start_from:
+        add("adapting", "teacher.start_from is not set")
     if not recipe.trains_teacher and not recipe.is_given_teacher:
         add("teacher", "this run has no teacher", SHAPE_KEYS)
         add("distil", "this run has no teacher")

@@ -8,6 +8,7 @@ from ikki.errors import IkkiError
 from ikki.recipe.presets import CPU_SHAPE, FEW_PAIRS, PRESETS
 from ikki.recipe.schema import Recipe
 from ikki.recipe.word_order import word_orders_differ
+from ikki.teachers.trained import Trained
 from ikki.text.languages import written_without_spaces
 
 
@@ -22,6 +23,10 @@ class Facts:
     pretraining: int = 800_000  # in both languages
     tuning: int = 400_000  # on the target side of the pairs, in a borrowed teacher's own pieces
     family: str = "marian"  # that teacher's
+    monolingual: int = 2_000_000  # in both languages
+    teacher_steps: int | None = None  # that it took on the real pairs
+    rounds: int | None = None  # of back-translation, once it is known that no more will pay
+    has_old_domain: bool = True  # false if the teacher starts from a model that never translated this way
     given_shape: dict[str, Any] = field(default_factory=dict)  # of the model that the teacher starts from
 
     @property
@@ -49,12 +54,16 @@ class Plan:
         self._budget("pretrain", facts.pretraining)
         self._note("pre-training", self.recipe.pretrains)
         self._note("fine-tuning", self.recipe.pretrains or bool(written.starting_model))
+        if not facts.has_old_domain:
+            self._fill("adapting", "the model that it starts from", old_share=0.0)
+        self._note("adapting", self.recipe.rehearses)
         for table in "tokenizer", "distil", "decoding":
             self._apply(table)
         if self.recipe.tokenizer.vocabulary_size < facts.characters + 900:
             self._fill("tokenizer", "room for the characters", vocabulary_size=facts.characters + 900)
         self._budget("teacher", facts.tuning if written.fine_tunes_teacher else facts.pieces)
         self._fill("teacher", "the model that it starts from", **facts.given_shape)
+        self._plan_rounds()
         self._shape_student()
         self._budget("student", facts.distilled)
 
@@ -101,6 +110,20 @@ class Plan:
         if "dropout" not in preset:
             dropout = 0.3 if epochs > 20 else 0.2 if epochs > 8 else 0.1 if epochs > 4 else 0.0
             self._fill(table, "the number of epochs", dropout=dropout)
+
+    def _plan_rounds(self) -> None:
+        teacher, facts = self.recipe.teacher, self.facts
+        if not (
+            isinstance(teacher, Trained) and self.written.trains_teacher and self.written.data.mono_target
+        ):
+            return
+        steps = max((facts.teacher_steps or teacher.max_steps) // 2, 1)
+        same = teacher.model_dump(include={"batch_tokens", "learning_rate", "dropout"})
+        self._fill("backtranslation", "half the teacher's steps", max_steps=steps)
+        self._fill("backtranslation", "the teacher", **same)
+        self._apply("backtranslation")
+        if facts.rounds is not None:
+            self._fill("backtranslation", "as many as paid", rounds=facts.rounds)
 
     def _shape_student(self) -> None:
         """Refuse one that cannot start from the teacher's weights."""

@@ -19,6 +19,7 @@ _CPU = _MUON | {"learning_rate": 0.004, "accumulate": 2}
 _BIG = {"dropout": 0.3, "learning_rate": 1e-4, "batch_tokens": 2_048, "accumulate": 8, "average": 1}
 
 PRESETS: Preset = {
+    "own teacher": {"backtranslation": {"rounds": 3}},
     "few pairs, monolingual text in both": {"pretrain": {"mix": "mass"}},
     "few pairs, monolingual text in both, Japanese": {"pretrain": {"mix": "mass+jass"}},
     "demo": {
@@ -44,6 +45,11 @@ PRESETS: Preset = {
         "teacher": {"width": 128, "feed_forward_width": 256, "accumulate": 1, "dropout": 0.2}
         | {"learning_rate": 0.008, "budget": lambda facts: 28_000 * facts.root, "most_epochs": 150}
     },
+    # Here the monolingual text is most of what there is to learn from, so it sets a round's length.
+    "cpu, few pairs, own teacher": {
+        "backtranslation": {"rounds": 8, "real_share": 0.2, "dropout": 0.1}
+        | {"max_steps": lambda facts: min(max(facts.monolingual // 1_000, 50), 1_500)}
+    },
     # The rate that suits random weights wipes out what pre-training taught.
     "cpu, few pairs, fine-tuning": {
         "teacher": {"learning_rate": 0.004, "budget": lambda facts: 14_000 * facts.root, "most_epochs": 40}
@@ -53,6 +59,8 @@ PRESETS: Preset = {
         "teacher": {"rotary": True, "weight_decay": 0.3, "dropout": 0.2, "piece_dropout": 0.1}
         | {"budget": lambda facts: max(15_750 * facts.root, 3 * facts.pieces)}
     },
+    # At the usual rate, old text in every batch does not save the old domain.
+    "cpu, adapting": {"teacher": {"learning_rate": 0.001, "dropout": 0.1, "most_epochs": 10}},
     "cpu, own teacher": {"distil": {"beam": 4}},  # a borrowed one is slow enough without a beam
     "cpu, own teacher, no monolingual source": {"distil": {"recombine": 3.0}},
     # It learns more slowly, and needs dropout later.

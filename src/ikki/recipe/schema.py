@@ -8,6 +8,8 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    PositiveFloat,
+    PositiveInt,
     PrivateAttr,
     ValidationInfo,
     field_validator,
@@ -30,6 +32,7 @@ from ikki.text.pieces import MAX_POSITIONS
 from ikki.training.settings import HardwareSettings, TrainingSettings
 
 PRETRAINED_FILE = "pretrained.safetensors"
+MOST_ROUNDS = 20
 
 Kind = TypeVar("Kind", bound=Settings)
 
@@ -89,6 +92,21 @@ class PretrainSettings(TrainingSettings):
     average: int = Field(default=1, gt=0)
 
 
+class BacktranslationSettings(Settings):
+    """What it leaves out of a round's training is as the teacher's."""
+
+    rounds: int = Field(default=0, ge=0, le=MOST_ROUNDS)
+    real_share: float = Field(default=0.5, ge=0.05, le=0.95)
+    max_steps: PositiveInt = 1
+    batch_tokens: PositiveInt = 1
+    learning_rate: PositiveFloat = 1.0
+    dropout: float = Field(default=0.1, ge=0, le=0.9)
+
+
+class AdaptingSettings(Settings):
+    old_share: float = Field(default=0.5, ge=0, le=0.9)
+
+
 class DistilSettings(Settings):
     mono_share: float = Field(default=1.0, ge=0, le=1)
     beam: int = Field(default=1, ge=1, le=64)
@@ -110,6 +128,8 @@ class Recipe(Settings):
     tokenizer: TokenizerSettings = TokenizerSettings()
     pretrain: PretrainSettings = PretrainSettings()
     teacher: Teacher = Trained()
+    adapting: AdaptingSettings = AdaptingSettings()
+    backtranslation: BacktranslationSettings = BacktranslationSettings()
     distil: DistilSettings = DistilSettings()
     student: Student = Field(default={}, validate_default=True)
     decoding: Settings = Field(default={}, validate_default=True)
@@ -196,6 +216,14 @@ class Recipe(Settings):
         return self.pretrain.mix not in ("auto", "none")
 
     @property
+    def rehearses(self) -> bool:
+        return bool(self.start_from and self.adapting.old_share)
+
+    @property
+    def backtranslates(self) -> bool:
+        return self.backtranslation.rounds > 0
+
+    @property
     def is_given_teacher(self) -> bool:
         return not isinstance(self.teacher, Trained)
 
@@ -232,6 +260,8 @@ class Recipe(Settings):
             yield "teacher.fine_tune needs pairs in data.train"
         if not self.trains_teacher and (self.starting_model or self.pretrains):
             yield "this recipe trains no teacher, so leave out [pretrain] and teacher.start_from"
+        if self.backtranslates and not (self.trains_teacher and data.mono_target):
+            yield "backtranslation.rounds needs data.mono_target, and a teacher that ikki trains"
         if not (data.train or given) and (data.mono_source or self.ships_teacher):
             yield "data.mono_source and export.include_teacher need data.train or teacher.model, to teach"
         if self.pretrains and needs_bunsetsu(mix) and "ja" not in self.languages:

@@ -32,7 +32,7 @@ preset = "{preset}"  # cpu sizes the models and budgets from your data; base and
 # Plain {source} text. The teacher translates it, and the student learns from the result.
 {mono_source}
 
-# Plain {target} text. With both, and under 20,000 pairs, ikki pre-trains the teacher first.
+# Plain {target} text, for back-translation. With both, and under 20,000 pairs, ikki also pre-trains.
 {mono_target}
 
 # encoding = "cp932"  # if the files are not UTF-8

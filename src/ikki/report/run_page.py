@@ -1,5 +1,6 @@
 """The report of one run."""
 
+from itertools import pairwise
 from typing import Any
 
 from ikki.report.charts import Chart, Line, length_points
@@ -14,6 +15,11 @@ _FLAWS = {
     "tags_chrf": "chrF inside tags",
     "marked": "lines marked for review, %",
     "worst_tenth_marked": "of the worst tenth, marked, %",
+}
+_MORE_TEXT = {
+    "rehearse": "the old domain",
+    "monolingual": "mono_target",
+    "backtranslation": "back-translated in the last round",
 }
 
 
@@ -33,6 +39,8 @@ def run_page(languages: tuple[str, str], stages: dict[str, Summary], samples: Ro
             ],
         ),
         *_flaws(report["flaws"], split),
+        *_domains(stages),
+        *_rounds(stages),
         Section("Learning curves", "On dev, in training precision.", _curves(stages)),
         Section("Data", "Lines kept, and lines dropped for each reason.", rows=_data(stages)),
         Section("Samples", f"Evenly spaced lines of {split}.", rows=samples, prose=True),
@@ -93,6 +101,34 @@ def _flaws(flaws: dict[str, Summary], split: str) -> list[Section]:
     ]
 
 
+def _domains(stages: dict[str, Summary]) -> list[Section]:
+    if "old dev" not in (report := stages["report"]):
+        return []
+    rows = [
+        {"mode": new["name"], "new domain": f"{new['bleu']:.2f}", "old domain": f"{old['bleu']:.2f}"}
+        for new, old in zip(report["dev"]["systems"], report["old dev"]["systems"], strict=True)
+    ]
+    note = "BLEU on each domain's dev set."
+    if stages["rehearse"]["invented"]:
+        note += " The old text was not found, so its references are the earlier teacher's translations."
+    return [Section("Both domains", note, rows=rows)]
+
+
+def _rounds(stages: dict[str, Summary]) -> list[Section]:
+    if not (last := stages.get("backtranslation")):
+        return []
+    names = ["Real pairs", "Real pairs, in both directions"]
+    names += [f"Round {number}" for number in range(1, len(last["merits"]))]
+    scores = [last["baseline"], *last["merits"]]
+    gains = ["", *(f"{after - before:+.2f}" for before, after in pairwise(scores))]
+    rows = [
+        {"model": name, "BLEU": f"{score:.2f}", "gain": gain}
+        for name, score, gain in zip(names, scores, gains, strict=True)
+    ]
+    kept = "last" if last["helped"] else "first, since the rounds did not help"
+    return [Section("Back-translation", f"On dev. The teacher is the {kept}.", rows=rows)]
+
+
 def _cascade(report: Summary) -> list[Chart]:
     lines = [
         Line(name, [(100 * share, score) for share, score in curve])
@@ -126,6 +162,8 @@ def _data(stages: dict[str, Summary]) -> Rows:
     counted = stages["clean"]["lines"] | (stages["prepare"]["lines"] if own_teacher else {})
     for language, counts in stages.get("gather", {}).get("lines", {}).items():
         counted[f"pre-training, {language}"] = counts
+    for stage, name in _MORE_TEXT.items():
+        counted[name] = stages.get(stage, {}).get("lines", {})
     # Without a teacher of its own, a run prepares the text that it has distilled.
     taught = stages["distil"]["lines"] if own_teacher else stages["prepare"]["lines"]["train"]
     counted["the teacher's translations"] = taught

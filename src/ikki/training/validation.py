@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import sqrt
 from statistics import fmean
 from typing import Protocol
 
@@ -63,6 +64,18 @@ class DevSet:
         hypotheses = list(map(self.tokenizer.decode, translations(model, self.pairs)))
         references = list(map(self.tokenizer.decode, self.pairs.target))
         return {"bleu": bleu(hypotheses, references, self.language), "loss": mean_loss(model, self.pairs)}
+
+
+@dataclass(frozen=True)
+class TwoDomains:
+    """For adapting. The geometric mean weighs a share lost in one domain as a share gained in the other."""
+
+    new: Validator
+    old: Validator
+
+    def score(self, model: Trainable) -> Scores:
+        new, old = self.new.score(model), self.old.score(model)
+        return {"both_bleu": sqrt(new["bleu"] * old["bleu"]), **new, "old_bleu": old["bleu"]}
 
 
 @dataclass(frozen=True)

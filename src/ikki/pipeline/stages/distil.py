@@ -22,6 +22,8 @@ from ikki.pipeline.stage import TOKENIZER_FILE, WORK, Input, OptionalInput, Outp
 from ikki.pipeline.stages.clean import describe, write_columns
 from ikki.pipeline.stages.convert import teacher_system, trained_system
 from ikki.pipeline.stages.shards import translate_in_shards
+from ikki.pipeline.stages.teacher import rehearsed
+from ikki.pipeline.stages.words import KnowsWords
 from ikki.runtime.lexicon import Lexicon
 from ikki.teachers.kind import Translation
 from ikki.text.lines import read_lines
@@ -85,13 +87,13 @@ class Distil(Stage):
         translates = len(set(self.recipe.languages)) > 1  # from en-US to en-GB, most lines rightly stay
         sample = list(islice(taught := iter(taught), _SAMPLE_LINES))
         loops = sum(translation_fault(source, written.text) == "looping" for source, written in sample)
-        tolerated = set() if translates else {"untranslated"}
+        tolerated = None
         if self.recipe.trains_teacher and loops > len(sample) / 2:  # the rest would be no fair sample
             logger.warning("distil: most translations repeat themselves, so they are kept. %s", _ADVICE)
-            tolerated.add("looping")
+            tolerated = "looping"
         for source, written in chain(sample, taught):
-            fault = translation_fault(source, written.text)
-            lines[(fault := written.fault or (None if fault in tolerated else fault)) or "kept"] += 1
+            fault = translation_fault(source, written.text, translates)
+            lines[(fault := written.fault or (None if fault == tolerated else fault)) or "kept"] += 1
             if not fault:
                 yield source, written
 
@@ -122,12 +124,18 @@ class Distil(Stage):
         return {"pairs": summary["lines"]["train"]["kept"], "characters": summary["characters"]}
 
 
-class ToPieces(Distil):
+class ToPieces(Distil, KnowsWords):
     """ikki's own teacher shares the student's pieces, so the student learns the very pieces that it wrote."""
 
     provides = ("taught",)
     text = Input("prepare", "train.source", "mono_source", "distilled.")
-    pieces, teacher = Input("tokenizer"), Input("teacher")
+    teacher = Input("teacher")
+
+    def sources(self) -> tuple[Iterator[str], int, int]:
+        """The student can keep an old domain only if it is taught some."""
+        lines, parallel, monolingual = super().sources()
+        old = self.rehearsed.pairs("train").source if self.rehearsed and rehearsed(self.teacher) else ()
+        return chain(lines, map(self.pieces.tokenizer().decode, old)), parallel + len(old), monolingual
 
     def teacher_summary(self, converted: Output) -> Summary:
         tokenizers = dict.fromkeys(["source", "target"], (self.pieces.folder / TOKENIZER_FILE).resolve())
@@ -166,7 +174,7 @@ class ToPieces(Distil):
     def in_real_words(self, taught: Taught) -> Taught:
         """An odd source draws made-up words from the teacher, which the student must not learn."""
         tokenizer = self.pieces.tokenizer()
-        arrays = lexicon_arrays(tokenizer, self.read("train.target"), None, self.recipe.seed)
+        arrays = lexicon_arrays(tokenizer, self.target_text(self.text), None, self.recipe.seed)
         lexicon = Lexicon(list(map(bytearray, arrays.values())), "the lexicon")
         for source, written in taught:
             ((faults, _),) = lexicon.review([tokenizer.encode(source)], [written.ids or []])

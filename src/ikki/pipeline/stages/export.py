@@ -12,8 +12,9 @@ from ikki.corpus.lexicon import lexicon_arrays
 from ikki.evaluation.cascade import calibrate_cascade
 from ikki.evaluation.choosing import DevJudge, DevScores
 from ikki.evaluation.doubt import fit_doubt
-from ikki.pipeline.stage import TOKENIZER_FILE, WORK, Input, OptionalInput, Stage, Summary
+from ikki.pipeline.stage import TOKENIZER_FILE, WORK, Input, OptionalInput, Summary
 from ikki.pipeline.stages.convert import teacher_system, trained_system
+from ikki.pipeline.stages.words import KnowsWords
 from ikki.runtime import lexicon
 from ikki.runtime.manifest import FORMAT_VERSION, Manifest, System, read_manifest, write_manifest
 from ikki.runtime.translator import Translator
@@ -24,11 +25,10 @@ from ikki.teachers.kind import FOLDER as TEACHER_FOLDER
 FOLDER = "model"
 
 
-class Export(Stage):
+class Export(KnowsWords):
     name, publishes = "export", FOLDER
     version = 3
-    student, pieces = Input("student"), Input("tokenizer")
-    taught, text = Input("taught", "train."), Input("text", "dev.")
+    student, taught, text = Input("student"), Input("taught", "train."), Input("text", "dev.")
     parallel = Input("parallel", "train.target")
     teacher, converted = OptionalInput("teacher"), OptionalInput("convert")
 
@@ -49,7 +49,7 @@ class Export(Stage):
         origin = self.converted.summary.get("origin") if self.converted else None
 
         tokenizer, taught = self.pieces.tokenizer(), self.taught.pairs("train")
-        written = map(tokenizer.decode, self.parallel.pairs("train").target)
+        written = self.target_text(self.parallel)
         (draft / lexicon.FILE).write_bytes(save(lexicon_arrays(tokenizer, written, taught, recipe.seed)))
         judge = DevJudge(references, recipe.target)
 

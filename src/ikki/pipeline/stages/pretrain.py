@@ -34,7 +34,7 @@ class Pretrain(Training):
         torch.manual_seed(self.recipe.seed)
         model = Denoiser(self.shape())
         summary = self.train(model, mixture, HeldOutText(mixture.held_out(BATCH_TOKENS)), folder)
-        return self.save(folder, model, languages, mix, summary | {"mix": mix})
+        return self.save(folder / PRETRAINED_FILE, model, languages, mix, summary | {"mix": mix})
 
 
 class Given(Stage):

@@ -14,7 +14,7 @@ from ikki.evaluation.flaws import flaws, worst_first
 from ikki.evaluation.lengths import bleu_by_length
 from ikki.evaluation.scores import compare
 from ikki.files import write_text
-from ikki.pipeline.stage import Input, Stage, Summary
+from ikki.pipeline.stage import Input, OptionalInput, Stage, Summary
 from ikki.pipeline.stages.export import FOLDER
 from ikki.runtime.manifest import read_manifest
 from ikki.runtime.translator import Translator
@@ -28,6 +28,7 @@ class Report(Stage):
     name, publishes = "report", PAGE
     version = 2
     exported, text, pieces = Input("export"), Input("text", "dev.", "test."), Input("tokenizer")
+    rehearsed = OptionalInput("rehearse", "dev.")
 
     def settings(self) -> Summary:
         """The page shows every earlier stage's summary."""
@@ -45,6 +46,10 @@ class Report(Stage):
             results = {mode: each.translate_with_details(sources) for mode, each in translators.items()}
             written = {mode: [result.text for result in results[mode]] for mode in modes}
             summary[split] = compare(list(written.items()), references, recipe.target)
+        if self.rehearsed and len(old := self.rehearsed.pairs("dev")):
+            lines, wanted = (list(map(self.pieces.tokenizer().decode, at)) for at in (old.source, old.target))
+            kept = [(mode, each.translate(lines)) for mode, each in translators.items()]
+            summary["old dev"] = compare(kept, wanted, recipe.target)
         # The rest is of the last split.
         lengths = list(map(len, map(self.pieces.tokenizer().encode, sources)))
         summary["bleu_by_length"] = {
@@ -69,7 +74,7 @@ class Report(Stage):
         return summary
 
     def messages(self, summary: Summary) -> Iterator[str]:
-        for split in filter(summary.get, ["dev", "test"]):
+        for split in filter(summary.get, ["old dev", "dev", "test"]):
             scores = ", ".join(f"{row['name']} {row['bleu']:.2f}" for row in summary[split]["systems"])
             yield f"{split} BLEU: {scores}"
 

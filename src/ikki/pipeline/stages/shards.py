@@ -21,7 +21,8 @@ def translate_in_shards(
     missing = [path for path in paths if not path.exists()]
     own, unread = set(missing[ranks.rank :: ranks.size]), iter(lines)
     ranks.wait()  # so that all see the same shards missing
-    with progress_bar("distil", total, min((len(paths) - len(missing)) * SHARD_SENTENCES, total)) as show:
+    done = min((len(paths) - len(missing)) * SHARD_SENTENCES, total)
+    with progress_bar("translating", total, done) as show:
         for number, path in enumerate(paths):
             shard = list(islice(unread, SHARD_SENTENCES))
             if path in own:

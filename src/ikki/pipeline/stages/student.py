@@ -4,9 +4,9 @@ from pathlib import Path
 
 import torch
 
-from ikki.pipeline.stage import Input, OptionalInput, Summary
+from ikki.pipeline.stage import WORK, Input, OptionalInput, Summary
 from ikki.pipeline.stages.teacher import load
-from ikki.pipeline.stages.training import Translating
+from ikki.pipeline.stages.training import Translating, is_format_1
 from ikki.students.storage import save_model
 
 
@@ -19,7 +19,8 @@ class Student(Translating):
         # The cascade hands the student's pieces on to the teacher, so both have the same slots.
         typed = not own or own.summary.get("typed_slots", False)
         segmented = self.taught.summary.get("segmented", False)
-        train, batches, dev, taught = self.examples(self.taught.pairs("train"), folder, typed, segmented)
+        train, dev, taught = self.examples(self.taught.pairs("train"), folder / WORK, typed, segmented)
+        batches = train if is_format_1(folder / WORK) else self.noised(train, typed)
         options, fitted = kind.fit(train)
         torch.manual_seed(self.recipe.seed)
         model = kind.network(self.shape(blends_neighbours=kind.blends_neighbours), **options)
