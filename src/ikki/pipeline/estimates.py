@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from ikki.pipeline.stage import Stage
-from ikki.pipeline.stages.backtranslation import TwoWay
+from ikki.pipeline.stages.backtranslation import LastRound, TwoWay
 from ikki.recipe.plan import Facts
 from ikki.training.hardware import Hardware
 
@@ -37,6 +37,7 @@ def rough_seconds(stage: Stage, facts: Facts) -> float | None:
     if distils:
         return facts.distilled * per_piece * _GREEDY_COST * recipe.distil.beam**0.8
     batches = settings.max_steps * settings.accumulate
+    batches *= 1 + isinstance(stage, LastRound)
     per_piece *= 1 + _GREEDY_COST * is_round
     return batches * (settings.batch_tokens * per_piece + layers * _STEP_SECONDS)
 

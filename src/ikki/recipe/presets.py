@@ -47,8 +47,8 @@ PRESETS: Preset = {
     },
     # Here the monolingual text is most of what there is to learn from, so it sets a round's length.
     "cpu, few pairs, own teacher": {
-        "backtranslation": {"rounds": 8, "real_share": 0.2, "dropout": 0.1}
-        | {"max_steps": lambda facts: min(max(facts.monolingual // 1_000, 50), 1_500)}
+        "backtranslation": {"rounds": 6, "real_share": 0.4, "dropout": 0.1}
+        | {"max_steps": lambda facts: min(max(facts.monolingual // 1_000, 50), 2_400)}
     },
     # The rate that suits random weights wipes out what pre-training taught.
     "cpu, few pairs, fine-tuning": {

@@ -1,7 +1,7 @@
 """Iterative back-translation (Hoang et al., 2018) with one model for both directions.
 
-Round 0 learns both from the real pairs. Each later round translates new monolingual text with the model of
-the round before, and trains on. A tag marks a synthetic source (Caswell et al., 2019), and another the
+In round 0 the teacher learns to translate back. Each later round translates new monolingual text with the
+model before it, and trains on. A tag marks a synthetic source (Caswell et al., 2019), and another the
 reverse direction, so real text in the recipe's own direction goes in as bare pieces, as when translating.
 """
 
@@ -24,16 +24,17 @@ from ikki.corpus.sentences import Sentences
 from ikki.files import copy_file, read_json, write_json
 from ikki.nn.pretrained import read_weights
 from ikki.nn.transformer import Transformer
-from ikki.pipeline.stage import WORK, Input, OptionalInput, Summary
+from ikki.pipeline.stage import WORK, Input, Summary
 from ikki.pipeline.stages.shards import translate_in_shards
 from ikki.pipeline.stages.teacher import Teaching
-from ikki.recipe.schema import MOST_ROUNDS, PRETRAINED_FILE
+from ikki.recipe.schema import MOST_ROUNDS
 from ikki.teachers.kind import Translation
 from ikki.teachers.trained import TEACHER_FILE, Trained
 from ikki.text.pieces import SYNTHETIC, language_piece
 from ikki.text.slots import SlotTokenizer
 from ikki.training.decoding import translate_greedily
 
+_REVERSE_AT_FIRST = 3  # reversed pairs for each other one in round 0, whose model knows only one direction
 _LEAST_GAIN = 0.1  # in dev BLEU, over the best round before
 _PATIENCE = 2  # rounds with no such gain: dev BLEU wavers too much to stop at the first
 
@@ -64,11 +65,11 @@ class TwoWay(Teaching):
         pieces = [SYNTHETIC] * synthetic + [language_piece(self.recipe.languages[0])] * reverse
         return self.pieces.tokenizer().look_up(pieces)
 
-    def both_ways(self, pairs: Iterable[Encoded]) -> Iterator[Encoded]:
+    def both_ways(self, pairs: Iterable[Encoded], reversed_copies: int = 1) -> Iterator[Encoded]:
         tags = self.tags(reverse=True, synthetic=False)
         for source, target in pairs:
             yield source, target
-            yield tags + target, source
+            yield from [(tags + target, source)] * reversed_copies
 
     def model(self, weights: Path) -> Transformer:
         torch.manual_seed(self.recipe.seed)
@@ -82,20 +83,19 @@ class TwoWay(Teaching):
 
 class FirstRound(TwoWay):
     name, provides = "round-0", ("round",)
-    baseline, pretrained = Input("baseline"), OptionalInput("pretrain")
+    baseline = Input("baseline")
 
     def training(self) -> Trained:
         """With real pairs alone, it overfits as the teacher does."""
         return super().training().model_copy(update={"dropout": self.baseline.summary["settings"]["dropout"]})
 
     def steps(self) -> int:
-        return min(super().steps(), self.baseline.summary["steps"])
+        return math.ceil(self.baseline.summary["steps"] / 2)
 
     def build(self, folder: Path) -> Summary:
-        start = self.pretrained.folder / PRETRAINED_FILE if self.pretrained else None
-        model = self.model(start or self.baseline.folder / TEACHER_FILE)
+        model = self.model(self.baseline.folder / TEACHER_FILE)
         real, dev, taught = self.real_pairs(folder)
-        pairs = self.written(folder, "round", lambda: self.both_ways(real))
+        pairs = self.written(folder, "round", lambda: self.both_ways(real, _REVERSE_AT_FIRST))
         summary = self.train(model, self.noised(pairs), dev, folder) | taught
         return self.finish(folder, model, summary | {"merits": [merit(summary)]})
 
@@ -189,6 +189,10 @@ class LastRound(Round):
     name, provides, publishes = "backtranslation", ("teacher",), TEACHER_FILE
     both_directions, starts_trained = False, True
     baseline = Input("baseline")
+
+    def steps(self) -> int:
+        """Only here does every step go to the direction that ships."""
+        return 2 * super().steps()
 
     def finish(self, folder: Path, model: Transformer, summary: Summary) -> Summary:
         summary |= {"baseline": merit(self.baseline.summary)}
