@@ -45,12 +45,14 @@ def two_nodes():
 
 
 def test_two_nodes_learn_what_one_rank_does(ikki, two_nodes, arguments, small_corpus):
-    for node in [*two_nodes(*arguments("two"), "--set=pretrain.mix=mass")]:
+    settings = "pretrain.mix=mass", "data.mono_target=mono.de", "backtranslation.rounds=1"
+    options = [f"--set={setting}" for setting in (*settings, "backtranslation.max_steps=2")]
+    for node in [*two_nodes(*arguments("two"), *options)]:
         messages = node.communicate(timeout=300)[1]
         assert node.returncode == 0, messages
-    ikki(*arguments("one"), "--set=pretrain.mix=mass", "--until=student")
+    ikki(*arguments("one"), *options, "--until=student")
     one, two = (read_json(small_corpus / out / "metrics.json") for out in ("one", "two"))
-    for stage in "pretrain", "teacher", "student":
+    for stage in "pretrain", "teacher", "round-0", "backtranslation", "student":
         assert "2 ranks" in two[stage]["hardware"]
         assert two[stage]["dev"]["loss"] == pytest.approx(one[stage]["dev"]["loss"], rel=1e-3)
     assert two["distil"]["lines"] == pytest.approx(one["distil"]["lines"], abs=3)

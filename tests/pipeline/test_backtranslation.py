@@ -12,6 +12,7 @@ from ikki.files import read_json, sha256
 from ikki.pipeline.dry_run import dry_run
 from ikki.pipeline.run import train
 from ikki.pipeline.stages import backtranslation
+from ikki.recipe.presets import PRESETS
 from ikki.recipe.reading import load_recipe
 from ikki.runtime.lexicon import MADE_UP, read_lexicon
 from ikki.text.pieces import SYNTHETIC, language_piece
@@ -42,14 +43,15 @@ def score_in_turn(monkeypatch, scores):
 def test_target_text_teaches_what_few_pairs_cannot(corpus, tmp_path):
     few = ["data.train.0.lines=1-150", "data.mono_target=mono.de", "pretrain.mix=none", "data.raw=true"]
     few += ["teacher.width=64", "teacher.max_steps=150", "teacher.validate_every=150"]
-    few += ["teacher.batch_tokens=512", "backtranslation.max_steps=150", "backtranslation.rounds=2"]
+    few += ["teacher.batch_tokens=512", "backtranslation.max_steps=100", "backtranslation.rounds=1"]
     outputs = train(load_recipe(corpus / "recipe.toml", few), tmp_path, "backtranslation")
     assert outputs["backtranslation"].summary["dev"]["bleu"] > outputs["teacher"].summary["dev"]["bleu"] + 5
 
 
 def test_rounds_end_once_two_have_not_paid_and_the_last_one_teaches(train_briefly, monkeypatch):
     score_in_turn(monkeypatch, [5, 5, 7, 6.9, 7.05, 8])
-    run = train_briefly(*ROUNDS, "preset=cpu", "teacher.heads=2", "distil.beam=1")
+    monkeypatch.setitem(PRESETS["own teacher"]["backtranslation"], "rounds", 8)
+    run = train_briefly(*ROUNDS)
     stages = metrics(run)
     assert [name for name in stages if "round" in name] == ["round-0", "round-1", "round-2", "round-3"]
     assert stages["backtranslation"]["merits"] == [5, 7, 6.9, 7.05, 8]

@@ -17,6 +17,7 @@ recipe = "recipe.toml"
 system = "teacher"
 
 [set]
+backtranslation.rounds = 0
 data.mono_target = "mono.de"
 "pretrain.max_steps" = 4
 teacher = { max_steps = 30, width = 32, batch_tokens = 256 }
@@ -44,6 +45,12 @@ def test_each_run_is_tested_against_its_own_baseline(load):
     values = [(cell.recipe.data.train[0].lines, cell.recipe.pretrain.mix) for cell in grid.cells]
     assert values == [("1-100", "mass"), ("1-100", "none"), ("1-200", "mass"), ("1-200", "none")]
     assert [grid.baseline_of(cell, *grid.baselines) for cell in grid.cells] == [1, 1, 3, 3]
+
+
+def test_a_grid_scores_the_teacher_that_back_translation_leaves(load, small_corpus):
+    one = ["pretrain.mix=none", "data.train.0.lines=1-100", "teacher.max_steps=2", "backtranslation.rounds=1"]
+    (row,) = run_grid(load(overrides=one), small_corpus / "grid")["runs"]
+    assert row["model"].startswith("backtranslation-")
 
 
 def test_an_override_pins_a_varied_key(load):

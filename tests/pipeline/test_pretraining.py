@@ -11,6 +11,7 @@ from ikki.japanese.analysis import OPENS
 from ikki.pipeline.stages import bunsetsu
 
 PRETRAIN = ["data.mono_target=mono.de", "pretrain.max_steps=6", "pretrain.batch_tokens=256"]
+PRETRAIN += ["backtranslation.rounds=0"]
 REVERSED = [
     "source=de",
     "target=en",
