@@ -97,6 +97,8 @@ class FirstRound(TwoWay):
         real, dev, taught = self.real_pairs(folder)
         pairs = self.written(folder, "round", lambda: self.both_ways(real, _REVERSE_AT_FIRST))
         summary = self.train(model, self.noised(pairs), dev, folder) | taught
+        if not self.hardware.ranks.leads:
+            return {}
         return self.finish(folder, model, summary | {"merits": [merit(summary)]})
 
 
