@@ -41,11 +41,15 @@ def test_the_old_domain_is_kept_and_the_new_one_learnt(ctc_run, corpus, sources,
         for language, lines in zip(["en", "de"], zip(*chosen, strict=True), strict=True):
             (small_corpus / f"{split}.{language}").write_text("\n".join(lines), encoding="utf-8")
     references = (corpus / "test.de").read_text(encoding="utf-8").splitlines()
+    earlier = shutil.copytree(ctc_run, small_corpus / "earlier")
+    for stage in "tokenizer", "prepare":  # the shared store must keep its one teacher
+        name = metrics(earlier)[stage]["folder"]
+        shutil.copytree(store / name, earlier / "stages" / name)
 
     def scores(out, *overrides):
-        settings = [f"teacher.start_from={ctc_run}", "data.raw=true", "teacher.batch_tokens=128", *overrides]
+        settings = ["teacher.start_from=earlier", "data.raw=true", "teacher.batch_tokens=128", *overrides]
         recipe = load_recipe(small_corpus / "recipe.toml", [*settings, "teacher.max_steps=150"])
-        outputs = train(recipe, small_corpus / out, "teacher", store)
+        outputs = train(recipe, small_corpus / out, "teacher")
         tokenizer, hardware = outputs["tokenizer"].tokenizer(), choose_hardware(recipe.hardware)
         written = translate_greedily(load(outputs["teacher"]), [*map(tokenizer.encode, sources)], hardware)
         old = bleu([*map(tokenizer.decode, written)], references, "de")
