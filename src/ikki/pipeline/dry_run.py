@@ -59,6 +59,8 @@ def dry_run(recipe: Recipe, run: Path, until: str | None = None, store: Path | N
         guessed.discard("backtranslation")
     if "student" not in guessed:  # a teacher that ikki does not train still lends its shape
         guessed.discard("teacher")
+    if "student" not in guessed or not plan.recipe.real_pairs.share:
+        guessed.discard("real_pairs")
     return Forecast(resolved_toml(plan, guessed=guessed), steps, [*warnings(plan), *notices], str(hardware))
 
 

@@ -8,6 +8,7 @@ import torch
 
 from ikki.pipeline.stage import Stage
 from ikki.pipeline.stages.backtranslation import LastRound, TwoWay
+from ikki.pipeline.stages.real_pairs import RealPairs
 from ikki.recipe.plan import Facts
 from ikki.training.hardware import Hardware
 
@@ -20,6 +21,8 @@ def rough_seconds(stage: Stage, facts: Facts) -> float | None:
     """Early stopping may end training sooner."""
     recipe, distils, is_round = stage.recipe, stage.name == "distil", isinstance(stage, TwoWay)
     settings: Any = getattr(recipe, "teacher" if distils or is_round else stage.name, None)
+    if isinstance(stage, RealPairs):
+        settings = stage.training()
     if is_round:
         settings = settings.model_copy(update=recipe.backtranslation.model_dump())
     if not hasattr(settings, "max_steps") or stage.quick or (distils and not recipe.trains_teacher):
@@ -28,7 +31,7 @@ def rough_seconds(stage: Stage, facts: Facts) -> float | None:
         weights = stage.given["extend"].summary.get("weights", 0)  # none, until it is downloaded
         pieces = settings.max_steps * settings.accumulate * settings.batch_tokens
         return 4 * weights * pieces / (_EFFICIENCY * _operations_a_second(stage.hardware)) or None
-    shape = recipe.student if stage.name == "student" else recipe.teacher
+    shape = recipe.student if "student" in (stage.name, *stage.provides) else recipe.teacher
     width, inner = shape.width, shape.feed_forward_width
     weights = (shape.encoder_layers * 4 + shape.decoder_layers * 8) * width**2
     weights += (2 * (layers := shape.encoder_layers + shape.decoder_layers) * inner) * width

@@ -19,6 +19,7 @@ from ikki.pipeline.stages import (
     monolingual,
     prepare,
     pretrain,
+    real_pairs,
     rehearse,
     report,
     student,
@@ -64,6 +65,7 @@ STAGES: dict[type[Stage], Callable[[Recipe], object]] = {
     ask.Ask: lambda recipe: recipe.asks_endpoint,
     distil.ToPieces: lambda recipe: recipe.trains_teacher,
     student.Student: lambda recipe: True,
+    real_pairs.RealPairs: lambda recipe: recipe.real_pairs.share,
     export.Export: lambda recipe: True,
     report.Report: lambda recipe: True,
 }

@@ -120,7 +120,7 @@ def restart_notice(run: Path, stage: Stage, folder: Path) -> str | None:
     if not (earlier := predecessor(run, stage, folder)) or not has_weights(earlier):
         return None
     why = _in_words(stage, earlier)
-    later = "" if stage.name == "student" else " The stages after it will run again too."
+    later = "" if "student" in (stage.name, *stage.provides) else " The stages after it will run again too."
     notice = f"training starts again from step 0, since {why}.{later} The earlier weights stay in {earlier}."
     if not can_continue(stage, earlier):
         return notice

@@ -24,7 +24,7 @@ from ikki.training.ranks import joining
 
 RESOLVED = "resolved.toml"
 # Their values follow from their stages' text.
-SIZED_TABLES = {"tokenizer", "pretrain", "teacher", "backtranslation", "student"}
+SIZED_TABLES = {"tokenizer", "pretrain", "teacher", "backtranslation", "student", "real_pairs"}
 
 logger = logging.getLogger(__name__)
 
@@ -81,7 +81,8 @@ def _announce(run: Path, stage: Stage, folder: Path) -> None:
 
 def _keep_recipe(run: Path, plan: Plan, reached: set[str]) -> None:
     """A table's values are settled only when its stage is reached."""
-    unsettled = SIZED_TABLES - reached - ({"teacher", "backtranslation"} if "student" in reached else set())
+    settled = {"teacher", "backtranslation", "real_pairs"} if "student" in reached else set()
+    unsettled = SIZED_TABLES - reached - settled
     heading = "# The recipe as ikki resolved it, with the origin of each value. It can be trained as it is.\n"
     write_text(run / RESOLVED, heading + resolved_toml(plan, omitted=unsettled))
 

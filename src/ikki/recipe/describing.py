@@ -29,6 +29,8 @@ def unused_keys(recipe: Recipe) -> dict[str, str]:
             unused[f"pretrain.{key}"] = f"the mix is {recipe.pretrain.mix}"
     if not recipe.backtranslates:
         add("backtranslation", "this run does not back-translate", ["rounds"] * bool(recipe.data.mono_target))
+    if not recipe.real_pairs.share:
+        add("real_pairs", "real_pairs.share is 0", ["share"] * bool(recipe.data.train))
     if not recipe.start_from:
         add("adapting", "teacher.start_from is not set")
     if not recipe.trains_teacher and not recipe.is_given_teacher:

@@ -47,6 +47,7 @@ class Plan:
         self._note("Japanese", "ja" in written.languages)  # which alone has bunsetsu
         self._note("own teacher", written.trains_teacher)
         self._note("borrowed teacher", written.is_given_teacher)
+        self._note("fine-tuned teacher", written.fine_tunes_teacher)
         self._note("no monolingual source", not data.mono_source)
         from_nothing = written.trains_teacher and not written.starting_model
         self._note("monolingual text in both", from_nothing and bool(data.mono_source and data.mono_target))
@@ -66,6 +67,7 @@ class Plan:
         self._plan_rounds()
         self._shape_student()
         self._budget("student", facts.distilled)
+        self._plan_real_pairs()
 
     def _note(self, fact: str, holds: bool = True) -> None:
         self._holding |= {fact} if holds else set()
@@ -124,6 +126,12 @@ class Plan:
         self._apply("backtranslation")
         if facts.rounds is not None:
             self._fill("backtranslation", "as many as paid", rounds=facts.rounds)
+
+    def _plan_real_pairs(self) -> None:
+        student = self.recipe.student
+        self._fill("real_pairs", "a fifth of the student's", max_steps=math.ceil(student.max_steps / 5))
+        self._fill("real_pairs", "a quarter of the student's", learning_rate=student.learning_rate / 4)
+        self._apply("real_pairs")
 
     def _shape_student(self) -> None:
         """Refuse one that cannot start from the teacher's weights."""

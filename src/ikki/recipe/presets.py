@@ -20,6 +20,7 @@ _BIG = {"dropout": 0.3, "learning_rate": 1e-4, "batch_tokens": 2_048, "accumulat
 
 PRESETS: Preset = {
     "own teacher": {"backtranslation": {"rounds": 3}},
+    "fine-tuned teacher": {"real_pairs": {"share": 0.5}},
     "few pairs, monolingual text in both": {"pretrain": {"mix": "mass"}},
     "few pairs, monolingual text in both, Japanese": {"pretrain": {"mix": "mass+jass"}},
     "demo": {

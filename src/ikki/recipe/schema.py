@@ -58,6 +58,7 @@ def listed(written: Any) -> Any:
     return written if isinstance(written, list) else [written]
 
 
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Language = Annotated[str, AfterValidator(canonical_tag)]
 ParallelEntries = Annotated[list[ParallelEntry], BeforeValidator(listed)]
 MonolingualEntries = Annotated[list[MonolingualEntry], BeforeValidator(listed)]
@@ -90,6 +91,7 @@ class PretrainSettings(TrainingSettings):
     pairs: ParallelEntries | None = None
     model: Annotated[Path, file_of_run(PRETRAINED_FILE)] | None = None
     average: int = Field(default=1, gt=0)
+    seed: Seed | None = None
 
 
 class BacktranslationSettings(Settings):
@@ -113,6 +115,14 @@ class DistilSettings(Settings):
     recombine: float = Field(default=0.0, ge=0, le=100)
 
 
+class RealPairsSettings(Settings):
+    """What it leaves out of that training is as the student's."""
+
+    share: float = Field(default=0.0, ge=0, le=1)
+    max_steps: PositiveInt = 1
+    learning_rate: PositiveFloat = 1.0
+
+
 class ExportSettings(Settings):
     include_teacher: bool | None = None
 
@@ -123,7 +133,7 @@ class Recipe(Settings):
     source: Language
     target: Language
     preset: Literal["demo", "cpu", "base", "big"] = "cpu"
-    seed: int = Field(default=1, ge=0, lt=2**32)
+    seed: Seed = 1
     data: DataSettings
     tokenizer: TokenizerSettings = TokenizerSettings()
     pretrain: PretrainSettings = PretrainSettings()
@@ -132,6 +142,7 @@ class Recipe(Settings):
     backtranslation: BacktranslationSettings = BacktranslationSettings()
     distil: DistilSettings = DistilSettings()
     student: Student = Field(default={}, validate_default=True)
+    real_pairs: RealPairsSettings = RealPairsSettings()
     decoding: Settings = Field(default={}, validate_default=True)
     export: ExportSettings = ExportSettings()
     hardware: HardwareSettings = HardwareSettings()
@@ -258,6 +269,8 @@ class Recipe(Settings):
             yield "an endpoint cannot be shipped, so leave out export.include_teacher"
         if self.fine_tunes_teacher and not data.train:
             yield "teacher.fine_tune needs pairs in data.train"
+        if self.real_pairs.share and not data.train:
+            yield "real_pairs.share needs pairs in data.train"
         if not self.trains_teacher and (self.starting_model or self.pretrains):
             yield "this recipe trains no teacher, so leave out [pretrain] and teacher.start_from"
         if self.backtranslates and not (self.trains_teacher and data.mono_target):

@@ -20,6 +20,7 @@ _MORE_TEXT = {
     "rehearse": "the old domain",
     "monolingual": "mono_target",
     "backtranslation": "back-translated in the last round",
+    "real-pairs": "real sentences, for the student",
 }
 
 
@@ -41,6 +42,7 @@ def run_page(languages: tuple[str, str], stages: dict[str, Summary], samples: Ro
         *_flaws(report["flaws"], split),
         *_domains(stages),
         *_rounds(stages),
+        *_real_pairs(stages),
         Section("Learning curves", "On dev, in training precision.", _curves(stages)),
         Section("Data", "Lines kept, and lines dropped for each reason.", rows=_data(stages)),
         Section("Samples", f"Evenly spaced lines of {split}.", rows=samples, prose=True),
@@ -127,6 +129,15 @@ def _rounds(stages: dict[str, Summary]) -> list[Section]:
     ]
     kept = "last" if last["helped"] else "first, since the rounds did not help"
     return [Section("Back-translation", f"On dev. The teacher is the {kept}.", rows=rows)]
+
+
+def _real_pairs(stages: dict[str, Summary]) -> list[Section]:
+    if "after" not in (tried := stages.get("real-pairs", {})):
+        return []
+    names = {"before": "The teacher's translations", "after": "The real pairs too"}
+    rows = [{"the student learnt from": name, "BLEU": f"{tried[key]:.2f}"} for key, name in names.items()]
+    note = f"On dev. The model has the {'second' if tried['helped'] else 'first'}."
+    return [Section("Real pairs", note, rows=rows)]
 
 
 def _cascade(report: Summary) -> list[Chart]:

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -29,7 +30,7 @@ class Export(KnowsWords):
     name, publishes = "export", FOLDER
     version = 3
     student, taught, text = Input("student"), Input("taught", "train."), Input("text", "dev.")
-    parallel = Input("parallel", "train.target")
+    parallel, real = Input("parallel", "train.target"), Input("clean", "train.target")
     teacher, converted = OptionalInput("teacher"), OptionalInput("convert")
 
     def settings(self) -> Summary:
@@ -50,6 +51,8 @@ class Export(KnowsWords):
 
         tokenizer, taught = self.pieces.tokenizer(), self.taught.pairs("train")
         written = self.target_text(self.parallel)
+        if not recipe.trains_teacher:  # so far it holds no word of the user's own translations
+            written = chain(written, self.real.lines("train.target"))
         (draft / lexicon.FILE).write_bytes(save(lexicon_arrays(tokenizer, written, taught, recipe.seed)))
         judge = DevJudge(references, recipe.target)
 
