@@ -97,10 +97,11 @@ def test_annotated_text_keeps_its_own_bunsetsu(small_corpus, train_briefly, japa
     assert [marks.count(OPENS) for marks in analysed] == [4] * 200
 
 
-def test_both_directions_and_any_number_of_pairs_share_one_pretraining(small_corpus, train_briefly, japanese):
+def test_any_direction_size_and_seed_can_share_one_pretraining(small_corpus, train_briefly, japanese):
     settings = [*japanese, 'pretrain.pairs={ source = "train.en", target = "train.de", lines = "1-50" }']
     backwards = [*REVERSED, "source=ja", "pretrain.pairs.source=train.de", "pretrain.pairs.target=train.en"]
-    for number, changes in enumerate([[], ["data.train.0.lines=1-50"], backwards]):
+    fewer = ["data.train.0.lines=1-50", "seed=2", "pretrain.seed=1"]
+    for number, changes in enumerate([[], fewer, backwards]):
         train_briefly(*settings, *changes, until="teacher", out=f"run{number}", store=small_corpus / "store")
     counts = [len(list(small_corpus.glob(f"store/{name}-*"))) for name in ("bunsetsu", "pretrain", "teacher")]
     assert counts == [1, 1, 3]

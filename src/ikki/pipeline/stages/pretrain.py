@@ -23,6 +23,9 @@ class Pretrain(Training):
     name, publishes = "pretrain", PRETRAINED_FILE
     encoded = Input("encode")
 
+    def seed(self) -> int:
+        return self.recipe.seed if (own := self.recipe.pretrain.seed) is None else own
+
     def build(self, folder: Path) -> Summary:
         mix, direction = self.recipe.pretrain.mix, self.recipe.pretrain.brss_direction
         tokenizer, languages = self.pieces.tokenizer(), list(self.encoded.summary["lines"])
@@ -31,7 +34,7 @@ class Pretrain(Training):
             sentences, marks = (Sentences(self.encoded.folder / f"{language}{end}") for end in ("", ".marks"))
             texts.append(Text(language, sentences, marks, objectives_of(mix, language, direction)))
         mixture = Mixture(texts, build_objectives(MASK, tokenizer.text_pieces, self.table()), tokenizer)
-        torch.manual_seed(self.recipe.seed)
+        torch.manual_seed(self.seed())
         model = Denoiser(self.shape())
         summary = self.train(model, mixture, HeldOutText(mixture.held_out(BATCH_TOKENS)), folder)
         return self.save(folder / PRETRAINED_FILE, model, languages, mix, summary | {"mix": mix})

@@ -24,7 +24,8 @@ from ikki.training.validation import DevSet, Validator
 
 # Not the stage's version, since a model of format 1 that learnt from other examples stays good.
 _EXAMPLES_VERSION = 2
-_ELSEWHERE = {"analyser", "pairs", "model", "start_from"}  # these act through an input, or a file's hash
+# These act through an input, a file's hash or the stage's own seed.
+_ELSEWHERE = {"analyser", "pairs", "model", "start_from", "seed"}
 
 
 class Training(Stage):
@@ -39,18 +40,21 @@ class Training(Stage):
         """The settings that the trainer gets."""
         return self.training()
 
+    def seed(self) -> int:
+        return self.recipe.seed
+
     def table(self) -> Summary:
         return self.training().model_dump(exclude=_ELSEWHERE)
 
     def settings(self) -> Summary:
-        return self.recipe.teacher.shape | self.table() | {"seed": self.recipe.seed}
+        return self.recipe.teacher.shape | self.table() | {"seed": self.seed()}
 
     def shape(self, **more: Any) -> Shape:
         keys = Shape.__dataclass_fields__.keys() & (settings := self.recipe.teacher.shape | self.table())
         return Shape(self.pieces.summary["vocabulary_size"], **{key: settings[key] for key in keys}, **more)
 
     def train(self, model: Trainable, data: TrainingData, dev: Validator, folder: Path) -> Summary:
-        settings, seed = self.applied(), self.recipe.seed
+        settings, seed = self.applied(), self.seed()
         parent = (
             partial(_weights_of, folder.with_name(settings.continue_from)) if settings.continue_from else None
         )
