@@ -1,11 +1,14 @@
+import random
 import sys
 import unicodedata
 
 import pytest
+import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ikki import IkkiError
+from ikki.text import inline, words
 from ikki.text.codes import CodeFinder
 from ikki.text.glossary import Glossary
 from ikki.text.normalising import normalise
@@ -87,6 +90,24 @@ def test_an_ordinary_sentence_has_no_code(language, text):
 def test_the_quick_test_passes_only_text_with_no_code(text, language):
     for each in (text[:end] for end in range(len(text))):
         assert not (plain_test(language)(each) and found(each, language))
+
+
+def test_passing_over_prose_loses_no_code(monkeypatch):
+    signs = [*"     ,.:+=\\()[<-/@_'\né猫", "\\N", ". ", ", ", "a) ", " + ", "(^_^)", "<b>"]
+    prose = "a m x C to the The HTML iOS Ctrl www http mailto txt 1"
+    parts = 8 * [*signs, *prose.split()] + [*PLACEHOLDERS.split(), *NAMES.split()]
+    draw = random.Random(1)
+    lines = ["".join(draw.choices(parts, k=8)) for _ in range(3_000)]
+
+    def all_codes():
+        finder = CodeFinder("en", "de")
+        return [repr(finder([line])) for line in lines]
+
+    quickly = all_codes()
+    thorough = regex.compile(inline._SYNTAX.pattern.replace(inline._PROSE, "(?!)"), inline._SYNTAX.flags)
+    monkeypatch.setattr(inline, "_SYNTAX", thorough)
+    monkeypatch.setattr(words, "_PROSE", "(?!)")
+    assert quickly == all_codes()
 
 
 @pytest.mark.parametrize(

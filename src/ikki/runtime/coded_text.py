@@ -11,7 +11,7 @@ from itertools import groupby
 
 from ikki.runtime.sentence import SPLIT, Model, Sentence, SentenceTranslator, joined_sentences, origin_of
 from ikki.text.access_keys import put_key_back, split_label_end
-from ikki.text.check import Fault, faults
+from ikki.text.check import Fault, code_faults, faults
 from ikki.text.codes import CodeFinder
 from ikki.text.glossary import Glossary
 from ikki.text.grouping import Aside, Group, asides_in, grouped
@@ -216,7 +216,7 @@ class CodedText:
         redone = []
         for sentence, source in zip(sentences, regrouped, strict=True):
             placed = place_pairs(sentence.written, _probes(sentence.source, source))
-            if placed and not _PAIR_FAULTS.intersection(faults(sentence.source, placed)):
+            if placed and not _PAIR_FAULTS.intersection(code_faults(sentence.source, placed)):
                 sentence.written = self._spaced(placed, sentence)
             else:  # half of a pair, whose other half is in another sentence, cuts the text
                 redone.append(
@@ -254,7 +254,7 @@ def _needs_translating(segment: Segment) -> bool:
 
 def _pairs_failed(sentence: Sentence) -> bool:
     has_pairs = any(code.kind in _HALVES for code in sentence.shown.codes)
-    return bool(has_pairs and _PAIR_FAULTS.intersection(faults(sentence.source, sentence.written)))
+    return bool(has_pairs and _PAIR_FAULTS.intersection(code_faults(sentence.source, sentence.written)))
 
 
 def _probes(source: Segment, regrouped: Segment) -> list[tuple[Code, Segment, Code]]:

@@ -3,7 +3,7 @@
 import re
 
 from ikki.teachers.kind import Translation
-from ikki.text.check import Fault, faults
+from ikki.text.check import Fault, code_faults
 from ikki.text.codes import CodeFinder
 from ikki.text.inline import find_syntax
 from ikki.text.languages import base_language, script_share
@@ -50,7 +50,7 @@ def breaks_codes(source: str, translation: str, finder: CodeFinder) -> bool:
     if any(translation.count(text) != source.count(text) for text in wanted):
         return True
     return bool(
-        {Fault.CODES, Fault.NESTING}.intersection(faults(_with_tags(source), _with_tags(translation)))
+        {Fault.CODES, Fault.NESTING}.intersection(code_faults(_with_tags(source), _with_tags(translation)))
     )
 
 

@@ -22,6 +22,7 @@ class Fault(StrEnum):
 
 _LONGEST_SPELT = 4  # digits: larger numerals are read by value
 _FIGURES = re.compile(r"[\d\s.,:'–~〜-]*\d%?")
+_WORD_SIGN = re.compile(r"[^\W_]")
 _BRACKET = re.compile(r"[()（）\[\]［］【】]")
 _OPENERS = {")": "(（", "）": "(（", "]": "[［", "］": "[［", "】": "【"}
 _CJK_LETTER = re.compile("[ぁ-ヺ一-鿿]")
@@ -45,16 +46,17 @@ def _is_number(code: Code) -> bool:
     return bool(_FIGURES.fullmatch(code.text))
 
 
-def _codes(segment: Segment) -> list[str]:
+def _inventory(codes: list[Code]) -> list[str]:
     """Numbers go by value, and a language chooses its own access key."""
-    codes = (code for code in codes_of(segment) if not _is_number(code))
-    return sorted(code.kind if code.kind is Kind.ACCESS_KEY else code.text for code in codes)
+    return sorted(
+        code.kind if code.kind is Kind.ACCESS_KEY else code.text for code in codes if not _is_number(code)
+    )
 
 
-def _order(segment: Segment) -> list[str]:
+def _order(codes: list[Code]) -> list[str]:
     """Anchors, such as timestamps, have an order of their own."""
-    codes = (code for code in codes_of(segment) if code.keeps_order or code.kind is Kind.BOUNDARY)
-    return [code.text for code in sorted(codes, key=lambda code: code.kind is Kind.ANCHOR)]
+    ordered = (code for code in codes if code.keeps_order or code.kind is Kind.BOUNDARY)
+    return [code.text for code in sorted(ordered, key=lambda code: code.kind is Kind.ANCHOR)]
 
 
 def _pairs(segment: Segment) -> tuple[Counter[tuple[str, ...]], Counter[str]]:
@@ -64,7 +66,7 @@ def _pairs(segment: Segment) -> tuple[Counter[tuple[str, ...]], Counter[str]]:
     outside, words, since = "", 0, 0  # a sentence may close what an earlier one opened
     for index, part in enumerate(segment):
         if isinstance(part, str) or part.kind not in (Kind.OPENING, Kind.CLOSING):
-            words += any(map(str.isalnum, part)) if isinstance(part, str) else part.kind is Kind.WORD
+            words += bool(_WORD_SIGN.search(part)) if isinstance(part, str) else part.kind is Kind.WORD
             if (
                 (unclosed or outside)
                 and isinstance(part, Code)
@@ -111,13 +113,26 @@ def _numbers_differ(source: Segment, translation: Segment) -> bool:
     return bool(new and (wanted or SPELT_NUMBER.search(text) or _CJK_LETTER.search(text)))
 
 
-def faults(source: Segment, translation: Segment) -> list[Fault]:
-    found = [Fault.CODES] * (_codes(source) != _codes(translation))
-    if (order := _order(source)) != (new_order := _order(translation)) and sorted(order) == sorted(new_order):
+def _outline(segment: Segment) -> list[Code | bool]:
+    """All that the faults of codes depend on: the codes, and whether each text between them has a word."""
+    return [_WORD_SIGN.search(part) is not None if isinstance(part, str) else part for part in segment]
+
+
+def code_faults(source: Segment, translation: Segment) -> list[Fault]:
+    if _outline(source) == _outline(translation):
+        return []
+    codes, new_codes = codes_of(source), codes_of(translation)
+    found = [Fault.CODES] * (_inventory(codes) != _inventory(new_codes))
+    if (order := _order(codes)) != (new_order := _order(new_codes)) and sorted(order) == sorted(new_order):
         found.append(Fault.ORDER)
-    if any(code.kind in (Kind.OPENING, Kind.CLOSING) for code in codes_of([*source, *translation])):
+    if any(code.kind in (Kind.OPENING, Kind.CLOSING) for code in codes + new_codes):
         (nesting, filled), (new_nesting, new_filled) = _pairs(source), _pairs(translation)
         found += [Fault.NESTING] * (nesting != new_nesting) + [Fault.EMPTY] * bool(filled - new_filled)
+    return found
+
+
+def faults(source: Segment, translation: Segment) -> list[Fault]:
+    found = code_faults(source, translation)
     if (strays := stray_brackets(without_codes(translation))) and len(strays) > len(
         stray_brackets(without_codes(source))
     ):

@@ -157,6 +157,8 @@ def _merged(run: Segment) -> list[Code]:
         return []
     text = "".join(part if isinstance(part, str) else part.text for part in run)
     in_turn = ("%" in text or "{" in text) and "://" not in text and bool(_IN_TURN.search(text))
+    if len(run) == 1 and in_turn == codes[0].keeps_order:
+        return codes
     kind = Kind.WORD if any(code.kind is Kind.WORD for code in codes) else Kind.MARK
     spaced = codes[0].spaced or codes[-1].spaced
     return [replace(codes[0], text=text, kind=kind, keeps_order=in_turn, spaced=spaced)]

@@ -50,7 +50,10 @@ def _bracket_kind(segment: Segment, opening: int, closing: int) -> Kind:
 
 
 def _pairs_grouped(segment: Segment, sets_aside: Callable[[Code], bool]) -> Iterator[str | Code]:
-    closings, index = partners(segment), 0
+    if not (closings := partners(segment)):
+        yield from segment
+        return
+    index = 0
     lettered = [0, *accumulate(isinstance(part, str) and bool(LETTER.search(part)) for part in segment)]
     doubled: dict[int, int] = {}  # where a run of closings starts, and its length
     while index < len(segment):
@@ -98,12 +101,15 @@ def grouped(segment: Segment, sets_aside: Callable[[Code], bool]) -> Segment:
     gap = ""
 
     def end_run() -> None:
-        kinds = {part.kind for part in run if isinstance(part, Code)}
-        result.extend([_group(list(run), min(kinds, key=_STANDALONE.index)), gap] if run else [gap])
+        if run:
+            kinds = {part.kind for part in run if isinstance(part, Code)}
+            result.append(_group(list(run), min(kinds, key=_STANDALONE.index)))
+        result.append(gap)
         run.clear()
 
-    # Twice, since a pair may hold no words once its brackets are set aside.
-    for part in _pairs_grouped(list(_pairs_grouped(joined(segment), sets_aside)), lambda _: False):
+    parts = list(_pairs_grouped(segment := joined(segment), sets_aside))
+    # Again, since a pair may hold no words once its brackets are set aside.
+    for part in parts if parts == segment else _pairs_grouped(parts, lambda _: False):
         if isinstance(part, str):
             gap = part
             continue

@@ -40,9 +40,12 @@ _FACE = rf"""
       | [mｍobv](?!\p{{Latin}}) )?
   | ¯\\_\(.\)_/¯ | (?<![!-~])[:;]-?[()DP](?!\S)
 """
+# Words in which no syntax can start. Passing over them spares trying each pattern at each letter.
+_PROSE = r"(?<!\\)(?:[A-Za-z]++,?[ ](?=[A-Za-z])|[A-Za-z]{2,}+(?=[,<]|[ ](?!\+)|\.?$|\.[ ]))++"
 _SYNTAX = regex.compile(
     rf"""
-    (?P<line_start> (?:^|(?<=\n|\\[Nn])) [^\S\n]{{0,200}}+ (?:
+    (?P<prose> {_PROSE} )
+  | (?P<line_start> (?:^|(?<=\n|\\[Nn])) [^\S\n]{{0,200}}+ (?:
         (?: \#{{1,6}} | >++ | [-*+] | \d{{1,3}}[.)] | [a-z]\) | \[[ xX]\]
           | \.\.[ ][\w\-]{{1,30}}:: )[ \t]++
       | (?: [・･•※●○■□◆◇▶►①-⑳] | [－‐](?!\d) | \d{{1,3}}[.)．）](?={_KANA}) ) [^\S\n]*+
@@ -174,7 +177,8 @@ class _Scanner:
     def scan(self, start: int, stop: int) -> None:
         if not _NO_SYNTAX.fullmatch(self._text, start, stop):
             for match in _SYNTAX.finditer(self._text[start:stop]):
-                self._take(match, start)
+                if not match["prose"]:
+                    self._take(match, start)
 
     def _add(self, start: int, end: int, kind: Kind, **flags: Any) -> Found:
         self.found[start] = start, end, Code(self._text[start:end], kind, **flags)

@@ -21,6 +21,7 @@ _LEADING = regex.compile(
     _FLAGS,
 )
 _TRAILING = regex.compile(rf"(?r)[{_QUOTES}{_STOPS}{_DASHES}~]*+", _FLAGS)
+_PROSE = rf"(?:[A-Z]*+[a-z]++[,.:]?(?:[ ]++|$|(?={TAKEN})))++"  # surely words, so none is tested alone
 _QUOTED_ON = regex.compile(r"[.!?]{1,3}+[」』\p{Hiragana}]")
 _ENDING = regex.compile(
     r"(?P<copied>(?:[$€£¥]?[\d.,]++%?|%[\w$.]++|\w*\d\w*+))(?:-\p{Ll}{2,}+)++(?:['’]s)?|(?P<copied>.+)['’]s",
@@ -47,7 +48,7 @@ class Words:
             join = r"""[\-‐‑'’·/,] | -- | \.\.\. | (?<=\p{Lu})&(?=\p{Lu}) | (?<=\b\p{L}{1,2})\.(?=\p{L}\b)
                 | (?<=\p{Ll})(?<!\p{Lu}\p{Ll}{1,30})[.!?](?=\p{Lu})"""
             self._word = regex.compile(rf"{word}(?:(?:{join}){word})*+(?:\(\p{{Ll}}{{1,3}}\))?|[&/]", _FLAGS)
-            self._runs = regex.compile(rf"(?P<run>[^\s{TAKEN}—―…]++)", _FLAGS)
+            self._runs = regex.compile(rf"{_PROSE}|(?P<run>[^\s{TAKEN}—―…]++)", _FLAGS)
         else:
             native = rf"[\p{{P}}&&[{members}]--[\p{{ASCII}}\p{{Ps}}\p{{Pe}}]]"
             native += "、。，・･「」『』｢｣〝〟〜‥" if is_cjk(language) else ""
