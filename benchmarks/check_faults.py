@@ -13,8 +13,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ikki import check
-from ikki.formats.documents import BILINGUAL, KEYED, document_format, read_entries
+from ikki.formats.documents import read_entries
 from ikki.formats.entries import Entry
+from ikki.formats.recognising import BILINGUAL, KEYED, document_format
 from ikki.localise.changes import read_one
 from ikki.localise.faults import Inspector
 from ikki.localise.pairs import neutral

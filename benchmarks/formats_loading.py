@@ -19,8 +19,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ikki import Translator
-from ikki.formats.documents import document_format, translate_document
+from ikki.formats.documents import translate_document
 from ikki.formats.job import Job
+from ikki.formats.recognising import document_format
 
 Messages = dict[str, Any]  # what must stay of each, by key
 

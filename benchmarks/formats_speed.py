@@ -17,8 +17,9 @@ from pathlib import Path
 from tabulate import tabulate
 
 from ikki import Translator
-from ikki.formats.documents import BILINGUAL, KEYED, translate_document
+from ikki.formats.documents import translate_document
 from ikki.formats.job import Job
+from ikki.formats.recognising import BILINGUAL, KEYED
 from ikki.text.lines import read_lines
 from ikki.text.segments import Segment, Translation
 

@@ -15,8 +15,9 @@ from contextlib import suppress
 from itertools import product
 
 from ikki import IkkiError
-from ikki.formats.documents import BILINGUAL, KEYED, translate_document
+from ikki.formats.documents import translate_document
 from ikki.formats.job import Job
+from ikki.formats.recognising import BILINGUAL, KEYED
 from ikki.runtime.engine import Answer, Ids, Rated
 from ikki.runtime.manifest import STARTER
 from ikki.runtime.whole_text import WholeText

@@ -7,8 +7,9 @@ import pytest
 import yaml
 
 from ikki.errors import IkkiError
-from ikki.formats.documents import document_format, earlier_translation, read_entries, translate_document
+from ikki.formats.documents import earlier_translation, read_entries, translate_document
 from ikki.formats.job import Job
+from ikki.formats.recognising import document_format
 from ikki.text.segments import as_text
 
 XLIFF = 'xmlns:xliff="urn:oasis:names:tc:xliff:document:1.2"'

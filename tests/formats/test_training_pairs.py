@@ -6,7 +6,7 @@ import pytest
 
 from ikki import IkkiError
 from ikki.corpus.sources import ParallelEntry
-from ikki.formats.documents import document_lines, document_pairs
+from ikki.formats.training_text import document_lines, document_pairs
 
 TMX = """<?xml version="1.0" encoding="UTF-16"?><tmx version="1.4"><header/><body>
 <tu><tuv xml:lang="ja-JP"><seg>赤い<ph>{1}</ph>本</seg></tuv>

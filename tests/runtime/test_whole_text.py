@@ -10,8 +10,9 @@ from lxml import etree
 from stand_ins import hostile
 
 from ikki import Translator
-from ikki.formats.documents import document_format, translate_document
+from ikki.formats.documents import translate_document
 from ikki.formats.job import Job
+from ikki.formats.recognising import document_format
 from ikki.runtime.coded_text import APART, GUESSED, REORDERED
 from ikki.runtime.sentence import NOTHING_WRITTEN
 from ikki.text.check import Fault

@@ -6,7 +6,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from ikki.files import read_json, write_json
-from ikki.formats.documents import FORMATS
+from ikki.formats.recognising import FORMATS
 from ikki.runtime.manifest import STARTER
 from ikki.runtime.sentence import SPLIT
 from ikki.server import limits, schema

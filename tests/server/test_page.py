@@ -8,7 +8,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from ikki.formats.documents import FORMATS
+from ikki.formats.recognising import FORMATS
 from ikki.runtime.sentence import SPLIT
 from ikki.server import limits
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO
 
 from ikki.cli.streams import STANDARD_STREAM, input_name, input_stream, refuse_overwriting, writing
-from ikki.formats.documents import unstructured
 from ikki.formats.plain import segments_of, written_lines
+from ikki.formats.recognising import unstructured
 from ikki.runtime.streaming import read_ahead
 from ikki.runtime.translator import Translator
 from ikki.text.lines import (

@@ -29,7 +29,8 @@ from ikki.cli.streams import (
     writing,
 )
 from ikki.errors import IkkiError
-from ikki.formats.documents import BILINGUAL, KEYED, document_format, earlier_translation, refuse_structured
+from ikki.formats.documents import earlier_translation
+from ikki.formats.recognising import BILINGUAL, KEYED, document_format, refuse_structured
 from ikki.runtime.manifest import STARTER
 from ikki.runtime.translator import Translator
 

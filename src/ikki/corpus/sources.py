@@ -12,8 +12,9 @@ from pydantic import AfterValidator, BeforeValidator, PositiveInt, model_validat
 from ikki.corpus.locations import CorpusFile, Packed, fetched
 from ikki.errors import IkkiError
 from ikki.files import sha256
-from ikki.formats.documents import KEYED, document_format, document_lines, document_pairs
+from ikki.formats.recognising import KEYED, document_format
 from ikki.formats.table import Table
+from ikki.formats.training_text import document_lines, document_pairs
 from ikki.japanese.analysis import Analysis
 from ikki.japanese.sources import analyse, annotation_format
 from ikki.localise.pairs import is_trusted

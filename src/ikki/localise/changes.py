@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ikki.errors import IkkiError
-from ikki.formats.documents import KEYED, read_entries
+from ikki.formats.documents import read_entries
 from ikki.formats.entries import Entries, Entry, File, Forms
+from ikki.formats.recognising import KEYED
 from ikki.localise.record import OUTDATED, PERSON, Note, digest_of
 from ikki.text.segments import Translation
 

@@ -10,15 +10,10 @@ from typing import NamedTuple
 
 from ikki.errors import IkkiError
 from ikki.formats.decoding import read_document
-from ikki.formats.documents import (
-    BILINGUAL,
-    KEYED,
-    document_format,
-    read_entries,
-    refuse_structured,
-)
+from ikki.formats.documents import read_entries
 from ikki.formats.entries import Entries, Entry, File
 from ikki.formats.glossary import read_glossary
+from ikki.formats.recognising import BILINGUAL, KEYED, document_format, refuse_structured
 from ikki.localise.changes import read_one
 from ikki.localise.faults import Inspector
 from ikki.localise.folders import counterparts

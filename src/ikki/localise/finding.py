@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ikki.errors import IkkiError
-from ikki.formats.documents import BILINGUAL, KEYED, document_format
+from ikki.formats.recognising import BILINGUAL, KEYED, document_format
 from ikki.localise.naming import Label, labels, side_of, sides
 from ikki.localise.pairs import Corpus, OtherLanguages, Pair
 from ikki.localise.record import Records

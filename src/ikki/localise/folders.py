@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ikki.errors import IkkiError
-from ikki.formats.documents import document_format
+from ikki.formats.recognising import document_format
 from ikki.localise.naming import Label, labels, sides
 from ikki.localise.walking import walk
 from ikki.text.languages import base_language, canonical_tag

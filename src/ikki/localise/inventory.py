@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ikki.errors import IkkiError
-from ikki.formats.documents import BILINGUAL, KEYED, document_format
+from ikki.formats.recognising import BILINGUAL, KEYED, document_format
 from ikki.localise.finding import find_translations
 from ikki.localise.naming import labels
 from ikki.localise.pairs import Corpus

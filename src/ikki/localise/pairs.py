@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from ikki.errors import IkkiError
 from ikki.formats.decoding import read_document
-from ikki.formats.documents import BILINGUAL, KEYED, document_format, read_entries
+from ikki.formats.documents import read_entries
 from ikki.formats.entries import Entry, Forms, comparable
+from ikki.formats.recognising import BILINGUAL, KEYED, document_format
 from ikki.localise.record import Note, Records, digest_of
 from ikki.text.languages import is_reversed
 from ikki.text.lines import check_aligned, read_lines

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ikki.errors import IkkiError
 from ikki.formats.decoding import read_document
-from ikki.formats.documents import document_format, read_entries
+from ikki.formats.documents import read_entries
+from ikki.formats.recognising import document_format
 from ikki.localise.record import Records, digest_of
 
 

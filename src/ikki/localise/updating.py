@@ -11,16 +11,10 @@ from typing import NamedTuple
 from ikki.errors import IkkiError
 from ikki.files import replacing
 from ikki.formats.decoding import read_document
-from ikki.formats.documents import (
-    BILINGUAL,
-    KEYED,
-    document_format,
-    earlier_translation,
-    refuse_structured,
-    translate_document,
-)
+from ikki.formats.documents import earlier_translation, translate_document
 from ikki.formats.entries import Entry, File, Forms, comparable
 from ikki.formats.job import Job, Unit
+from ikki.formats.recognising import BILINGUAL, KEYED, document_format, refuse_structured
 from ikki.localise.changes import Changes, entries_of, note_of
 from ikki.localise.folders import counterparts
 from ikki.localise.pairs import Place, as_copied, form_names

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from ikki.formats.documents import FORMATS, content_format
+from ikki.formats.recognising import FORMATS, content_format
 from ikki.server import limits, metrics, tasks
 from ikki.server.directions import DETECTED_CHARACTERS, Directions
 from ikki.server.downloads import Downloads, own_name, translated_name
