@@ -123,4 +123,25 @@ enum { IKKI_MADE_UP = 1, IKKI_OMISSION = 2, IKKI_STUTTER = 4 };
 IKKI_API ikki_status ikki_review(const ikki_lexicon *lexicon, const ikki_sources *sources,
                                  const ikki_sources *targets, int32_t *faults, double *costs);
 
+// [sentences, rows, heads · head width], which may be part of a tensor with longer rows.
+typedef struct {
+    void *data;
+    size_t stride;  // from row to row, in values
+} ikki_rows;
+
+typedef struct {
+    ikki_rows queries, keys, values, mixed;
+    size_t sentences, heads, query_count, key_count, head_width;
+    float *weights;          // [sentences, heads, queries, keys rounded up to 16], the softmax
+    const uint8_t *mask;     // [sentences, keys], 0 on padding. With NULL, attention is causal
+    const float *rotations;  // [rows, head width / 2, 2], a cosine and a sine; or NULL
+    size_t rotation_stride;  // from sentence to sentence, which is 0 if they share them
+    int32_t bf16;            // whether rows hold bfloat16, and not float32
+} ikki_attention;
+
+// Attention for training. With no `gradients`, it writes `mixed` and `weights`. Otherwise `mixed` holds its
+// own gradient, and it writes three: those of the queries, the keys and the values. The caller has checked
+// the kernel, and vouches for the sizes.
+IKKI_API ikki_status ikki_attend(int32_t kernel, const ikki_attention *job, const ikki_rows *gradients);
+
 #endif

@@ -99,6 +99,13 @@ typedef struct {
     size_t value_stride, length;
 } KeysValues;
 
+// One head of one sentence, in training. All start as zeros.
+typedef struct {
+    float *queries, *keys, *values, *upstream, *result;  // [rows, head width]
+    float *columns, *scores;                             // [head width, keys] and [queries, keys]
+    float *absent;                                       // [keys], IMPOSSIBLE where a key is padding
+} HeadBuffers;
+
 struct Kernel {
     // `rectify` applies a ReLU first.
     void (*quantise)(const float *values, size_t rows, size_t stride, bool rectify, Quantised out);
@@ -115,6 +122,7 @@ struct Kernel {
     // order. Returns how many: none, if the logits have overflowed. `log_total` is the softmax's divisor.
     size_t (*top)(const float *logits, size_t outputs, size_t most, float margin, ikki_candidate *out,
                   float *log_total);
+    void (*attend_batch)(const ikki_attention *job, const ikki_rows *gradients, HeadBuffers head);
 };
 
 extern const Kernel kernel_portable, kernel_avx2, kernel_avx_vnni, kernel_avx512_vnni, kernel_neon;

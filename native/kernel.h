@@ -300,4 +300,6 @@ static TARGET size_t top(const float *logits, size_t outputs, size_t most, float
     return count;
 }
 
-const Kernel KERNEL = {quantise_rows, multiply, normalise, blend, rotate, attend, rank, top};
+#include "attention.h"
+
+const Kernel KERNEL = {quantise_rows, multiply, normalise, blend, rotate, attend, rank, top, attend_batch};

@@ -313,6 +313,43 @@ static void check_damaged_lexicon(const ikki_ngrams *ngrams) {
     clear();
 }
 
+static ikki_rows add_rows(size_t rows, size_t width, bool bf16) {
+    ikki_rows made = {add(rows * width * (bf16 ? 2 : 4)), width};
+    for (size_t i = 0; i < rows * width; i++)
+        if (bf16)
+            ((uint16_t *)made.data)[i] = (uint16_t)(0x3e00 + draw(0x200) + (draw(2) << 15));
+        else
+            ((float *)made.data)[i] = uniform(-2, 2);
+    return made;
+}
+
+// Python compares attention with torch's. Here it must stay in its buffers, and match the portable kernel's.
+static void check_attention(int kernel, size_t queries, size_t keys, size_t head_width, bool bf16) {
+    size_t width = 2 * head_width, counts[] = {queries, keys, keys, queries};
+    ikki_attention job = {.sentences = 1, .heads = 2, queries, keys, head_width, .bf16 = bf16};
+    job.queries = add_rows(queries, width, bf16), job.keys = add_rows(keys, width, bf16);
+    job.values = add_rows(keys, width, bf16);
+    job.weights = add(2 * queries * round_up(keys, LANES) * sizeof(float));
+    if (queries == keys)
+        job.rotations = add_rows(keys, head_width, false).data;
+    else
+        job.mask = memset(add(keys), 1, keys - 1);
+    int portable = kernel;
+    while (ikki_kernel_name(portable + 1)) portable++;
+    ikki_rows written[2][4];
+    for (int turn = 0; turn < 2; turn++) {
+        for (int i = 0; i < 4; i++) written[turn][i] = add_rows(counts[i], width, bf16);
+        job.mixed = written[turn][3];
+        REQUIRE(ikki_attend(turn ? portable : kernel, &job, NULL) == IKKI_OK);
+        REQUIRE(ikki_attend(turn ? portable : kernel, &job, written[turn]) == IKKI_OK);
+    }
+    for (int i = 0; i < 4; i++)
+        REQUIRE(!memcmp(written[0][i].data, written[1][i].data, counts[i] * width * (bf16 ? 2 : 4)));
+    job.key_count = 0;
+    REQUIRE(ikki_attend(kernel, &job, NULL) == IKKI_BAD_LENGTH);
+    clear();
+}
+
 int main(void) {
     ikki_ngrams *ngrams;
     add_ngrams();
@@ -348,6 +385,11 @@ int main(void) {
         if (ikki_kernel_check(kernel)) continue;
         for (size_t rows = 1; rows <= 9; rows++)
             check_product(kernel_at(kernel), rows, BLOCK * (1 + rows % 3), 2 * BLOCK);
+        for (int bf16 = 0; bf16 < 2; bf16++) {
+            check_attention(kernel, 17, 17, 22, bf16);
+            check_attention(kernel, 6, 3, 16, bf16);
+            check_attention(kernel, 1, 33, 2, bf16);
+        }
         printf("%s ", ikki_kernel_name(kernel));
     }
     printf("%08x\n", digest);

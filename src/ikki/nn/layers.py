@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ikki.nn import native_attention
 from ikki.nn.positions import apply_rotary, rotary_embeddings
 
 KeysValues = tuple[Tensor, Tensor]  # each [B, H, positions, D/H]
@@ -120,7 +121,10 @@ class SelfAttention(nn.Module):
         self, states: Tensor, mask: Tensor | None, cache: KeyValueCache | None, rotary: Tensor | None
     ) -> Tensor:
         """With no `mask`, attention is causal."""
-        query, keys, values = _split_heads(self.query_key_value(self.norm(states)), 3, self.heads)
+        projected = self.query_key_value(self.norm(states))
+        if cache is None and native_attention.is_suited(projected):
+            return self.output(native_attention.attend(projected, None, self.heads, mask, rotary))
+        query, keys, values = _split_heads(projected, 3, self.heads)
         if rotary is not None:
             query, keys = apply_rotary(query, rotary), apply_rotary(keys, rotary)
         if cache is not None:
@@ -140,11 +144,15 @@ class CrossAttention(nn.Module):
         self.output = Linear(shape.width, shape.width, gain=0.5)
 
     def forward(self, states: Tensor, source: EncoderOutput, cache: KeyValueCache | None) -> Tensor:
+        projected = self.query(self.norm(states))
+        if cache is None and native_attention.is_suited(projected):
+            keys_values = self.key_value(source.states)
+            return self.output(native_attention.attend(projected, keys_values, self.heads, source.mask))
         cache = cache or KeyValueCache()
         if cache.source is None:
             keys, values = _split_heads(self.key_value(source.states), 2, self.heads)
             cache.source = keys, values
-        (query,) = _split_heads(self.query(self.norm(states)), 1, self.heads)
+        (query,) = _split_heads(projected, 1, self.heads)
         return self.output(_attend(query, cache.source, source.mask))
 
 

@@ -26,6 +26,7 @@ from ikki.errors import IkkiError
 from ikki.runtime.engine import Ids, Rated
 
 CANDIDATES = 4  # for each frame of the CTC search
+LANES = 16  # floats in a vector
 RUN, GROUP_LIMIT = 16, 128  # the bound on weights that `ikki.h` explains
 
 _FILE = {"darwin": "libikki.dylib", "win32": "ikki.dll"}.get(sys.platform, "libikki.so")
@@ -65,6 +66,20 @@ class Targets(Structure):
     _fields_ = ("pieces", c_void_p), ("lengths", c_void_p), ("confidences", c_void_p), ("room", c_size_t)
 
 
+class Rows(Structure):
+    _fields_ = ("data", c_void_p), ("stride", c_size_t)
+
+
+class Attention(Structure):
+    _fields_ = (
+        *((name, Rows) for name in ("queries", "keys", "values", "mixed")),
+        *((name, c_size_t) for name in ("sentences", "heads", "query_count", "key_count", "head_width")),
+        *((name, c_void_p) for name in ("weights", "mask", "rotations")),
+        ("rotation_stride", c_size_t),
+        ("bf16", c_int32),
+    )
+
+
 @cache
 def library() -> CDLL:
     path = Path(__file__).with_name(_FILE)
@@ -89,6 +104,7 @@ def library() -> CDLL:
         ("translate", c_int32, [handle, POINTER(Decoding), sentences, POINTER(Targets)]),
         ("search", c_int32, [POINTER(Decoding), sentences, c_void_p, c_size_t, POINTER(Targets)]),
         ("review", c_int32, [handle, sentences, sentences, c_void_p, c_void_p]),
+        ("attend", c_int32, [c_int32, POINTER(Attention), POINTER(Rows)]),
     ):
         function = getattr(loaded, f"ikki_{name}")
         function.restype, function.argtypes = result, arguments
@@ -120,6 +136,11 @@ def chosen_kernel() -> str:
     if name not in kernels():
         raise IkkiError(f"IKKI_KERNEL is {name!r}, but this processor's kernels are {', '.join(kernels())}")
     return name
+
+
+def attend(job: Attention, gradients: Sequence[Rows] = ()) -> None:
+    written = (Rows * 3)(*gradients) if gradients else None
+    check(library().ikki_attend(kernels()[chosen_kernel()], job, written), "attention")
 
 
 def as_tensors(buffers: Sequence[bytearray]) -> Array[Tensor]:
