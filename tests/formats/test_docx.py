@@ -173,3 +173,15 @@ def test_a_faulty_package_is_refused(translate, monkeypatch):
 def test_an_icu_message_is_text(translate):
     written = translate(package(paragraph(run("{n, plural, one {# dog} other {# dogs}}"))))
     assert texts(written) == [("{n, plural, one {# DOG} other {# DOGS}}", "p")]
+
+
+def test_a_heading_or_a_cell_gains_no_full_stop(ikki, tmp_path):
+    cat, heading = run("猫が好きです"), '<w:pPr><w:pStyle w:val="1"/></w:pPr>'
+    body = (
+        f"{paragraph(heading, cat)}{paragraph(cat)}<w:tbl><w:tr><w:tc>{paragraph(cat)}</w:tc></w:tr></w:tbl>"
+    )
+    styles = '<w:style w:styleId="1"><w:name w:val="heading 1"/></w:style>'
+    (tmp_path / "ja.docx").write_bytes(package(body, styles=styles))
+    ikki("translate", tmp_path / "ja.docx", "-o", tmp_path / "en.docx")
+    written = [text for text, *_ in texts((tmp_path / "en.docx").read_bytes())]
+    assert written == ["I like cats", "I like cats.", "I like cats"]

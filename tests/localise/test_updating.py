@@ -258,6 +258,21 @@ def test_a_label_gains_no_full_stop_and_a_line_of_prose_does(project):
     assert project.text("en/a.md") == "# I like cats\n\nI like cats.\n"
 
 
+@pytest.mark.parametrize(
+    ("name", "layout"),
+    [
+        ("a.md", "| {label} |\n|---|\n| {label} |\n\n{prose}\n"),
+        ("a.html", "<title>{label}</title><h2><b>{label}</b></h2><p>{prose}</p> <button>{label}</button>"),
+        ("a.html", '<table><tr><td>{label}<td><p>{prose}</table><img alt="{label}"><div>{prose}</div>'),
+    ],
+)
+def test_nor_does_a_heading_a_cell_or_a_control(project, name, layout):
+    bare = CAT.removesuffix("。")
+    project.write(f"ja/{name}", layout.format(label=bare, prose=bare))
+    project.run("ja", "en")
+    assert project.text(f"en/{name}") == layout.format(label="I like cats", prose="I like cats.")
+
+
 def test_a_string_catalogue_is_updated_in_place(project):
     def write(**units):
         strings = {

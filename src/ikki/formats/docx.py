@@ -4,7 +4,8 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from dataclasses import replace
 
 from ikki.errors import IkkiError
 from ikki.formats.decoding import MAX_DOCUMENT_BYTES, decode_document
@@ -27,6 +28,8 @@ _ROOTS = {
 }
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError, ValueError
 _DEFAULT_LANGUAGE = re.compile(r"<w:rPrDefault>(?:(?!</w:rPrDefault>).)*?(<w:lang\b[^<>]*>)", re.DOTALL)
+# Word stores the names of its own styles in English. Their ids follow the user's language.
+_LABEL_STYLE = re.compile(r"(?i)(?:heading|toc) \d|title|subtitle|caption|header|footer")
 _LANGUAGE_ATTRIBUTES = dict.fromkeys(["Jpan", "Kore", "Hans", "Hant"], "w:eastAsia") | dict.fromkeys(
     ["Arab", "Hebr", "Thai", "Deva"], "w:bidi"
 )
@@ -98,7 +101,23 @@ def _within(node: Node, tag: str) -> Iterator[Node]:
             yield from [child] if child.tag == tag else _within(child, tag)
 
 
-def _translated(text: str, name: str, root: str, job: Job, depth: int = 0) -> str:
+def _value(node: Node | None, child: str) -> str:
+    found = node and node.find(child)
+    return found.get(found.sibling_tag("val")) if found else ""
+
+
+def _label_styles(styles: str, name: str) -> Iterator[str]:
+    for style in Document(styles, name).nodes("styles", ["style"]):
+        if _LABEL_STYLE.fullmatch(_value(style, "name")):
+            yield style.get(style.sibling_tag("styleId"))
+
+
+def _is_label(paragraph: Node, styles: Container[str]) -> bool:
+    is_cell = bool(paragraph.parent and paragraph.parent.name == "tc")
+    return is_cell or _value(paragraph.find("pPr"), "pStyle") in styles
+
+
+def _translated(text: str, name: str, root: str, job: Job, labels: Container[str], depth: int = 0) -> str:
     """A text box has paragraphs within a paragraph. Each depth takes a pass of its own."""
     document, deeper = Document(text, name), []
 
@@ -110,10 +129,11 @@ def _translated(text: str, name: str, root: str, job: Job, depth: int = 0) -> st
             for paragraph in paragraphs:
                 if text.find(f"</{outer.tag}>", paragraph.start, paragraph.closing) >= 0:
                     deeper.append(True)
-                yield from filter(None, [paragraph_unit(document, paragraph)])
+                if unit := paragraph_unit(document, paragraph):
+                    yield replace(unit, is_label=_is_label(paragraph, labels))
 
     written = splice(text, job.edits(units()))
-    return _translated(written, name, root, job, depth + 1) if deeper else written
+    return _translated(written, name, root, job, labels, depth + 1) if deeper else written
 
 
 def _with_language(styles: str, tag: str) -> str:
@@ -133,12 +153,14 @@ def translate_package(content: bytes, job: Job) -> bytes:
     if _TYPE("document.main") not in types.values():
         raise IkkiError(f"{job.name} is not a DOCX file: it has no main document")
     texts = {part: package.text(part) for part, kind in types.items() if kind in _ROOTS}
+    styles = {part: package.text(part) for part, kind in types.items() if kind == _TYPE("styles")}
+    labels = {each for part in styles for each in _label_styles(styles[part], f"{job.name}, in {part},")} - {
+        ""
+    }
     for part, text in texts.items():
-        if (written := _translated(text, f"{job.name}, in {part},", _ROOTS[types[part]], job)) != text:
+        written = _translated(text, f"{job.name}, in {part},", _ROOTS[types[part]], job, labels)
+        if written != text:
             changed[part] = written
     if not changed:
         return content
-    styles = (part for part, kind in types.items() if kind == _TYPE("styles"))
-    return package.with_parts(
-        changed | {part: _with_language(package.text(part), job.target) for part in styles}
-    )
+    return package.with_parts(changed | {part: _with_language(styles[part], job.target) for part in styles})

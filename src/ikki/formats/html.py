@@ -68,7 +68,7 @@ def _unit(text: str, run: Run, among_blocks: bool, line: int) -> Unit:
         written = escaped(list(map(with_attributes, translations[0].segment)), escapes)
         return [(run.start, run.end, written), *(edit for edit in edits if edit[0] >= run.end)]
 
-    return Unit(segments, write, line=line)
+    return Unit(segments, write, line=line, is_label=run.is_label)
 
 
 def _relabelled(text: str, job: Job) -> Iterator[Edit]:

@@ -24,6 +24,7 @@ _INLINE = _names(
 _VERBATIM = {**dict.fromkeys(_names("code kbd samp var tt math"), Kind.WORD), "svg": Kind.MARK}
 _STANDALONE = {"img": Kind.MARK, "wbr": Kind.ANCHOR, "br": Kind.BOUNDARY}
 _RUBY, _READINGS = _names("ruby rb"), _names("rt rp rtc")
+_LABELS = _names("title h1 h2 h3 h4 h5 h6 caption th td dt summary legend label button option nav")
 _VOID = _names("area base br col embed hr img input link meta param source track wbr")
 # An element that needs no end tag, and the start tags that end it.
 _ENDED_BY = {
@@ -52,6 +53,7 @@ class _Element:
     reading: bool = False
     verbatim: Kind | None = None  # the kind of the one code that it becomes
     inside_verbatim: bool = False
+    is_label: bool = False
     opening: tuple["Run", int] | None = None  # where its start tag is, if it is inline
 
     @property
@@ -68,6 +70,7 @@ class Run:
     parts: Segment = field(default_factory=list)
     ranges: list[tuple[int, int]] = field(default_factory=list)  # of each part
     attributes: list[Attribute] = field(default_factory=list)
+    is_label: bool = True  # until it has words outside headings, cells and controls
 
     def add(self, part: str | Code, start: int, end: int) -> None:
         self.parts.append(part)
@@ -143,7 +146,8 @@ class RunReader:
         if parent.reading:
             return True
         if token.kind == "text" and parent.wanted:
-            self._run.add(html.unescape(written), token.start, token.end)
+            self._run.add(text := html.unescape(written), token.start, token.end)
+            self._run.is_label &= parent.is_label or not has_letters([text])
         elif token.kind == "comment":
             self._add(token, Kind.BOUNDARY if _LOGIC_COMMENT.match(written) else Kind.ANCHOR)
         else:
@@ -159,6 +163,7 @@ class RunReader:
         parent = self._open[-1]
         reading = parent.reading or (name in _READINGS and parent.wanted and self._counts["ruby"] > 0)
         element = _Element(name, parent.allowed, parent.native, parent.prose, reading)
+        element.is_label = name in _LABELS or (parent.is_label and name != "p")
         if "translate" in found:
             element.allowed = {"no": False, "yes": True, "": True}.get(
                 found["translate"].value.lower(), parent.allowed

@@ -108,7 +108,8 @@ class _Page:
                 yield from self._html_units(token, *token.map)
             elif token.type == "inline" and tokens[index - 1].type in ("th_open", "td_open"):
                 start, content = next(cells, (0, ""))
-                yield from self._units(content, [start], line, in_table=True)
+                units = self._units(content, [start], line, in_table=True)
+                yield from (replace(each, is_label=True) for each in units)
             elif token.type == "inline" and token.content:
                 units = self._units(token.content, self._places(token.content, line), line)
                 yield from (
