@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 import torch
 from hypothesis import settings
 
+from ikki import Translator
 from ikki.corpus.batches import Pairs
 from ikki.corpus.sentences import writing_sentences
 from ikki.corpus.synthetic import generate_pairs
@@ -227,3 +229,17 @@ def real_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("IKKI_DATA does not name the folder of real corpora")
     return Path(folder)
+
+
+@pytest.fixture
+def adding_stops(monkeypatch):
+    """The starter ends a bare sentence with a full stop, as models that trained without noise do."""
+    by_model = Translator._by_model
+
+    def stopped(part):
+        return re.sub("です(?!。)", "です。", part) if isinstance(part, str) else part
+
+    def adding(translator, segments, *rest):
+        return by_model(translator, [list(map(stopped, each)) for each in segments], *rest)
+
+    monkeypatch.setattr(Translator, "_by_model", adding)

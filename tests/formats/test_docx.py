@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from lxml import etree
 from stand_ins import hostile
 
+from ikki import Translator
 from ikki.errors import IkkiError
 from ikki.formats import docx
 from ikki.formats.documents import translate_document
@@ -175,13 +176,13 @@ def test_an_icu_message_is_text(translate):
     assert texts(written) == [("{n, plural, one {# DOG} other {# DOGS}}", "p")]
 
 
-def test_a_heading_or_a_cell_gains_no_full_stop(ikki, tmp_path):
+def test_a_heading_or_a_cell_gains_no_full_stop(adding_stops, tmp_path):
     cat, heading = run("猫が好きです"), '<w:pPr><w:pStyle w:val="1"/></w:pPr>'
     body = (
         f"{paragraph(heading, cat)}{paragraph(cat)}<w:tbl><w:tr><w:tc>{paragraph(cat)}</w:tc></w:tr></w:tbl>"
     )
     styles = '<w:style w:styleId="1"><w:name w:val="heading 1"/></w:style>'
     (tmp_path / "ja.docx").write_bytes(package(body, styles=styles))
-    ikki("translate", tmp_path / "ja.docx", "-o", tmp_path / "en.docx")
+    Translator().translate_files(tmp_path / "ja.docx", tmp_path / "en.docx")
     written = [text for text, *_ in texts((tmp_path / "en.docx").read_bytes())]
     assert written == ["I like cats", "I like cats.", "I like cats"]

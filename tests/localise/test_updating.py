@@ -245,7 +245,7 @@ def test_a_renamed_key_takes_a_persons_translation(project, name, line, theirs):
     assert project.text(f"en/{name}").split("\n") == [line.format(key, theirs) for key in ("new", "old")]
 
 
-def test_a_label_gains_no_full_stop_and_a_line_of_prose_does(project):
+def test_a_label_gains_no_full_stop_and_a_line_of_prose_does(project, adding_stops):
     bare = CAT.removesuffix("。")
     project.write("ja/a.json", {"a": bare, "b": CAT, "c": f"{{n, select, a {{{bare}}} other {{{bare}}}}}"})
     project.write("ja/a.md", f"# {bare}\n\n{bare}\n")
@@ -266,7 +266,7 @@ def test_a_label_gains_no_full_stop_and_a_line_of_prose_does(project):
         ("a.html", '<table><tr><td>{label}<td><p>{prose}</table><img alt="{label}"><div>{prose}</div>'),
     ],
 )
-def test_nor_does_a_heading_a_cell_or_a_control(project, name, layout):
+def test_nor_does_a_heading_a_cell_or_a_control(project, adding_stops, name, layout):
     bare = CAT.removesuffix("。")
     project.write(f"ja/{name}", layout.format(label=bare, prose=bare))
     project.run("ja", "en")

@@ -20,6 +20,13 @@ def test_it_needs_no_path(mode):
     assert Translator(mode=mode).translate(["猫が好きです。"]) == ["I like cats."]
 
 
+@MODES
+def test_a_number_keeps_its_unit(mode):
+    hours, days = Translator(mode=mode).translate(["2時間待ちました。", "3日間泊まりました。"])
+    assert re.search(r"\b(2|two) hours", hours)
+    assert re.search(r"\b(3|three) days", days)
+
+
 def test_the_commands_need_no_model(ikki, tmp_path):
     source, reference = tmp_path / "ja", tmp_path / "en"
     source.write_text("猫が好きです。\n", encoding="utf-8")

@@ -302,8 +302,8 @@ def test_several_models_behind_a_key_are_open_to_any_origin(serving, memory, tmp
         assert "cannot be detected" in binary.json()["error"]
 
 
-def test_what_stops_it_from_starting_is_explained(ikki, server):
+def test_what_stops_it_from_starting_is_explained(ikki, server, model):
     assert "cannot listen" in ikki.error("serve", "--port", server.address.rpartition(":")[2])
     assert "same languages" in ikki.error("serve", "--port", 0, "--model", STARTER, "--model", STARTER)
-    assert "has no beam" in ikki.error("serve", "--port", 0, "--beam", 4)
+    assert "has no beam" in ikki.error("serve", "--port", 0, "--model", model, "--beam", 4)
     assert "an origin is" in ikki.error("serve", "--port", 0, "--allow-origin", "example.org/page")
