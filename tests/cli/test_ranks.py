@@ -46,7 +46,8 @@ def two_nodes():
 
 def test_two_nodes_learn_what_one_rank_does(ikki, two_nodes, arguments, small_corpus):
     settings = "pretrain.mix=mass", "data.mono_target=mono.de", "backtranslation.rounds=1"
-    options = [f"--set={setting}" for setting in (*settings, "backtranslation.max_steps=2")]
+    settings += "backtranslation.max_steps=2", "real_pairs.share=0.5", "real_pairs.max_steps=1"
+    options = [f"--set={setting}" for setting in settings]
     for node in [*two_nodes(*arguments("two"), *options)]:
         messages = node.communicate(timeout=300)[1]
         assert node.returncode == 0, messages
@@ -56,6 +57,7 @@ def test_two_nodes_learn_what_one_rank_does(ikki, two_nodes, arguments, small_co
         assert "2 ranks" in two[stage]["hardware"]
         assert two[stage]["dev"]["loss"] == pytest.approx(one[stage]["dev"]["loss"], rel=1e-3)
     assert two["distil"]["lines"] == pytest.approx(one["distil"]["lines"], abs=3)
+    assert sum(two["real-pairs"]["lines"].values()) >= 200
     assert two["report"]["dev"]["sentences"] == 10
 
 

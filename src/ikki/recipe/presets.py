@@ -31,7 +31,7 @@ PRESETS: Preset = {
     },
     "cpu": {
         "tokenizer": {"vocabulary_size": lambda facts: min(int(round(35 * sqrt(facts.pairs), -3)), 16_000)},
-        "pretrain": _CPU | {"average": 1, "budget": 10_000_000},
+        "pretrain": _CPU | {"average": 1, "budget": 15_000_000},
         # About ten epochs of Multi30k, and more of a smaller corpus.
         "teacher": _CPU | CPU_SHAPE | {"budget": lambda facts: max(7_000 * facts.root, 3 * facts.pieces)},
         "student": _CPU
