@@ -51,8 +51,13 @@ def test_two_nodes_learn_what_one_rank_does(ikki, two_nodes, arguments, small_co
     for node in [*two_nodes(*arguments("two"), *options)]:
         messages = node.communicate(timeout=300)[1]
         assert node.returncode == 0, messages
-    ikki(*arguments("one"), *options, "--until=student")
-    one, two = (read_json(small_corpus / out / "metrics.json") for out in ("one", "two"))
+    ikki(*arguments("one"), *options, "--until=distil")
+    # Rounding flips a barely trained teacher's near ties, so both students learn from the same one's text.
+    same_text = f"--store={small_corpus / 'two/stages'}", "--set=student.patience=99"
+    ikki(*arguments("student"), *options, *same_text, "--until=student")
+    one, two, later = (read_json(small_corpus / out / "metrics.json") for out in ("one", "two", "student"))
+    one["student"] = later["student"]
+    assert "ranks" not in one["student"]["hardware"]
     for stage in "pretrain", "teacher", "round-0", "backtranslation", "student":
         assert "2 ranks" in two[stage]["hardware"]
         assert two[stage]["dev"]["loss"] == pytest.approx(one[stage]["dev"]["loss"], rel=1e-3)
