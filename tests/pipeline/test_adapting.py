@@ -48,7 +48,7 @@ def test_the_old_domain_is_kept_and_the_new_one_learnt(ctc_run, corpus, sources,
 
     def scores(out, *overrides):
         settings = ["teacher.start_from=earlier", "data.raw=true", "teacher.batch_tokens=128", *overrides]
-        recipe = load_recipe(small_corpus / "recipe.toml", [*settings, "teacher.max_steps=150"])
+        recipe = load_recipe(small_corpus / "recipe.toml", [*settings, "teacher.max_steps=300"])
         outputs = train(recipe, small_corpus / out, "teacher")
         tokenizer, hardware = outputs["tokenizer"].tokenizer(), choose_hardware(recipe.hardware)
         written = translate_greedily(load(outputs["teacher"]), [*map(tokenizer.encode, sources)], hardware)
