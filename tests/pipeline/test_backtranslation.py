@@ -1,11 +1,11 @@
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 import pytest
 
 from ikki import IkkiError
 from ikki.corpus.batches import Position
-from ikki.corpus.mixing import sampled
+from ikki.corpus.mixing import Curriculum, sampled
 from ikki.corpus.noise import NoisedPairs
 from ikki.corpus.synthetic import generate_pairs
 from ikki.files import read_json, sha256
@@ -83,7 +83,7 @@ def test_rounds_need_target_text(train_briefly):
 
 
 def test_an_interrupted_round_resumes_and_translates_nothing_twice(train_briefly, monkeypatch):
-    settings = *ROUNDS, "backtranslation.rounds=2"
+    settings = *ROUNDS, "backtranslation.rounds=2", "backtranslation.substituted_share=0.5"
     unbroken = train_briefly(*settings, until="round-1", out="unbroken")
     run, trainings = Trainer.run, count()
 
@@ -123,3 +123,30 @@ def test_sampling_repeats_no_pair_before_all_have_had_their_turn(store_pairs, pi
     pairs = store_pairs([[number] for number in range(50)], [[7, 8]] * 50)
     drawn = [source[0] for source, _ in sampled(pairs, pieces, np.random.default_rng(1))]
     assert (2 * len(drawn), set(np.bincount(drawn, minlength=50))) == (pieces, times)
+
+
+def test_a_curriculum_changes_corpus_once_and_resumes_anywhere(store_pairs):
+    first, then = (store_pairs([[start + number] for number in range(4)], [[7]] * 4) for start in (10, 20))
+    stream = Curriculum(first, 5, then).stream
+    drawn = [(batch.source.item(), position) for batch, position in islice(stream(2, 1, Position()), 12)]
+    assert [piece // 10 for piece, _ in drawn] == [1] * 5 + [2] * 7
+    for done, (_, position) in enumerate(drawn[:-1], 1):
+        assert next(stream(2, 1, position))[0].source.item() == drawn[done][0]
+
+
+def test_only_substituted_pairs_carry_the_synthetic_tag_in_round_0(train_briefly, monkeypatch):
+    written, noised = [], backtranslation.FirstRound.noised
+
+    def watched(stage, pairs):
+        tag = stage.tags(reverse=False, synthetic=True)
+        written.extend((source[:1] == tag, len(target)) for source, target in pairs)
+        return noised(stage, pairs)
+
+    monkeypatch.setattr(backtranslation.FirstRound, "noised", watched)
+    for share in 0, 0.4:
+        written.clear()
+        train_briefly(
+            *ROUNDS, f"backtranslation.substituted_share={share}", until="round-0", out=f"run-{share}"
+        )
+        tagged, lengths = np.array(written).T
+        assert np.average(tagged, weights=lengths) == pytest.approx(share, abs=0.05)

@@ -1,10 +1,12 @@
 """Mixing corpora in given shares, by oversampling the small ones and subsampling the large."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 
-from ikki.corpus.batches import Pairs
+from ikki.corpus.batches import Batch, Pairs, Position
 from ikki.corpus.examples import Encoded
 from ikki.corpus.sentences import Indices, Sentences
 
@@ -23,3 +25,17 @@ def sampled(pairs: Pairs, pieces: float, random: np.random.Generator) -> Iterato
         yield from pairs
     for index in stretch(pairs.target, random.permutation(len(pairs)), 0, rest):
         yield pairs.source[index], pairs.target[index]
+
+
+@dataclass(frozen=True)
+class Curriculum:
+    """Some batches of one corpus, and then the other. A position counts the batches of both."""
+
+    first: Pairs
+    batches: int
+    then: Pairs
+
+    def stream(self, batch_tokens: int, seed: int, start: Position) -> Iterator[tuple[Batch, Position]]:
+        first, then = (each.stream(batch_tokens, seed, Position()) for each in (self.first, self.then))
+        both = enumerate(chain(islice(first, self.batches), then), 1)
+        return ((batch, Position(batch=number)) for number, (batch, _) in islice(both, start.batch, None))

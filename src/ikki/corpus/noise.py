@@ -8,7 +8,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from ikki.corpus.batches import Batch, Pairs, Position
+from ikki.corpus.batches import Batch, Position, TrainingData
 from ikki.corpus.cleaning import Pair
 from ikki.corpus.sentences import Indices
 from ikki.text.pieces import MASK, MAX_POSITIONS, PAD
@@ -64,7 +64,7 @@ _NOISES: dict[Callable[[Pair, random.Random], Pair] | None, float] = {
 class NoisedPairs:
     """The noise is new in each epoch, and depends only on the seed and the batch's place."""
 
-    pairs: Pairs
+    pairs: TrainingData
     tokenizer: SlotTokenizer
     slots: Slots
 

@@ -7,7 +7,7 @@ reverse direction, so real text in the recipe's own direction goes in as bare pi
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -16,11 +16,12 @@ from typing import ClassVar
 import numpy as np
 import torch
 
-from ikki.corpus.batches import write_pairs
+from ikki.corpus.batches import Pairs, TrainingData, write_pairs
 from ikki.corpus.cleaning import piece_fault, translation_fault
 from ikki.corpus.examples import Encoded
-from ikki.corpus.mixing import sampled, stretch
+from ikki.corpus.mixing import Curriculum, sampled, stretch
 from ikki.corpus.sentences import Sentences
+from ikki.corpus.substitution import substituted
 from ikki.files import copy_file, read_json, write_json
 from ikki.nn.pretrained import read_weights
 from ikki.nn.transformer import Transformer
@@ -35,8 +36,12 @@ from ikki.text.slots import SlotTokenizer
 from ikki.training.decoding import translate_greedily
 
 _REVERSE_AT_FIRST = 3  # reversed pairs for each other one in round 0, whose model knows only one direction
+_MOST_EPOCHS_WRITTEN = 10  # of round 0, each with new substitutions; after them, it goes round again
 _LEAST_GAIN = 0.1  # in dev BLEU, over the best round before
 _PATIENCE = 2  # rounds with no such gain: dev BLEU wavers too much to stop at the first
+_REAL_AT_LAST = (
+    1 / 12
+)  # of the last round's steps, so that the teacher ends in the style of real translations
 
 
 def merit(summary: Summary) -> float:
@@ -46,6 +51,14 @@ def merit(summary: Summary) -> float:
 
 class TwoWay(Teaching):
     continuable = False
+
+    def settings(self) -> Summary:
+        limits = self.recipe.data.model_dump(include={"max_pieces", "max_length_ratio"})
+        return (
+            super().settings()
+            | limits
+            | self.recipe.backtranslation.model_dump(include={"substituted_share"})
+        )
 
     def training(self) -> Trained:
         """The teacher's settings, with a schedule that starts and ends within the round."""
@@ -65,11 +78,35 @@ class TwoWay(Teaching):
         pieces = [SYNTHETIC] * synthetic + [language_piece(self.recipe.languages[0])] * reverse
         return self.pieces.tokenizer().look_up(pieces)
 
-    def both_ways(self, pairs: Iterable[Encoded], reversed_copies: int = 1) -> Iterator[Encoded]:
-        tags = self.tags(reverse=True, synthetic=False)
-        for source, target in pairs:
-            yield source, target
-            yield from [(tags + target, source)] * reversed_copies
+    def budget(self) -> int:
+        """In target pieces."""
+        settings = self.training()
+        return settings.max_steps * settings.batch_tokens * settings.accumulate
+
+    def from_real(self, real: Pairs, pieces: float, number: int, reversed_copies: int) -> Iterator[Encoded]:
+        """Real pairs for round `number`, some with other words in them. `pieces` are of one direction."""
+        made = list(
+            self.with_other_words(real, pieces * self.recipe.backtranslation.substituted_share, number)
+        )
+        rest = pieces - sum(len(target) for _, target in made)
+        chosen = sampled(real, rest, np.random.default_rng([self.recipe.seed, number]))
+        for pairs, synthetic in (made, True), (chosen, False):
+            forward, backward = (self.tags(reverse, synthetic) for reverse in (False, True))
+            for source, target in pairs:
+                yield forward + source, target
+                yield from [(backward + target, source)] * reversed_copies
+
+    def with_other_words(self, real: Pairs, pieces: float, number: int) -> Iterator[Encoded]:
+        if not pieces:
+            return
+        tokenizer, data = SlotTokenizer(self.pieces.tokenizer()), self.recipe.data
+        lines = ((tokenizer.decode(source), tokenizer.decode(target)) for source, target in real)
+        for pair in substituted(lines, f"{self.recipe.seed} {number}"):
+            source, target = map(tokenizer.encode, pair)
+            if (pieces := pieces - len(target)) < 0:
+                return
+            if not piece_fault(len(source), len(target), data.max_pieces, data.max_length_ratio):
+                yield source, target
 
     def model(self, weights: Path) -> Transformer:
         torch.manual_seed(self.recipe.seed)
@@ -95,7 +132,10 @@ class FirstRound(TwoWay):
     def build(self, folder: Path) -> Summary:
         model = self.model(self.baseline.folder / TEACHER_FILE)
         real, dev, taught = self.real_pairs(folder)
-        pairs = self.written(folder, "round", lambda: self.both_ways(real, _REVERSE_AT_FIRST))
+        epoch, share = real.pieces()["target"], self.recipe.backtranslation.substituted_share
+        most = _MOST_EPOCHS_WRITTEN * epoch if share else 0
+        pieces = max(epoch / (1 - share), min(self.budget() / (1 + _REVERSE_AT_FIRST), most))
+        pairs = self.written(folder, "round", lambda: self.from_real(real, pieces, 0, _REVERSE_AT_FIRST))
         summary = self.train(model, self.noised(pairs), dev, folder) | taught
         if not self.hardware.ranks.leads:
             return {}
@@ -108,16 +148,15 @@ class Round(TwoWay):
     both_directions: ClassVar[bool] = True
 
     def settings(self) -> Summary:
-        limit = self.recipe.data.model_dump(include={"max_pieces", "max_length_ratio"})
         own = {"real_share": self.recipe.backtranslation.real_share, "merits": self.before.summary["merits"]}
-        return super().settings() | limit | own
+        return super().settings() | own
 
     def build(self, folder: Path) -> Summary:
-        model, settings = self.model(self.before.folder / TEACHER_FILE), self.training()
+        model = self.model(self.before.folder / TEACHER_FILE)
         real, dev, taught = self.real_pairs(folder)
         share, work = self.recipe.backtranslation.real_share, folder / WORK
         sides = ["target", "source"] if self.both_directions else ["target"]
-        budget = settings.max_steps * settings.batch_tokens * settings.accumulate / len(sides)
+        budget = self.budget() / len(sides)
         lines, read = Counter[str](), dict(self.before.summary.get("read", {}))
         synthetic = [self.synthetic(model, side, (1 - share) * budget, read, lines, work) for side in sides]
 
@@ -127,11 +166,10 @@ class Round(TwoWay):
             # Little synthetic text leaves its room to the real pairs, and is not repeated to fill it.
             pieces = made.pieces()["target"] / len(sides)
             wanted = max(pieces * share / (1 - share), min(real.pieces()["target"], budget - pieces))
-            chosen = sampled(real, wanted, np.random.default_rng([self.recipe.seed, self.number()]))
-            return chain(made, self.both_ways(chosen) if self.both_directions else chosen)
+            return chain(made, self.from_real(real, wanted, self.number(), len(sides) - 1))
 
         pairs = self.written(folder, "round", mixed)
-        summary = self.train(model, self.noised(pairs), dev, folder) | taught
+        summary = self.train(model, self.noised(self.in_order(pairs, real)), dev, folder) | taught
         if not self.hardware.ranks.leads:
             return {}
         longest = max(int(pairs.source.lengths.max()), taught["longest_source"])
@@ -139,6 +177,9 @@ class Round(TwoWay):
         return self.finish(
             folder, model, summary | {"merits": [*self.before.summary["merits"], merit(summary)]}
         )
+
+    def in_order(self, mixed: Pairs, real: Pairs) -> TrainingData:
+        return mixed
 
     def number(self) -> int:
         return len(self.before.summary["merits"])
@@ -195,6 +236,10 @@ class LastRound(Round):
     def steps(self) -> int:
         """Only here does every step go to the direction that ships."""
         return 2 * super().steps()
+
+    def in_order(self, mixed: Pairs, real: Pairs) -> TrainingData:
+        batches = self.steps() * self.training().accumulate
+        return Curriculum(mixed, round((1 - _REAL_AT_LAST) * batches), real)
 
     def finish(self, folder: Path, model: Transformer, summary: Summary) -> Summary:
         summary |= {"baseline": merit(self.baseline.summary)}

@@ -101,7 +101,7 @@ class Translating(Training):
         sizes = {"longest_source": int(pairs.source.lengths.max()), "examples": len(pairs)}
         return pairs, DevSet(dev, self.pieces.tokenizer(), recipe.target), taught | sizes
 
-    def noised(self, pairs: Pairs, typed: bool = True) -> TrainingData:
+    def noised(self, pairs: TrainingData, typed: bool = True) -> TrainingData:
         if self.recipe.data.raw:
             return pairs
         return NoisedPairs(pairs, SlotTokenizer(self.pieces.tokenizer()), TYPED if typed else UNTYPED)
