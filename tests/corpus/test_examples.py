@@ -1,4 +1,5 @@
 import random
+import re
 from collections import Counter
 from itertools import islice
 
@@ -151,3 +152,13 @@ def test_recombined_sentences_are_new_and_keep_tags_whole():
     assert len(set(made) - set(given)) == len(made) == 300
     assert {"".join(SLOT.findall(line)) for line in made} == {"", opening + closing}
     assert list(recombined(["Hi"], 5, seed=1)) == list(recombined([], 5, seed=1)) == []
+
+
+def test_recombined_sentences_keep_written_tags_whole():
+    given = [
+        source.replace(" the ", f" <{name} id='1'>the</{name}> ", 1)
+        for (source, _), name in zip(generate_pairs(200, seed=1), ["code", "span"] * 100, strict=True)
+    ]
+    tags = {"".join(re.findall("<[^>]*>?", line)) for line in recombined(given, 300, seed=1)}
+    whole = ["", "<code id='1'></code>", "<span id='1'></span>"]
+    assert set(whole) <= tags <= {first + second for first in whole for second in whole}

@@ -165,6 +165,13 @@ def test_the_dry_run_counts_what_is_then_asked_and_more_text_pays_only_for_itsel
     assert list(server.asked.values()) == [1] * 60
 
 
+def test_the_dry_run_counts_recombined_sentences(server, recipe, small_corpus):
+    more = recipe("distil.recombine=0.5")
+    why = next(step.why for step in dry_run(more, small_corpus / "run").steps if step.stage == "distil")
+    train(more, small_corpus / "run", "distil")
+    assert int(re.search(r"(\d+) requests", why)[1]) == len(server.requests) == 90
+
+
 def test_requests_run_side_by_side(server, distil):
     meeting = threading.Barrier(5, timeout=60)
     server.script = lambda *_: meeting.wait() and None

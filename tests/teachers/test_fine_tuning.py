@@ -17,6 +17,7 @@ from ikki import IkkiError, Translator
 from ikki.files import read_json
 from ikki.pipeline.dry_run import dry_run
 from ikki.pipeline.run import train
+from ikki.recipe.plan import Facts, resolve
 from ikki.recipe.reading import load_recipe
 from ikki.runtime.manifest import System
 from ikki.teachers import converting
@@ -161,6 +162,12 @@ def test_the_plan_follows_the_family_and_the_students_shape_trains_nothing_again
     train(recipe(), small_corpus / "run", "teacher")
     for again in recipe("teacher.width=64"), load_recipe(small_corpus / "run" / "resolved.toml"):
         assert [step.why for step in dry_run(again, small_corpus / "run", "teacher").steps] == [None] * 3
+
+
+@pytest.mark.parametrize(("lines", "times"), [(5_000, 3), (40_000, 2), (100_000, 0.2), (500_000, 0)])
+def test_a_short_source_text_is_topped_up(recipe, lines, times):
+    plan = resolve(recipe("preset=cpu"), Facts(sources=lines))
+    assert plan.recipe.distil.recombine == times
 
 
 def test_which_pieces_are_added_and_what_they_spell(tmp_path):

@@ -12,7 +12,8 @@ import regex
 
 from ikki.text.slots import TYPED
 
-_WORD = regex.compile(r"\s*(?:\p{Han}+|\p{Hiragana}+|[\p{Katakana}ー]+|[\w'’-]+|\S)")
+_WRITTEN_TAG = regex.compile(r"<(/?)([A-Za-z][\w:-]*)[^<>]{0,200}(?<!/)>")  # as a borrowed teacher reads it
+_WORD = regex.compile(r"\s*(?:</?[A-Za-z][^<>]{0,200}>|\p{Han}+|\p{Hiragana}+|[\p{Katakana}ー]+|[\w'’-]+|\S)")
 _TAG = regex.compile(f"[{TYPED.openings}{TYPED.closings}]")
 _CLOSING = str.maketrans(TYPED.openings + TYPED.closings, TYPED.closings + "?" * len(TYPED.closings))
 _CONTENT = regex.compile(r"\s*(?:\p{Han}|[\w--\p{Hiragana}]{4})", regex.V1)
@@ -50,6 +51,12 @@ def recombined(sentences: Sequence[str], count: int, seed: int) -> Iterator[str]
 
 
 def _tags_pair_up(text: str) -> bool:
-    """Each once, and none inside another."""
+    """None inside another, and each slot once."""
     tags = "".join(_TAG.findall(text))
-    return len(set(tags)) == len(tags) and tags[::2].translate(_CLOSING) == tags[1::2]
+    written = _WRITTEN_TAG.findall(text)
+    return (
+        len(set(tags)) == len(tags)
+        and tags[::2].translate(_CLOSING) == tags[1::2]
+        and [("/", name) for slash, name in written[::2] if not slash] == written[1::2]
+        and len(written) % 2 == 0
+    )

@@ -17,6 +17,7 @@ class Facts:
     """Stages replace these guesses as they finish, and always before a stage uses what follows from them."""
 
     pairs: int = FEW_PAIRS  # parallel or, with no teacher to train, distilled
+    sources: int = FEW_PAIRS  # real lines in the student's text
     characters: int = 100  # distinct ones: Japanese needs thousands of pieces for those alone
     pieces: int = 400_000  # on the target side of the pairs
     distilled: int = 400_000  # on the target side of the student's text

@@ -48,7 +48,7 @@ PRESETS: Preset = {
     },
     # Here the monolingual text is most of what there is to learn from, so it sets a round's length.
     "cpu, few pairs, own teacher": {
-        "backtranslation": {"rounds": 6, "real_share": 0.4, "dropout": 0.1}
+        "backtranslation": {"rounds": 6, "real_share": 0.45, "substituted_share": 0.45, "dropout": 0.1}
         | {"max_steps": lambda facts: min(max(facts.monolingual // 1_000, 50), 2_400)}
     },
     # The rate that suits random weights wipes out what pre-training taught.
@@ -64,6 +64,10 @@ PRESETS: Preset = {
     "cpu, adapting": {"teacher": {"learning_rate": 0.001, "dropout": 0.1, "most_epochs": 10}},
     "cpu, own teacher": {"distil": {"beam": 4}},  # a borrowed one is slow enough without a beam
     "cpu, own teacher, no monolingual source": {"distil": {"recombine": 3.0}},
+    # All that the student knows comes through this text, so a short one is topped up to 120,000 lines.
+    "cpu, fine-tuned teacher": {
+        "distil": {"recombine": lambda facts: round(min(max(120_000 / facts.sources - 1, 0), 3), 1)}
+    },
     # It learns more slowly, and needs dropout later.
     "cpu, half-width student": {"student": {"stretch": 4}},
     "big": {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ikki.errors import IkkiError
 from ikki.runtime.autoregressive import open_autoregressive
-from ikki.runtime.engine import translate_ids
+from ikki.runtime.engine import Engine, Ids, side_by_side
 from ikki.runtime.manifest import System
 from ikki.teachers.kind import Translate, Translation
 from ikki.text.normalising import tidy_spaces
@@ -13,7 +13,22 @@ from ikki.text.pieces import output_limit
 from ikki.text.slots import SlotTokenizer
 from ikki.training.hardware import Hardware
 
+_WIDER = 3  # than the engine's own batches, since no reader waits for the first line
+
 logger = logging.getLogger(__name__)
+
+
+def _translated(model: Engine, sources: list[Ids], threads: int) -> list[Ids]:
+    """In padded batches. Those of one length are so small that reading the weights takes most of the time."""
+    order = sorted(range(len(sources)), key=lambda index: -len(sources[index]))
+    pieces = min(_WIDER * model.batch_pieces, (sum(map(len, sources)) + len(sources)) // threads)
+    batches, done = [], 0
+    while done < len(order):
+        size = max(pieces // (len(sources[order[done]]) + 1), 1)
+        batches.append([sources[index] for index in order[done : done + size]])
+        done += size
+    written = dict(zip(order, side_by_side(model.translate, batches, threads), strict=True))
+    return [written[index] for index in range(len(sources))]
 
 
 def open_local(folder: Path, system: System, hardware: Hardware, beam: int) -> Translate:
@@ -35,7 +50,7 @@ def open_local(folder: Path, system: System, hardware: Hardware, beam: int) -> T
 
     def translate(lines: list[str]) -> list[Translation]:
         sources = list(map(encode, lines))
-        written = translate_ids(model, [ids[:longest] for ids in sources], threads)
+        written = _translated(model, [ids[:longest] for ids in sources], threads)
         return list(map(judge, lines, sources, written))
 
     return translate

@@ -24,7 +24,8 @@ class Brief(Borrow):
 
 class Ask(Distil):
     def forecast(self, store: Path) -> str:
-        teacher, lines = self.recipe.teacher, self.sources()[0]
+        teacher, (lines, parallel, monolingual) = self.recipe.teacher, self.sources()
+        lines = chain(lines, self.new_sentences(self.sources()[0], parallel + monolingual))
         assert isinstance(teacher, Endpoint) and self.converted
         if not self.text.summary["dev_has_references"]:
             lines = chain(lines, self.read("dev.source"))

@@ -71,7 +71,8 @@ class Clean(Stage):
             summary["line_bytes"] / BYTES_IN_A_PIECE,
         )
         pieces, taught = math.ceil(pairs * length), math.ceil(lines * length)
-        return {"pairs": pairs, "characters": summary["characters"], "pieces": pieces, "distilled": taught}
+        sizes = {"pairs": pairs, "pieces": pieces, "distilled": taught, "sources": lines}
+        return sizes | {"characters": summary["characters"]}
 
 
 def _read(recipe: Recipe, entries: Iterable[ParallelEntry]) -> Iterator[Pair]:

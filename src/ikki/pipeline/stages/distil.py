@@ -66,10 +66,24 @@ class Distil(Stage):
         if self.hardware.ranks.leads and not lines["kept"]:
             raise IkkiError(f"the teacher finished no translation ({describe(lines)}). {_ADVICE}")
         logger.info("distil: %s", describe(lines))
-        return summary | {"monolingual_lines": count}
+        return summary | {"monolingual_lines": count, "source_lines": parallel + count}
 
     def taught(self, lines: Iterable[str], total: int, work: Path) -> Taught:
-        return self.translate(lines, total, work / "train")
+        taught = self.translate(lines, total, work / "train")
+        return chain(taught, self.more(self.sources()[0], total, work))
+
+    def new_sentences(self, sentences: Iterable[str], total: int) -> list[str]:
+        if not (count := min(round(self.recipe.distil.recombine * total), _MOST_RECOMBINED)):
+            return []
+        sample = list(islice(sentences, 0, None, total // _MOST_RECOMBINED + 1))
+        return list(recombined(sample, count, self.recipe.seed))
+
+    def more(self, sentences: Iterable[str], total: int, work: Path) -> Taught:
+        """Recombined sentences, translated greedily, since more text helps a student more than a beam."""
+        if not (self.converted and (new := self.new_sentences(sentences, total))):
+            return ()
+        logger.info("distil: %d more sentences, recombined from those", len(new))
+        return self.translate(new, len(new), work / "new", beam=1)
 
     def supplied(self) -> Taught:
         return zip(
@@ -121,7 +135,11 @@ class Distil(Stage):
         return {"lines": kept, "characters": characters}
 
     def facts(self, summary: Summary) -> Summary:
-        return {"pairs": summary["lines"]["train"]["kept"], "characters": summary["characters"]}
+        pairs = summary["lines"]["train"]["kept"]
+        if self.recipe.distil.recombine:  # which brings no new words, so it must not enlarge the vocabulary
+            supplied = self.text.summary["lines"]["distilled"].get("kept", 0)
+            pairs = min(pairs, summary["source_lines"] + supplied)
+        return {"pairs": pairs, "characters": summary["characters"]}
 
 
 class ToPieces(Distil, KnowsWords):
@@ -163,13 +181,8 @@ class ToPieces(Distil, KnowsWords):
         sentences = partial(read_lines, work / "sentences.txt")
         total = sum(1 for _ in sentences())
         taught = self.translate(sentences(), total, work / "train")
-        if not (count := min(round(self.recipe.distil.recombine * total), _MOST_RECOMBINED)):
-            return taught
-        sample = list(islice(sentences(), 0, None, total // _MOST_RECOMBINED + 1))
-        new = list(recombined(sample, count, self.recipe.seed))
-        logger.info("distil: %d more sentences, recombined from those", len(new))
-        # Greedily, since more text helps a student more than a beam does.
-        return chain(taught, self.in_real_words(self.translate(new, len(new), work / "new", beam=1)))
+        more = self.more(sentences(), total, work)
+        return chain(taught, self.in_real_words(more)) if more else taught
 
     def in_real_words(self, taught: Taught) -> Taught:
         """An odd source draws made-up words from the teacher, which the student must not learn."""
