@@ -2,13 +2,18 @@ from itertools import count, islice
 
 import numpy as np
 import pytest
+import torch
 
-from ikki import IkkiError
+from ikki import IkkiError, Translator
 from ikki.corpus.batches import Position
 from ikki.corpus.mixing import Curriculum, sampled
 from ikki.corpus.noise import NoisedPairs
 from ikki.corpus.synthetic import generate_pairs
 from ikki.files import read_json, sha256
+from ikki.nn.layers import Shape
+from ikki.nn.pretrained import read_pretrained
+from ikki.nn.transformer import Transformer
+from ikki.nn.widening import widened
 from ikki.pipeline.dry_run import dry_run
 from ikki.pipeline.run import train
 from ikki.pipeline.stages import backtranslation
@@ -150,3 +155,23 @@ def test_only_substituted_pairs_carry_the_synthetic_tag_in_round_0(train_briefly
         )
         tagged, lengths = np.array(written).T
         assert np.average(tagged, weights=lengths) == pytest.approx(share, abs=0.05)
+
+
+def test_a_widened_model_computes_the_same_and_gives_a_student_its_old_units():
+    torch.manual_seed(1)
+    narrow, student = (Transformer(Shape(40, 16, 24, 2, 2, 2)).eval() for _ in range(2))
+    wide, ids = widened(narrow, 100).eval(), torch.randint(5, 40, (3, 6))
+    assert wide.shape.feed_forward_width == 100
+    torch.testing.assert_close(wide(ids, ids), narrow(ids, ids))
+    student.start_from(wide)
+    torch.testing.assert_close(student.state_dict(), narrow.state_dict())
+    assert widened(wide, 24) is wide
+
+
+def test_a_widened_teacher_teaches_and_can_be_adapted(train_briefly, monkeypatch):
+    score_in_turn(monkeypatch, [5, 5, 8])
+    run = train_briefly(*ROUNDS, "backtranslation.rounds=1", "backtranslation.feed_forward_width=300")
+    assert read_pretrained(run / "teacher.safetensors").shape.feed_forward_width == 300
+    assert len(Translator(run / "model", "teacher").translate(["The dog sees the cat."])) == 1
+    adapted = train_briefly(f"teacher.start_from={run}", until="teacher", out="adapted")
+    assert read_pretrained(adapted / "teacher.safetensors").shape.feed_forward_width == 300

@@ -9,6 +9,7 @@ from math import sqrt
 from ikki.settings import Preset
 
 FEW_PAIRS = 20_000
+MUCH_MONOLINGUAL = 1_000_000  # pieces
 CPU_SHAPE = {"width": 256, "feed_forward_width": 512, "heads": 4, "encoder_layers": 3, "decoder_layers": 3}
 
 _DEMO_SHAPE = {"width": 96, "feed_forward_width": 192, "heads": 4, "encoder_layers": 2, "decoder_layers": 2}
@@ -51,6 +52,7 @@ PRESETS: Preset = {
         "backtranslation": {"rounds": 6, "real_share": 0.45, "substituted_share": 0.45, "dropout": 0.1}
         | {"max_steps": lambda facts: min(max(facts.monolingual // 1_000, 50), 2_400)}
     },
+    "cpu, few pairs, much monolingual text": {"backtranslation": {"feed_forward_width": 1_024}},
     # The rate that suits random weights wipes out what pre-training taught.
     "cpu, few pairs, fine-tuning": {
         "teacher": {"learning_rate": 0.004, "budget": lambda facts: 14_000 * facts.root, "most_epochs": 40}

@@ -100,6 +100,7 @@ class BacktranslationSettings(Settings):
     rounds: int = Field(default=0, ge=0, le=MOST_ROUNDS)
     real_share: float = Field(default=0.5, ge=0.05, le=0.95)
     substituted_share: float = Field(default=0.0, ge=0, le=0.9)
+    feed_forward_width: PositiveInt = 1
     max_steps: PositiveInt = 1
     batch_tokens: PositiveInt = 1
     learning_rate: PositiveFloat = 1.0

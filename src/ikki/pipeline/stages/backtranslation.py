@@ -25,6 +25,7 @@ from ikki.corpus.substitution import substituted
 from ikki.files import copy_file, read_json, write_json
 from ikki.nn.pretrained import read_weights
 from ikki.nn.transformer import Transformer
+from ikki.nn.widening import widened
 from ikki.pipeline.stage import WORK, Input, Summary
 from ikki.pipeline.stages.shards import translate_in_shards
 from ikki.pipeline.stages.teacher import Teaching
@@ -168,7 +169,7 @@ class Round(TwoWay):
             wanted = max(pieces * share / (1 - share), min(real.pieces()["target"], budget - pieces))
             return chain(made, self.from_real(real, wanted, self.number(), len(sides) - 1))
 
-        pairs = self.written(folder, "round", mixed)
+        pairs, model = self.written(folder, "round", mixed), self.grown(model)
         summary = self.train(model, self.noised(self.in_order(pairs, real)), dev, folder) | taught
         if not self.hardware.ranks.leads:
             return {}
@@ -177,6 +178,9 @@ class Round(TwoWay):
         return self.finish(
             folder, model, summary | {"merits": [*self.before.summary["merits"], merit(summary)]}
         )
+
+    def grown(self, model: Transformer) -> Transformer:
+        return model
 
     def in_order(self, mixed: Pairs, real: Pairs) -> TrainingData:
         return mixed
@@ -236,6 +240,14 @@ class LastRound(Round):
     def steps(self) -> int:
         """Only here does every step go to the direction that ships."""
         return 2 * super().steps()
+
+    def settings(self) -> Summary:
+        return super().settings() | {"widened": self.recipe.backtranslation.feed_forward_width}
+
+    def grown(self, model: Transformer) -> Transformer:
+        """The synthetic pairs can fill a larger model than the real ones could."""
+        torch.manual_seed(self.recipe.seed)
+        return widened(model, self.recipe.backtranslation.feed_forward_width)
 
     def in_order(self, mixed: Pairs, real: Pairs) -> TrainingData:
         batches = self.steps() * self.training().accumulate
