@@ -172,17 +172,17 @@ def test_a_beam_changes_the_distilled_text_alone(train_briefly):
 
 
 def test_distilling_resumes_after_its_last_whole_shard(train_briefly, monkeypatch):
-    translate_ids, calls = local.translate_ids, []
+    translated, calls = local._translated, []
 
     def interrupt_the_third(engine, sources, threads):
         calls.append(len(sources))
         if len(calls) == 3:
             raise KeyboardInterrupt
-        return translate_ids(engine, sources, threads)
+        return translated(engine, sources, threads)
 
     unbroken = train_briefly(until="distil", out="unbroken")
     monkeypatch.setattr(shards, "SHARD_SENTENCES", 100)
-    monkeypatch.setattr(local, "translate_ids", interrupt_the_third)
+    monkeypatch.setattr(local, "_translated", interrupt_the_third)
     with pytest.raises(KeyboardInterrupt):
         train_briefly(until="distil")
     runs = unbroken, train_briefly(until="distil")
