@@ -94,10 +94,12 @@ def test_the_quick_test_passes_only_text_with_no_code(text, language):
 
 def test_passing_over_prose_loses_no_code(monkeypatch):
     signs = [*"     ,.:+=\\()[<-/@_'\né猫", "\\N", ". ", ", ", "a) ", " + ", "(^_^)", "<b>"]
+    signs += [*';>1"', " - ", ": ", "</b>", "<1>", "\\n"]
     prose = "a m x C to the The HTML iOS Ctrl www http mailto txt 1"
     parts = 8 * [*signs, *prose.split()] + [*PLACEHOLDERS.split(), *NAMES.split()]
     draw = random.Random(1)
     lines = ["".join(draw.choices(parts, k=8)) for _ in range(3_000)]
+    lines += ["".join(draw.choices([*signs, *2 * prose.split()], k=5)) for _ in range(6_000)]
 
     def all_codes():
         finder = CodeFinder("en", "de")
@@ -107,6 +109,8 @@ def test_passing_over_prose_loses_no_code(monkeypatch):
     thorough = regex.compile(inline._SYNTAX.pattern.replace(inline._PROSE, "(?!)"), inline._SYNTAX.flags)
     monkeypatch.setattr(inline, "_SYNTAX", thorough)
     monkeypatch.setattr(words, "_PROSE", "(?!)")
+    monkeypatch.setattr(words, "_ALL_PROSE", regex.compile("(?!)"))
+    monkeypatch.setattr(inline, "_NO_SYNTAX", regex.compile("(?!)"))
     assert quickly == all_codes()
 
 

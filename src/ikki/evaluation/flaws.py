@@ -14,7 +14,7 @@ from ikki.text.segments import Result, partners
 
 def _tagged(line: str) -> dict[str, list[str]]:
     """The text that each pair of tags holds, by the pair's spelling."""
-    found, held = list(find_syntax(line, [])), defaultdict(list)
+    found, held = find_syntax(line, []), defaultdict(list)
     for first, last in sorted(partners([code for _, _, code in found]).items()):
         (_, start, opening), (stop, _, closing) = found[first], found[last]
         if not opening.bracket:

@@ -77,6 +77,9 @@ class CodedText:
             stretch.translation = self._finished(stretch, translation)
         results = []
         for parts in cut:
+            if len(parts) == 1 and isinstance(parts[0], _Stretch):
+                results.append(parts[0].translation)
+                continue
             done = [
                 part.translation if isinstance(part, _Stretch) else Translation([(part, 1.0)])
                 for part in parts
@@ -94,6 +97,9 @@ class CodedText:
         found = self._finder(segment)
         if not _needs_translating(found):
             yield segment
+            return
+        if _is_one_stretch(found):
+            yield _Stretch(found)
             return
         for are_boundaries, parts in groupby(found, _is(Kind.BOUNDARY)):
             whole = list(parts)
@@ -120,10 +126,12 @@ class CodedText:
                 _without_new_stop(finished.segment, stretch.source), stretch.key, self._target
             )
             sentences = [([*label, stretch.ending], finished.confidence)]
-        return Translation(sentences, reasons, translation.origin)
+        return Translation(sentences, tuple(dict.fromkeys(reasons)), translation.origin)
 
     def _expanded(self, segment: Segment, confidence: float, reasons: list[str]) -> tuple[Segment, float]:
         """With its own codes in place of each group, and the translation of each aside."""
+        if not any(isinstance(part, Group) for part in segment):
+            return joined(segment), confidence
         parts: Segment = []
         follows_words = False
         for part in segment:
@@ -231,6 +239,19 @@ class CodedText:
             sentence.reasons = (SPLIT,) * (SPLIT in sentence.reasons)
             sentence.reasons += tuple(why for each in done for why in each.reasons)
             sentence.reasons += (APART,) * any(has_letters(parts) for _, parts in cut)
+
+
+def _is_one_stretch(segment: Segment) -> bool:
+    """With nothing to cut off it."""
+    text = flatten(segment)[0]
+    return not (
+        Kind.BOUNDARY in text
+        or Kind.ACCESS_KEY in text
+        or as_text(segment[:1])[:1].isspace()
+        or as_text(segment[-1:])[-1:].isspace()
+        or text[0] == Kind.CLOSING
+        or text[-1] == Kind.OPENING
+    )
 
 
 def _trimmed(stretch: Segment) -> tuple[Segment, Segment, Segment]:

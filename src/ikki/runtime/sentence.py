@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import eq
 
 from ikki.runtime.engine import Answer, Ids
 from ikki.text.languages import is_cjk
@@ -79,6 +80,12 @@ def joined_sentences(sentences: list[Sentence], gap: str) -> Translation:
 def origin_of(parts: Iterable[Sentence | Translation]) -> Author:
     """The teacher's, if it wrote any of them."""
     return "teacher" if any(part.origin == "teacher" for part in parts) else "student"
+
+
+def _may_loop(ids: Ids) -> bool:
+    """A loop says a word four times, and all but the first are spelt alike."""
+    ordered = sorted(ids)
+    return any(map(eq, ordered, ordered[2:]))
 
 
 def _taken(codes: Iterator[Code], text: str) -> list[Code]:
@@ -159,10 +166,10 @@ class SentenceTranslator:
 
     def _mended(self, sentence: Sentence, text: str, ids: Ids) -> str:
         given = sentence.shown.text
-        if len(set(ids)) + 2 <= len(ids):  # a loop repeats pieces
+        if _may_loop(ids):
             text = without_loops(text, given, self.target)
-        if not text.isascii():
-            text = SLOT.sub(lambda slot: slot[0] * (slot[0] in given), text)
+        for slot in () if text.isascii() else SLOT.findall(text):
+            text = text if slot in given else text.replace(slot, "")
         if _MAY_NEED_MENDING.search(text):
             from ikki.text.repair import without_syntax
 

@@ -22,6 +22,7 @@ class Fault(StrEnum):
 
 _LONGEST_SPELT = 4  # digits: larger numerals are read by value
 _FIGURES = re.compile(r"[\d\s.,:'–~〜-]*\d%?")
+_DIGIT = re.compile(r"\d")
 _WORD_SIGN = re.compile(r"[^\W_]")
 _BRACKET = re.compile(r"[()（）\[\]［］【】]")
 _OPENERS = {")": "(（", "）": "(（", "]": "[［", "］": "[［", "】": "【"}
@@ -90,6 +91,9 @@ def _pairs(segment: Segment) -> tuple[Counter[tuple[str, ...]], Counter[str]]:
 
 
 def _numbers_differ(source: Segment, translation: Segment) -> bool:
+    if not _DIGIT.search(as_text(source) + as_text(translation)):
+        return False
+
     def figures(segment: Segment, in_text: bool) -> list[str]:
         parts = [part for part in segment if (in_text if isinstance(part, str) else _is_number(part))]
         return values(" ".join([part if isinstance(part, str) else part.text for part in parts]))

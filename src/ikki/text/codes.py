@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from operator import itemgetter
 
 import regex
 
@@ -14,9 +15,22 @@ from ikki.text.languages import is_cjk
 from ikki.text.normalising import HALF_WIDTH
 from ikki.text.numbers import ascii_digits, find_numerals
 from ikki.text.ruby import without_ruby
-from ikki.text.segments import LETTER, STAND_IN, Code, Kind, Origin, Segment, joined
+from ikki.text.segments import (
+    LETTER,
+    STAND_IN,
+    Code,
+    Kind,
+    Origin,
+    Segment,
+    as_text,
+    codes_of,
+    joined,
+    without_codes,
+)
 from ikki.text.words import SPARED, TAKEN, Words
 
+_start = itemgetter(0)
+_MERGING = Kind.WORD, Kind.MARK
 _WIDE_RUN = re.compile("[！-～]+|[^！-～]+")
 _IN_TURN = re.compile(
     r"(?<![%\d])(?:%%)*%(?!\d+\$)[-+#'0]*(?:\d+|\*)?(?:\.(?:\d+|\*))?[A-Za-z@](?![A-Z]{2}|\w*%(?!\w))"
@@ -63,19 +77,17 @@ class CodeFinder:
 
     def may_change(self, segment: Segment) -> bool:
         """False if there is surely nothing to translate."""
-        texts = (part for part in segment if isinstance(part, str))
-        return self._glossary is not None or any(map(self._words.letter.search, texts))
+        return self._glossary is not None or bool(self._words.letter.search(without_codes(segment)))
 
     def __call__(self, segment: Segment) -> Segment:
         """What is left as text is not yet normalised."""
         segment = [without_ruby(part) if isinstance(part, str) else part for part in joined(segment)]
-        if any(isinstance(part, str) and _KEY_SIGN.search(part) for part in segment):
+        if _KEY_SIGN.search(without_codes(segment)):
             segment = take_key_off(segment, self._source)
         text, given = _flattened(segment)
-        syntax = list(find_syntax(text, given))
         # A stand-in that is the user's own character is a symbol like any other.
-        folded = STAND_IN.sub("\ufffd", text).translate(HALF_WIDTH)
-        taken = sorted([*given, *syntax], key=_start)
+        folded = text if text.isascii() else STAND_IN.sub("\ufffd", text).translate(HALF_WIDTH)
+        taken = sorted(given + find_syntax(text, given), key=_start)
         rest = list(self._find_rest(text, folded, _hidden(folded, taken)))
         found = [*taken, *rest]
         if self._glossary:
@@ -107,7 +119,8 @@ class CodeFinder:
             if start < done:  # inside a term
                 continue
             gap, is_foreign = text[done:start], self._is_foreign(code)
-            joins = bool(run) and code.origin is Origin.SOURCE and code.kind in (Kind.WORD, Kind.MARK)
+            mergeable = code.origin is Origin.SOURCE and code.kind in _MERGING
+            joins = mergeable and bool(run)
             if joins and gap:
                 phrase = (foreign and is_foreign) or (gap.isspace() and (foreign or is_foreign))
                 phrase = phrase and code.kind is Kind.WORD and bool(_FOREIGN_GAP.fullmatch(gap))
@@ -115,19 +128,14 @@ class CodeFinder:
             if joins:
                 run += gap, code
             else:
-                segment += *_merged(run), gap
-                mergeable = code.origin is Origin.SOURCE and code.kind in (Kind.WORD, Kind.MARK)
-                run, foreign = [code] * mergeable, False
-                segment += [code] * (not mergeable)
+                segment += (_merged(run), gap) if run else (gap,)
+                run, foreign = [], False
+                (run if mergeable else segment).append(code)
             done, foreign = end, foreign or is_foreign
-        return list(filter(None, [*segment, *_merged(run), text[done:]]))
+        return list(filter(None, [*segment, _merged(run) if run else "", text[done:]]))
 
     def _is_foreign(self, code: Code) -> bool:
         return bool(LETTER.match(code.text)) and not self._words.letter.match(code.text)
-
-
-def _start(found: Found) -> int:
-    return found[0]
 
 
 def _flattened(segment: Segment) -> tuple[str, list[Found]]:
@@ -151,14 +159,11 @@ def _terms(glossary: Glossary, text: str, copied: list[Found]) -> Iterator[Found
         yield start, end, Code(translation, origin=Origin.REWRITTEN)
 
 
-def _merged(run: Segment) -> list[Code]:
-    codes = [part for part in run if isinstance(part, Code)]
-    if not codes:
-        return []
-    text = "".join(part if isinstance(part, str) else part.text for part in run)
+def _merged(run: Segment) -> Code:
+    codes, text = codes_of(run), as_text(run)
     in_turn = ("%" in text or "{" in text) and "://" not in text and bool(_IN_TURN.search(text))
     if len(run) == 1 and in_turn == codes[0].keeps_order:
-        return codes
+        return codes[0]
     kind = Kind.WORD if any(code.kind is Kind.WORD for code in codes) else Kind.MARK
     spaced = codes[0].spaced or codes[-1].spaced
-    return [replace(codes[0], text=text, kind=kind, keeps_order=in_turn, spaced=spaced)]
+    return replace(codes[0], text=text, kind=kind, keeps_order=in_turn, spaced=spaced)

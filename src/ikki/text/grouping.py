@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from ikki.text.segments import LETTER, Code, Kind, Segment, Translation, as_text, codes_of, joined, partners
+from ikki.text.segments import LETTER, Code, Kind, Segment, Translation, as_text, joined, partners
 
 _PARTICLE = re.compile("[をがはにのでともへやか]")
 _GOES_ON = re.compile(r"[をがはにのでともへやか]| [a-zà-ÿа-я]")
@@ -92,10 +92,23 @@ def _continues(run: Segment, gap: str, code: Code) -> bool:
     return gap == " " and code.bracket and code.kind is Kind.MARK
 
 
+def _stands_apart(segment: Segment, sets_aside: Callable[[Code], bool]) -> bool:
+    """True only if there is surely nothing to group, as when there are words between any two codes."""
+    is_open = False  # whether a code has come, and no letter since
+    for part in segment:
+        if isinstance(part, str):
+            is_open = is_open and not LETTER.search(part)
+        elif is_open or (part.kind is Kind.OPENING and sets_aside(part)):
+            return False
+        else:
+            is_open = True
+    return True
+
+
 def grouped(segment: Segment, sets_aside: Callable[[Code], bool]) -> Segment:
     """A pair that holds no words becomes one code, and so does each whose opening `sets_aside` picks."""
-    if len(codes_of(segment)) < 2:
-        return joined(segment)
+    if _stands_apart(segment := joined(segment), sets_aside):
+        return segment
     result: Segment = []
     run: Segment = []
     gap = ""
@@ -107,7 +120,7 @@ def grouped(segment: Segment, sets_aside: Callable[[Code], bool]) -> Segment:
         result.append(gap)
         run.clear()
 
-    parts = list(_pairs_grouped(segment := joined(segment), sets_aside))
+    parts = list(_pairs_grouped(segment, sets_aside))
     # Again, since a pair may hold no words once its brackets are set aside.
     for part in parts if parts == segment else _pairs_grouped(parts, lambda _: False):
         if isinstance(part, str):

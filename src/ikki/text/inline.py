@@ -5,9 +5,9 @@ stops at the next opener, so that time is linear.
 """
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import regex
@@ -41,7 +41,8 @@ _FACE = rf"""
   | ¯\\_\(.\)_/¯ | (?<![!-~])[:;]-?[()DP](?!\S)
 """
 # Words in which no syntax can start. Passing over them spares trying each pattern at each letter.
-_PROSE = r"(?<!\\)(?:[A-Za-z]++,?[ ](?=[A-Za-z])|[A-Za-z]{2,}+(?=[,<]|[ ](?!\+)|\.?$|\.[ ]))++"
+_PROSE = r"""(?<!\\)(?: [A-Za-z]++,?[ ](?=[A-Za-z]) | [A-Za-z]{2,}+(?=[,<)]|[ ](?!\+)|[.:]?$|[.:][ ])
+    | (?<=[a-z>)])(?<!\\n)(?:[,.:;]?[ ](?=[!-~])|[.:]$) )++"""
 _SYNTAX = regex.compile(
     rf"""
     (?P<prose> {_PROSE} )
@@ -124,10 +125,11 @@ _SYNTAX = regex.compile(
     regex.VERBOSE | regex.V1,
 )
 _GROUPS = [name for name in _SYNTAX.groupindex if name not in ("name", "closes", "literal")]
+_BARE_TAG = re.compile(r"<(/?)([abiu]|em|ui|kbd|strong|span|\d{1,2})>")
 # Words, figures and common punctuation hold none of the above, and are far quicker to recognise.
 _NO_SYNTAX = re.compile(
     r"""(?!\d{1,3}\.|[①-⑳])["「]?(?:[^\W_ℹ]++"""
-    r"""(?:[ '] ?|-(?=[a-z\d])|[,?!"、。「」・]{1,3}+ ?"?|\.(?![^\W\d])"? ?"?)?)++"""
+    r"""(?: - |: |:$|[ '] ?|-(?=[a-z\d])|[,?!"、。「」・]{1,3}+ ?"?|\.(?![^\W\d])"? ?"?)?)++"""
 )
 _BRACKETS = dict(zip([*")]】〕〉》〗｝>", "&gt;"], [*"([【〔〈《〖｛<", "&lt;"], strict=True))
 _NARROW = str.maketrans("（）［］＜＞", "()[]<>")
@@ -143,7 +145,7 @@ class _Unclosed:
     """The openers within one pair of the file format's, which a pair in the text cannot cross."""
 
     stack: list[tuple[str, Found]] = field(default_factory=list)
-    counts: Counter[str] = field(default_factory=Counter)
+    counts: dict[str, int] = field(default_factory=lambda: defaultdict(int))
 
     def push(self, key: str, found: Found) -> None:
         self.stack.append((key, found))
@@ -162,7 +164,8 @@ class _Scanner:
     def __init__(self, text: str) -> None:
         self.found: dict[int, Found] = {}  # by start. A half of a pair is revised once its partner shows
         self._text, self._levels = text, [_Unclosed()]
-        self._has_blocks, self._bbcodes = has_blocks(text), set(_BBCODE_CLOSING.findall(text))
+        self._has_blocks = has_blocks(text)
+        self._bbcodes = set(_BBCODE_CLOSING.findall(text)) if "[/" in text else ()
 
     def pass_code(self, kind: Kind) -> None:
         if kind is Kind.OPENING:
@@ -175,8 +178,11 @@ class _Scanner:
             self._add(start, stop, Kind.WORD)
 
     def scan(self, start: int, stop: int) -> None:
-        if not _NO_SYNTAX.fullmatch(self._text, start, stop):
-            for match in _SYNTAX.finditer(self._text[start:stop]):
+        if _NO_SYNTAX.fullmatch(_BARE_TAG.sub("", text := self._text[start:stop])):
+            for tag in _BARE_TAG.finditer(self._text, start, stop):
+                self._tag(*tag.span(), tag[2], bool(tag[1]))
+        else:
+            for match in _SYNTAX.finditer(text):
                 if not match["prose"]:
                     self._take(match, start)
 
@@ -188,11 +194,10 @@ class _Scanner:
         start, end, written = offset + match.start(), offset + match.end(), match[0]
         if match["opening"]:
             for group, kind in ("opening", Kind.OPENING), ("closing", Kind.CLOSING):
-                self._add(
-                    offset + match.start(group), offset + match.end(group), kind, spaced=bool(match["link"])
-                )
+                first, last = match.span(group)
+                self._add(offset + first, offset + last, kind, spaced=bool(match["link"]))
             return
-        match next(name for name in _GROUPS if match[name] is not None):
+        match next(filter(match.group, _GROUPS)):
             case "line_start":
                 if start == 0 or self._text[start - 1] in ("\n", "N", "n", Kind.BOUNDARY):
                     self._add(start, end, Kind.BOUNDARY)
@@ -233,7 +238,7 @@ class _Scanner:
         elif opener := self._levels[-1].pop(key):
             for (start, end, code), kind in (opener, Kind.OPENING), (half, Kind.CLOSING):
                 kind = Kind.BOUNDARY if as_boundaries else kind
-                self.found[start] = start, end, replace(code, kind=kind, keeps_order=False)
+                self.found[start] = start, end, Code(code.text, kind, spaced=code.spaced)
 
     def _tag(self, start: int, end: int, name: str, closes: bool) -> None:
         """A tag with no partner is spoken of, and so a word."""
@@ -278,7 +283,7 @@ def _icu_messages(text: str) -> Iterator[tuple[int, int]]:
         yield found.start(), done
 
 
-def find_syntax(text: str, given: list[Found]) -> Iterator[Found]:
+def find_syntax(text: str, given: list[Found]) -> list[Found]:
     """In order. `text` has a stand-in for each of the codes that the file format has `given`."""
     scanner, done, copied_until = _Scanner(text), 0, 0
     # An ICU message that could not be parsed is copied whole, though codes may cut it into pieces.
@@ -290,4 +295,4 @@ def find_syntax(text: str, given: list[Found]) -> Iterator[Found]:
         if code:
             scanner.pass_code(code.kind)
         done, copied_until = (end, copied_until) if code else (start, end)
-    return (scanner.found[start] for start in sorted(scanner.found))
+    return sorted(scanner.found.values())

@@ -38,9 +38,9 @@ def read_slots(written: str, slots: Sequence[str], codes: Sequence[Code]) -> Seg
 
 def with_lost_codes(translation: Segment, source: Segment) -> tuple[Segment, list[Code]]:
     """Put each lost code as far into the translation as it is into the source. Whole pairs are left out."""
-    text, codes = flatten(translation)
-    if len(codes) == len(codes_of(source)):
+    if len(codes_of(translation)) == len(codes_of(source)):
         return translation, []
+    text, codes = flatten(translation)
     paired = {source[index] for pair in partners(source).items() for index in pair}
     present, gaps = set(codes), [gap.start() for gap in _GAPS.finditer(text)]
     placed = [(found.start(), 1, code) for found, code in zip(STAND_IN.finditer(text), codes, strict=True)]
@@ -67,6 +67,8 @@ def with_lost_codes(translation: Segment, source: Segment) -> tuple[Segment, lis
 
 def in_order(translation: Segment, ordered: Sequence[Code]) -> Segment:
     """The `ordered` codes take one another's places."""
+    if not ordered:
+        return translation
     turns, members = iter(ordered), set(ordered)
     return [next(turns) if part in members else part for part in translation]
 

@@ -102,7 +102,10 @@ def codes_of(segment: Iterable[str | Code]) -> list[Code]:
 
 
 def has_letters(segment: Iterable[str | Code]) -> bool:
-    return any(isinstance(part, str) and LETTER.search(part) for part in segment)
+    for part in segment:  # noqa: SIM110  # a generator takes thrice as long, and this runs often
+        if isinstance(part, str) and LETTER.search(part):
+            return True
+    return False
 
 
 def flatten(segment: Segment) -> tuple[str, list[Code]]:
@@ -111,33 +114,38 @@ def flatten(segment: Segment) -> tuple[str, list[Code]]:
 
 
 def unflatten(text: str, codes: Iterable[Code]) -> Segment:
-    first, *rest = STAND_IN.split(text)
-    parts: Segment = [first]
-    for code, following in zip(codes, rest, strict=True):
-        parts += code, following
+    texts = STAND_IN.split(text)
+    parts: Segment = [""] * (2 * len(texts) - 1)
+    parts[::2], parts[1::2] = texts, codes
     return list(filter(None, parts))
 
 
 def joined(segment: Iterable[str | Code]) -> Segment:
     """With no empty text, and no two texts side by side."""
     parts: Segment = []
-    texts: list[str] = []
+    text = ""
     for part in segment:
         if isinstance(part, str):
-            texts.append(part)
+            text += part
+        elif text:
+            parts += text, part
+            text = ""
         else:
-            parts += "".join(texts), part
-            texts.clear()
-    return list(filter(None, [*parts, "".join(texts)]))
+            parts.append(part)
+    if text:
+        parts.append(text)
+    return parts
 
 
 def partners(segment: Sequence[str | Code]) -> dict[int, int]:
     """The index of each opening's closing. A sentence may hold half of a pair, which has none."""
     found, unclosed = {}, []
     for index, part in enumerate(segment):
-        if isinstance(part, Code) and part.kind is Kind.OPENING:
+        if isinstance(part, str):
+            continue
+        if part.kind is Kind.OPENING:
             unclosed.append(index)
-        elif isinstance(part, Code) and part.kind is Kind.CLOSING and unclosed:
+        elif part.kind is Kind.CLOSING and unclosed:
             found[unclosed.pop()] = index
     return found
 
@@ -151,4 +159,4 @@ def margins(segment: Segment) -> tuple[str, Segment, str]:
     if inner and isinstance(last := inner[-1], str):
         inner[-1] = rest = last.rstrip()
         after = last[len(rest) :]
-    return before, list(filter(None, inner)), after
+    return before, list(filter(None, inner)) if before or after else inner, after

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
 
 from ikki.text.languages import base_language, is_cjk
-from ikki.text.segments import STAND_IN, Kind
+from ikki.text.segments import Kind
 
 # Source text is NFKC by now, so full-width marks other than 。 and 、 are ASCII.
 has_inner_stop = re.compile(r"[.!?。।؟።][^\w.!?。।؟።]*+\w").search
@@ -22,7 +22,7 @@ _UNMARKED_END = (
 )
 _WEAKER_BREAKS = re.compile(r"[,;:] |、"), re.compile(" ")
 _WINDOW = 5_000  # characters that sentencex gets at once: on some text its time grows with their square
-_HIDING_CODES = {ord(kind): "X" if kind is Kind.WORD else " " for kind in Kind}
+_UNSPOKEN = re.compile(f"[{''.join(Kind)}]")
 
 
 def _ends(text: str, language: str) -> Iterator[int]:
@@ -52,7 +52,7 @@ def split_sentences(text: str, language: str) -> list[str]:
     """A mark between two sentences goes with the first, and an opening with the second."""
     if " " in text and base_language(language) == "ja":
         text = with_unmarked_stops(text)
-    plain = text.translate(_HIDING_CODES) if STAND_IN.search(text) else text
+    plain = text if text.isascii() else _UNSPOKEN.sub(" ", text.replace(Kind.WORD, "X"))
     if not has_inner_stop(plain):
         return [text]
     cuts = [0]

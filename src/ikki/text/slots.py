@@ -80,10 +80,11 @@ class SlotTokenizer:
             for slot, piece in self.pieces.items()
         }
         self._spelt = {tuple(spelt): piece for piece, spelt in self._bytes.items()}
+        self._last_bytes = {spelt[-1] for spelt in self._spelt}
         self._special = {UNKNOWN, *self._bytes}
 
     def encode(self, text: str) -> list[int]:
-        if not SLOT.search(text):
+        if text.isascii() or not SLOT.search(text):
             return self._tokenizer.encode(text)
         # Marks go between the pieces of the bare text, so that words keep the pieces that the model knows.
         bare, marks, done = "", [], 0
@@ -93,14 +94,16 @@ class SlotTokenizer:
             done = run.end()
             if bare and " " in run[0] and text[done : done + 1] not in ".,;:!?":
                 bare += " "
-        ids = self._tokenizer.encode(bare + text[done:])
+        ids = self._tokenizer.encode(bare := bare + text[done:])
         starts = self._tokenizer.starts(ids) if marks else []
         for place, piece in reversed(marks):
             ids.insert(bisect_left(starts, place), piece)
+        if not SLOT.search(bare):
+            return ids
         merged: list[int] = []
         for piece in ids:
             merged.append(piece)
-            if slot := self._spelt.get(tuple(merged[-3:])):
+            if piece in self._last_bytes and (slot := self._spelt.get(tuple(merged[-3:]))):
                 merged[-3:] = [slot]
         return merged
 

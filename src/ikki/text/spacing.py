@@ -9,14 +9,21 @@ from ikki.text.segments import STAND_IN, Code, Kind, Segment, flatten, joined, u
 Side = tuple[Code, bool]  # a code, and whether its right side is meant
 
 _TAGS = Kind.OPENING + Kind.CLOSING + Kind.ANCHOR
+_STARTING = f"[{Kind.OPENING}{Kind.ANCHOR}]"
 _SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\uabff\uf900-\uffff]"
 _LETTER_OR_CODE = re.compile(rf"{_SPACED_LETTER}|{Kind.WORD}")
 _ANY_LETTER = re.compile(rf"\w|{Kind.WORD}")
 _OPENS_INSIDE_WORD = re.compile(rf"(?<!\w)({_SPACED_LETTER}++)({Kind.OPENING}++)(?={_SPACED_LETTER})")
 _ENDS_INSIDE_WORD = re.compile(rf"(?<={_SPACED_LETTER})([{Kind.CLOSING}{Kind.MARK}]++)({_SPACED_LETTER}++)")
+# A pattern that starts with a code skips to it, and so spares the slower ones above and below.
+_INSIDE_WORD = re.compile(rf"[{_TAGS}{Kind.MARK}](?<=\w.)[{_TAGS}{Kind.MARK}]*+\w")
+_TOUCHING = re.compile(
+    rf"{STAND_IN.pattern}(?:(?<=[^ {_TAGS}].)(?:(?<![{_TAGS}])|[{_TAGS}]*+[^ {_TAGS}])|(?<![{_TAGS}])[^ ])"
+)
+_MARK = re.compile(f"{Kind.MARK}( ?)")
 _SPACES = re.compile("  +")
-_SPACE_AFTER_OPENING = re.compile(f"([{Kind.OPENING}{Kind.ANCHOR}]++) ")
-_SPACE_BEFORE_CLOSING = re.compile(f" ({Kind.CLOSING}++)")
+_SPACE_AFTER_OPENING = re.compile(f"({_STARTING}{_STARTING}*+)( )")
+_SPACE_BEFORE_CLOSING = re.compile(f"( )({Kind.CLOSING}++)")
 _SPACE_BEFORE_STOP = re.compile(rf" (?=[.,][{_TAGS}]*+(?: |$))")
 # Two neighbours with no space, and any tags between them. A space goes after the closings.
 _JUNCTION = re.compile(
@@ -30,8 +37,10 @@ def tight_sides(source: Segment, language: str) -> set[Side]:
         return set()
     sides = set()
     for index, part in enumerate(source):
+        if isinstance(part, str):
+            continue
         for right, step in (False, -1), (True, 1):
-            if isinstance(part, Code) and 0 <= index + step < len(source):
+            if 0 <= index + step < len(source):
                 beside = source[index + step]
                 edge = beside[0 if right else -1] if isinstance(beside, str) else beside.kind
                 inward = part.kind is (Kind.OPENING if right else Kind.CLOSING)
@@ -55,22 +64,26 @@ def _needs_space(left: str, right: str, between: list[Code], spaced_language: bo
     return visible and bool(_LETTER_OR_CODE.match(left) and _LETTER_OR_CODE.match(right))
 
 
+def _swapped(found: re.Match[str]) -> str:
+    return found[2] + found[1]
+
+
 def space_codes(segment: Segment, language: str, tight: Container[Side] = (), snap: bool = False) -> Segment:
     """Keep codes from running into words, and spaces outside tags. `snap` moves marks out of words."""
     text, codes = flatten(joined(segment))
     if any(code.kind is not Kind.WORD for code in codes):
         # A model's mark always touches the word before it. One like that of `(re)define` goes with the next.
-        leading = iter(
-            [(code, True) in tight and (code, False) not in tight for code in codes if code.kind is Kind.MARK]
-        )
-        text = re.sub(
-            f"{Kind.MARK}( ?)", lambda mark: mark[1] + Kind.MARK if next(leading) else mark[0], text
-        )
-        if snap:
-            text = _ENDS_INSIDE_WORD.sub(r"\2\1", _OPENS_INSIDE_WORD.sub(r"\2\1", text))
+        marks = (code for code in codes if code.kind is Kind.MARK)
+        leading = ((code, True) in tight and (code, False) not in tight for code in marks)
+        text = _MARK.sub(lambda mark: mark[1] + Kind.MARK if next(leading) else mark[0], text)
+        if snap and _INSIDE_WORD.search(text):
+            text = _ENDS_INSIDE_WORD.sub(_swapped, _OPENS_INSIDE_WORD.sub(_swapped, text))
         for _ in range(2):  # moving one space can put it beside another
-            text = _SPACE_BEFORE_CLOSING.sub(r"\1 ", _SPACE_AFTER_OPENING.sub(r" \1", _SPACES.sub(" ", text)))
+            text = _SPACE_AFTER_OPENING.sub(_swapped, _SPACES.sub(" ", text))
+            text = _SPACE_BEFORE_CLOSING.sub(_swapped, text)
     text = _SPACE_BEFORE_STOP.sub("", _SPACES.sub(" ", text)).strip(" ")
+    if not _TOUCHING.search(text):
+        return unflatten(text, codes)
     at = dict(zip((found.start() for found in STAND_IN.finditer(text)), codes, strict=True))
     parts: list[str] = []
     done = 0

@@ -90,11 +90,10 @@ class Tokenizer:
 
     def starts(self, ids: list[int]) -> list[int]:
         """The character at which each piece starts, in the tidy text that `ids` encodes."""
-        widths = [self._widths[piece] for piece in ids]
+        widths = list(map(self._widths.__getitem__, ids))
         # The first piece begins with a space that the text does not have.
-        return [
-            max(end - max(width, 1) - 1, 0) for end, width in zip(accumulate(widths), widths, strict=True)
-        ]
+        starts = [end - (width or 1) - 1 for end, width in zip(accumulate(widths), widths, strict=True)]
+        return [0, *starts[1:]][: len(ids)]
 
     @cached_property
     def _widths(self) -> list[int]:

@@ -1,5 +1,6 @@
 """Which stretches of text are the source language's words and punctuation. All the rest is to be copied."""
 
+import re
 from collections.abc import Iterator
 
 import regex
@@ -21,7 +22,9 @@ _LEADING = regex.compile(
     _FLAGS,
 )
 _TRAILING = regex.compile(rf"(?r)[{_QUOTES}{_STOPS}{_DASHES}~]*+", _FLAGS)
-_PROSE = rf"(?:[A-Z]*+[a-z]++[,.:]?(?:[ ]++|$|(?={TAKEN})))++"  # surely words, so none is tested alone
+# Surely words and the stops after codes, so none is tested alone.
+_PROSE = rf"(?:[A-Z]*+[a-z]++[,.:;]?(?:[ ]++|$|(?={TAKEN}))|{TAKEN}++(?:[,.]?(?:[ ]++|$))?)++"
+_ALL_PROSE = re.compile(_PROSE)  # `re` is quicker, where it will do
 _QUOTED_ON = regex.compile(r"[.!?]{1,3}+[」』\p{Hiragana}]")
 _ENDING = regex.compile(
     r"(?P<copied>(?:[$€£¥]?[\d.,]++%?|%[\w$.]++|\w*\d\w*+))(?:-\p{Ll}{2,}+)++(?:['’]s)?|(?P<copied>.+)['’]s",
@@ -58,6 +61,8 @@ class Words:
 
     def copied(self, text: str) -> Iterator[tuple[int, int]]:
         """The ranges that are not for the model."""
+        if self._latin and _ALL_PROSE.fullmatch(text):
+            return
         for found in self._runs.finditer(text):
             if not found["run"]:
                 continue
