@@ -4,7 +4,7 @@
 // arrays, and says what their costs mean.
 #include "internal.h"
 
-enum { BREAK = ' ', DEAD = -1 };
+enum { BREAK = ' ', DEAD = -1, SHORTEST_STEM = 4 };
 enum { IS_WORD = 1, IS_HEAD = 2, IS_TAIL = 4 };  // a head may start a new compound, and a tail end one
 
 struct ikki_lexicon {
@@ -17,6 +17,7 @@ struct ikki_lexicon {
     // For each node of the trie of known words. Node n's children lie before `child_ends[n]`, side by side.
     const int32_t *child_ends;
     const uint8_t *letters, *roles;
+    const uint64_t *stems;  // for each piece
     Arena arena;
 };
 
@@ -24,6 +25,25 @@ size_t lexicon_vocabulary_size(const ikki_lexicon *lexicon) { return lexicon->vo
 
 static const uint8_t *spelling(const ikki_lexicon *lexicon, int32_t piece) {
     return lexicon->spellings + (piece ? lexicon->spelling_ends[piece - 1] : 0);
+}
+
+// The first eight bytes of a piece's letters, or 0 if they are too few to mean anything.
+static uint64_t stem_of(const ikki_lexicon *lexicon, int32_t piece) {
+    const uint8_t *letter = spelling(lexicon, piece), *end = spelling(lexicon, piece + 1);
+    uint64_t stem = 0;
+    size_t count = 0;
+    letter += letter < end && *letter == BREAK;
+    for (size_t i = 0; letter + i < end && letter[i] != BREAK; i++) {
+        count += letter[i] >> 6 != 2;  // UTF-8's continuation bytes start so
+        if (i < 8) stem |= (uint64_t)letter[i] << 8 * i;
+    }
+    return count >= SHORTEST_STEM ? stem : 0;
+}
+
+// Whether one starts with the other, as Schriftart does with schrift.
+static bool are_akin(uint64_t a, uint64_t b) {
+    int shared = a == b ? 0 : __builtin_ctzll(a ^ b) / 8 * 8;
+    return a && b && (a == b || !(a >> shared) || !(b >> shared));
 }
 
 static int32_t child(const ikki_lexicon *lexicon, int32_t node, uint8_t letter) {
@@ -102,7 +122,7 @@ static void end_word(const Reader *reader, Reading *reading) {
     const Word *word = &reading->word;
     if (!word->length) return;
     bool is_known = has_role(reader->lexicon, word->whole, IS_WORD), is_compound = false;
-    EACH_BIT (i, word->copies) is_known |= reader->letters[reader->word_starts[i] + word->length] == BREAK;
+    EACH_BIT(i, word->copies) is_known |= reader->letters[reader->word_starts[i] + word->length] == BREAK;
     for (size_t i = 0; i < PARTS; i++) is_compound |= has_role(reader->lexicon, word->parts[i], IS_TAIL);
     charge(reading, is_known ? KNOWN : is_compound ? COMPOUND : MADE_UP);
     reading->word = reader->new_word;
@@ -122,15 +142,15 @@ static void add_letter(const Reader *reader, Reading *reading, uint8_t letter) {
     if (may_join) alive += (parts[alive] = child(lexicon, 0, letter)) != DEAD;
     for (size_t i = 0; i < PARTS; i++) word->parts[i] = i < alive ? parts[i] : DEAD;
     word->whole = child(lexicon, word->whole, letter);
-    EACH_BIT (i, word->copies)
-        if (reader->letters[reader->word_starts[i] + word->length] != letter) word->copies &= ~(1ull << i);
+    EACH_BIT(i, word->copies)
+    if (reader->letters[reader->word_starts[i] + word->length] != letter) word->copies &= ~(1ull << i);
     word->length += word->length < SOURCE_LETTERS;
     if (word->whole == DEAD && !word->copies) charge(reading, alive ? COMPOUND : MADE_UP);
 }
 
-static int32_t words_translated(const Reader *reader, int32_t piece) {
+static int32_t count_words(const Reader *reader, uint64_t watched) {
     uint64_t words = 0;
-    EACH_BIT (i, reader->translates[piece]) words |= 1ull << reader->word_of[i] % 64;
+    EACH_BIT(i, watched) words |= 1ull << reader->word_of[i] % 64;
     int32_t count = 0;
     for (; words; words &= words - 1) count++;
     return count;
@@ -145,15 +165,19 @@ void read_piece(const Reader *reader, Reading *reading, int32_t piece) {
             add_letter(reader, reading, *letter);
 
     uint64_t before = reading->covered;
-    EACH_BIT (i, reader->translates[piece] & ~before)
-        if (!(reader->twins[i] & ~before)) {  // equal source pieces are covered one at a time
-            reading->covered |= 1ull << i;
-            reading->costs.omitted -= reader->costs[i];
-        }
-    // A piece may be written once for each source word that it translates.
+    EACH_BIT(i, reader->translates[piece] & ~before)
+    if (!(reader->twins[i] & ~before)) {  // equal source pieces are covered one at a time
+        reading->covered |= 1ull << i;
+        reading->costs.omitted -= reader->costs[i];
+    }
+    // A piece may be written once for each source word that it translates. If it translates nothing new,
+    // other forms of it count too.
+    uint64_t stem = reading->covered == before ? lexicon->stems[piece] : 0, translated = 0;
     int32_t earlier = 0;
-    for (size_t i = 0; i < RECENT; i++) earlier += reading->recent[i] == piece;
-    if (earlier && earlier >= words_translated(reader, piece)) {
+    for (const int32_t *each = reading->recent; each < reading->recent + RECENT; each++)
+        if (*each == piece || (stem && are_akin(stem, lexicon->stems[*each])))
+            earlier++, translated |= reader->translates[*each] | reader->translates[piece];
+    if (earlier && earlier >= count_words(reader, translated)) {
         reading->costs.repeated += lexicon->repeat_costs[piece];
         reading->costs.stutters += lexicon->repeat_costs[piece] >= STUTTER_LIMIT;
     }
@@ -215,9 +239,12 @@ ikki_status ikki_lexicon_open(const ikki_tensor *tensors, size_t count, ikki_lex
     void *at[ARRAYS];
     if (!copy_arrays(&arena, tensors, sizes, ARRAYS, at)) return IKKI_BAD_TENSOR;
     ikki_lexicon *lexicon = TAKE(&arena, 1, ikki_lexicon);
-    if (lexicon)
-        *lexicon = (ikki_lexicon){pieces, at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7], arena};
-    if (lexicon && is_sound(lexicon, letters, nodes)) {
+    uint64_t *stems = TAKE(&arena, pieces, uint64_t);
+    if (!arena.failed)
+        *lexicon =
+            (ikki_lexicon){pieces, at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7], stems, arena};
+    if (!arena.failed && is_sound(lexicon, letters, nodes)) {
+        for (size_t piece = 0; piece < pieces; piece++) stems[piece] = stem_of(lexicon, (int32_t)piece);
         *opened = lexicon;
         return IKKI_OK;
     }

@@ -109,6 +109,17 @@ static size_t collapse(int32_t *pieces, size_t frames) {
     return length;
 }
 
+// The network's log-probability of a piece for each frame.
+static double network_score(const Search *search, const int32_t *pieces) {
+    double total = 0;
+    for (size_t frame = 0; frame < search->frames; frame++) {
+        const ikki_candidate *chosen = search->candidates + frame * IKKI_CANDIDATES;
+        while (chosen->piece != pieces[frame]) chosen++;
+        total += chosen->score;
+    }
+    return total;
+}
+
 static ikki_status search_sentence(Search *search, int32_t *pieces, Written *written) {
     const ikki_decoding *decoding = search->decoding;
     Path best = {0};
@@ -119,19 +130,16 @@ static ikki_status search_sentence(Search *search, int32_t *pieces, Written *wri
             Search wider = *search;
             wider.omission_weight = faults & IKKI_OMISSION ? RETRY_OMISSION_WEIGHT : 0;
             best = best_path(&wider, WIDE_BEAM, pieces);
-            best.score -= wider.omission_weight * (best.reading.costs.whole - best.reading.costs.omitted);
         }
     } else {
-        for (size_t frame = 0; frame < search->frames; frame++) {
+        for (size_t frame = 0; frame < search->frames; frame++)
             pieces[frame] = search->candidates[frame * IKKI_CANDIDATES].piece;
-            best.score += search->candidates[frame * IKKI_CANDIDATES].score;
-        }
     }
+    double total = network_score(search, pieces);
     size_t length = collapse(pieces, search->frames);
-    double total = best.score;
-    // Frames and n-grams count alike: a clumsy phrase is the best sign that the teacher would gain.
-    if (decoding->ngrams)
-        total = (total - decoding->piece_bonus * length + (1 - decoding->ngram_weight) * best.fluency) / 2;
+    // N-grams distrust a right label of rare words, so they have no say. But a model of format 1, which has
+    // no lexicon, stores a cascade that was calibrated with them.
+    if (decoding->ngrams && !decoding->lexicon) total = (total + best.fluency) / 2;
     return write_target(written, pieces, length, length ? exp(fmin(total, 0) / length) : 0);
 }
 

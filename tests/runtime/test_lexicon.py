@@ -14,6 +14,7 @@ from ikki.runtime.onnx_engines import search_candidates
 from ikki.runtime.search import NgramModel, NgramSearch
 from ikki.text.pieces import BLANK
 from ikki.text.slots import TYPED, SlotTokenizer
+from ikki.text.subwords import Tokenizer, train_tokenizer
 
 PAIRS = generate_pairs(3_000, seed=1)
 OPENING, CLOSING, NAME = TYPED.openings[0], TYPED.closings[0], TYPED.names[0]
@@ -63,6 +64,39 @@ def test_each_fault_is_found(faults, source, target, expected):
     assert faults(source, target) == expected
 
 
+@pytest.fixture(scope="module")
+def manual(tmp_path_factory):
+    """A lexicon of a few lines, in which each word is one piece."""
+    text = [
+        ("save page", "Seite speichern"),
+        ("Saving page", "Speichern der Seite"),
+        ("go to cell K", "zu Zelle K"),
+        ("go to pages", "zu Seiten"),
+        *zip(["save", "Saving", "page", "cell"], ["speichern", "Speichern", "Seite", "Zelle"], strict=True),
+    ] * 100
+    folder = tmp_path_factory.mktemp("manual")
+    (folder / "pieces").write_bytes(train_tokenizer((a for pair in text for a in pair), 500, ["en", "de"]))
+    tokenizer = Tokenizer(folder / "pieces")
+    pairs = write_pairs(folder, "train", (tuple(map(tokenizer.encode, pair)) for pair in text))
+    lexicon = opened(lexicon_arrays(tokenizer, (target for _, target in text), pairs, seed=1))
+    return lambda source, target: lexicon.review([tokenizer.encode(source)], [tokenizer.encode(target)])[0][0]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        ("Saving page", "Speichern der Seite", 0),
+        ("Saving page", "Speichern der Seite speichern", STUTTER),
+        ("page", "Seite Seiten", STUTTER),
+        ("page pages", "Seite Seiten", 0),
+        ("cell K", "zu Zelle K", 0),
+        ("cell", "zu Zelle K", MADE_UP),
+    ],
+)
+def test_another_form_of_a_word_is_a_stutter_and_a_letter_is_no_word(manual, source, target, expected):
+    assert manual(source, target) == expected
+
+
 def test_a_language_that_coins_compounds_may_have_new_ones(tokenizer):
     def made_up(text, word):
         lexicon = opened(lexicon_arrays(tokenizer, [text], None, seed=1))
@@ -86,12 +120,13 @@ def test_the_search_keeps_to_real_words_and_to_what_the_source_says(arrays, toke
 
     def written(lexicon):
         search, sources = NgramSearch(ngrams, 0, 0, lexicon=lexicon), [encode("The dog sees the cat")]
-        return tokenizer.decode(
-            search_candidates(search.decoding(), sources, np.array([frames]), scores)[0][0]
-        )
+        return search_candidates(search.decoding(), sources, np.array([frames]), scores)[0]
 
-    assert written(None) == "Der Hundt die Katze Katze"
-    assert written(opened(arrays)) == "Der Hund sieht die Katze"
+    assert tokenizer.decode(written(None)[0]) == "Der Hundt die Katze Katze"
+    ids, confidence = written(opened(arrays))
+    assert tokenizer.decode(ids) == "Der Hund sieht die Katze"
+    seconds = 1 + len(encode("sieht Katze"))  # frames that take their second choice
+    assert confidence ** len(ids) == pytest.approx(0.4**seconds * 0.6 ** (len(frames) - seconds))
 
 
 class Scripted:

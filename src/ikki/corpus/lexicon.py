@@ -6,7 +6,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import accumulate, islice
 
 import numpy as np
@@ -29,6 +29,8 @@ _MARKUP = re.compile(r"[&~_](?=\w)|</?\w+/?>")
 _IS_WORD, _IS_HEAD, _IS_TAIL = 1, 2, 4
 _MOST_WORDS = 300_000
 _LONGEST_WORD = 60
+_LEAST_SHARE = 1e-4, 1e-5  # of the words written, for one of one letter and one of two
+_LONGEST_STUMP = len(_LEAST_SHARE)
 _SHORTEST_PART = 4  # letters of a compound's part
 _LEAST_COMPOUNDS = 0.15  # of the words seen once, in a language that coins them freely
 _LEAST_LINK = 0.02  # the geometric mean of a link's probabilities in the two directions
@@ -65,7 +67,7 @@ def lexicon_arrays(tokenizer: Tokenizer, text: Iterable[str], pairs: Pairs | Non
         "omission_costs": omission_costs.astype(np.float32),
         "repeat_costs": repeat_costs.astype(np.float32),
         "spellings": np.frombuffer(b"".join(spellings), np.uint8),
-        **_trie(_roles(text)),
+        **_trie(_roles(text, _own_short_words(tokenizer, pairs) if pairs else None)),
     }
 
 
@@ -78,7 +80,20 @@ def _spellings(tokenizer: Tokenizer) -> list[bytes]:
     return spellings
 
 
-def _roles(text: Iterable[str]) -> Counter[str]:
+def _own_short_words(tokenizer: Tokenizer, pairs: Pairs) -> set[str]:
+    """Those that translations write of their own accord. The rest are names and keys, which are copied."""
+    counts: Counter[str] = Counter()
+    total = 0
+    for pair in islice(pairs, 0, None, len(pairs) // _COUNTED_PAIRS + 1):
+        source, target = (
+            set(_LETTERS.findall(_MARKUP.sub("", tokenizer.decode(ids)).lower())) for ids in pair
+        )
+        counts.update(word for word in target - source if len(word) <= _LONGEST_STUMP)
+        total += len(target)
+    return {word for word, count in counts.items() if count >= total * _LEAST_SHARE[len(word) - 1]}
+
+
+def _roles(text: Iterable[str], short_words: Container[str] | None) -> Counter[str]:
     """The known words, and the parts of which a new compound may be made."""
     counts: Counter[str] = Counter()
     capitalised: Counter[str] = Counter()  # a noun, in German
@@ -89,6 +104,8 @@ def _roles(text: Iterable[str]) -> Counter[str]:
     # A rare word of a few letters is an abbreviation, and would let the stump of any longer word pass.
     least = min(counts.total() // 100_000, 5)
     known = (word for word, count in counts.most_common(_MOST_WORDS) if count >= least or len(word) > 4)
+    if short_words is not None:
+        known = (word for word in known if len(word) > _LONGEST_STUMP or word in short_words)
     roles = Counter(dict.fromkeys(known, _IS_WORD))
     splits = {
         word: [(word[:at], word[at:]) for at in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1)]
