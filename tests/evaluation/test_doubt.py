@@ -5,7 +5,7 @@ import pytest
 
 from ikki import Translator
 from ikki.evaluation.doubt import fit_doubt
-from ikki.runtime.doubt import UNSURE, is_doubtful
+from ikki.runtime.doubt import UNSURE, is_doubtful, signs
 from ikki.runtime.manifest import read_manifest, write_manifest
 from ikki.text.segments import Result
 
@@ -42,6 +42,10 @@ def test_other_reasons_take_from_the_share_and_a_sure_model_or_a_small_dev_set_m
     assert len(marked(unsure, flawed=9) - set(range(9))) == 30
     assert marked(cut_short, confidences=(0.9, 1)) == set()
     assert marked(cut_short, lines=100) is None
+
+
+def test_tags_do_not_make_a_line_long():
+    assert signs('<a href="help/page.html">Cut</a>', "<b>Aus</b>", 0.5) == signs("Cut", "Aus", 0.5)
 
 
 @pytest.mark.parametrize("bias", [-1, 1])

@@ -1,17 +1,23 @@
 """Quality estimation: marking the lines that are likeliest to be among a model's worst."""
 
 import math
+import re
 from collections.abc import Sequence
 from operator import mul
 
 UNSURE = "the model is unsure of it"
 
+_TAG = re.compile("<[^<>]*>")
 _SURE = 0.8  # a confidence at which no line is marked, however good the model
+
+
+def _log_length(text: str) -> float:
+    return math.log(len(_TAG.sub("", text) if "<" in text else text) + 3)
 
 
 def signs(source: str, translation: str, confidence: float) -> list[float]:
     """One wrong word spoils a short line, and a translation that is short for its source has lost one."""
-    length, written = math.log(len(source) + 3), math.log(len(translation) + 3)
+    length, written = _log_length(source), _log_length(translation)
     return [math.log(confidence + 1e-3), length, written - length, 1.0]
 
 
