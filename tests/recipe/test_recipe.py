@@ -170,6 +170,17 @@ def test_the_languages_choose_positions_and_every_pair_searches(load, overrides,
     assert (recipe.teacher.rotary, getattr(recipe.decoding, "ngrams", False)) == (rotary, ngrams)
 
 
+@pytest.mark.parametrize(
+    ("overrides", "sources", "times", "steps"),
+    [([], 40_000, 2, 3_418), ([], 500_000, 0, 3_418), (["data.mono_source=[]"], 500_000, 3, 5_127)],
+)
+def test_little_source_text_is_recombined_and_none_lengthens_the_teacher(
+    load, overrides, sources, times, steps
+):
+    recipe = resolved(load("preset=cpu", *overrides), 40_000, pieces=1_000_000, sources=sources)
+    assert (recipe.distil.recombine, recipe.teacher.max_steps) == (times, steps)
+
+
 def test_few_pairs_train_longest_from_random_weights_within_a_limit_of_epochs(load):
     recipes = load("preset=cpu"), load("preset=cpu", "pretrain.mix=mass")
     # 28,000 √90,000 pieces, and 40 epochs, in updates of 1,024.

@@ -5,6 +5,7 @@ A `budget` is in target pieces, never in minutes, so that a recipe gives the sam
 """
 
 from math import sqrt
+from typing import Any
 
 from ikki.settings import Preset
 
@@ -18,6 +19,12 @@ _DEMO = _MUON | {"learning_rate": 0.008, "accumulate": 1, "dropout": 0.0}
 _CPU = _MUON | {"learning_rate": 0.004, "accumulate": 2}
 # Transformer-big as the JASS paper pre-trains it: a batch of 2,048 on each of 8 devices, and no averaging.
 _BIG = {"dropout": 0.3, "learning_rate": 1e-4, "batch_tokens": 2_048, "accumulate": 8, "average": 1}
+
+
+def _top_up(facts: Any) -> float:
+    """All that a student knows comes through its text, so a short one is topped up to 120,000 lines."""
+    return round(min(max(120_000 / facts.sources - 1, 0), 3), 1)
+
 
 PRESETS: Preset = {
     "own teacher": {"backtranslation": {"rounds": 3}},
@@ -57,6 +64,10 @@ PRESETS: Preset = {
     "cpu, few pairs, fine-tuning": {
         "teacher": {"learning_rate": 0.004, "budget": lambda facts: 14_000 * facts.root, "most_epochs": 40}
     },
+    # With no monolingual text to translate, the time goes to the teacher, which is still gaining.
+    "cpu, many pairs, own teacher, no monolingual source": {
+        "teacher": {"budget": lambda facts: max(10_500 * facts.root, 3 * facts.pieces)}
+    },
     # A new word order is slow to learn.
     "cpu, many pairs, word orders differ": {
         "teacher": {"rotary": True, "weight_decay": 0.3, "dropout": 0.2, "piece_dropout": 0.1}
@@ -64,12 +75,10 @@ PRESETS: Preset = {
     },
     # At the usual rate, old text in every batch does not save the old domain.
     "cpu, adapting": {"teacher": {"learning_rate": 0.001, "dropout": 0.1, "most_epochs": 10}},
-    "cpu, own teacher": {"distil": {"beam": 4}},  # a borrowed one is slow enough without a beam
+    # A borrowed one is slow enough without a beam.
+    "cpu, own teacher": {"distil": {"beam": 4, "recombine": _top_up}},
     "cpu, own teacher, no monolingual source": {"distil": {"recombine": 3.0}},
-    # All that the student knows comes through this text, so a short one is topped up to 120,000 lines.
-    "cpu, fine-tuned teacher": {
-        "distil": {"recombine": lambda facts: round(min(max(120_000 / facts.sources - 1, 0), 3), 1)}
-    },
+    "cpu, fine-tuned teacher": {"distil": {"recombine": _top_up}},
     # It learns more slowly, and needs dropout later.
     "cpu, half-width student": {"student": {"stretch": 4}},
     "big": {
