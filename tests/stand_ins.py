@@ -9,6 +9,7 @@ from ikki.formats.job import Job
 from ikki.runtime.engine import Answer
 from ikki.runtime.whole_text import WholeText
 from ikki.text.glossary import Glossary
+from ikki.text.phrases import PhraseTable, sealed
 from ikki.text.segments import as_text
 from ikki.text.slots import MARK_SLOTS, SLOT, WORD_SLOTS, SlotTokenizer
 
@@ -30,8 +31,9 @@ def whole_text(tokenizer):
     """Builds a translator of segments. Its model maps text with slots to text with slots."""
     slotted = SlotTokenizer(tokenizer)
 
-    def build(model=str.swapcase, source="en", target="de", terms=None, max_pieces=400):
-        handling = WholeText(tokenizer, source, target, max_pieces, terms and Glossary(terms.items()))
+    def build(model=str.swapcase, source="en", target="de", terms=None, max_pieces=400, phrases=None):
+        glossary, table = terms and Glossary(terms.items()), phrases and PhraseTable(sealed(phrases))
+        handling = WholeText(tokenizer, source, target, max_pieces, glossary, phrases=table)
 
         def run(sources):
             return [Answer(slotted.encode(model(slotted.decode(ids)))) for ids in sources]

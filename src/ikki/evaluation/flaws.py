@@ -1,6 +1,6 @@
 """What BLEU does not see: made-up words, misplaced tags, the lines marked for review, and the worst ones."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,18 +8,8 @@ from sacrebleu.metrics import CHRF
 
 from ikki.evaluation.choosing import made_up_share
 from ikki.evaluation.scores import chrf
-from ikki.text.inline import find_syntax
-from ikki.text.segments import Result, partners
-
-
-def _tagged(line: str) -> dict[str, list[str]]:
-    """The text that each pair of tags holds, by the pair's spelling."""
-    found, held = find_syntax(line, []), defaultdict(list)
-    for first, last in sorted(partners([code for _, _, code in found]).items()):
-        (_, start, opening), (stop, _, closing) = found[first], found[last]
-        if not opening.bracket:
-            held[opening.text + closing.text].append(line[start:stop])
-    return held
+from ikki.text.inline import tagged_text
+from ikki.text.segments import Result
 
 
 def tag_placement(
@@ -28,7 +18,7 @@ def tag_placement(
     """The percentage of tagged lines that keep all their tags, and chrF inside those that a reference has."""
     whole, spans = [], []
     for source, ours, theirs in zip(
-        *(map(_tagged, side) for side in (sources, written, references)), strict=True
+        *(map(tagged_text, side) for side in (sources, written, references)), strict=True
     ):
         if counts := {tags: len(held) for tags, held in source.items()}:
             whole.append(counts == {tags: len(held) for tags, held in ours.items()})

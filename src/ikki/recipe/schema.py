@@ -127,6 +127,7 @@ class RealPairsSettings(Settings):
 
 class ExportSettings(Settings):
     include_teacher: bool | None = None
+    phrases: bool = True
 
 
 class Recipe(Settings):

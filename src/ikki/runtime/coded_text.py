@@ -12,12 +12,14 @@ from itertools import groupby
 from ikki.runtime.sentence import SPLIT, Model, Sentence, SentenceTranslator, joined_sentences, origin_of
 from ikki.text.access_keys import put_key_back, split_label_end
 from ikki.text.check import Fault, code_faults, faults
+from ikki.text.citing import cite_labels, whole_label
 from ikki.text.codes import CodeFinder
 from ikki.text.glossary import Glossary
 from ikki.text.grouping import Aside, Group, asides_in, grouped
 from ikki.text.icu_rewriting import translate_messages
 from ikki.text.languages import is_cjk
 from ikki.text.normalising import normalise, tidy_spaces
+from ikki.text.phrases import PhraseTable
 from ikki.text.repair import in_order, place_pairs, read_slots, with_lost_codes
 from ikki.text.segments import (
     Code,
@@ -61,7 +63,10 @@ def _is(*kinds: Kind) -> Callable[[str | Code], bool]:
 
 
 class CodedText:
-    def __init__(self, sentences: SentenceTranslator, glossary: Glossary | None) -> None:
+    def __init__(
+        self, sentences: SentenceTranslator, glossary: Glossary | None, phrases: PhraseTable | None
+    ) -> None:
+        self._phrases = phrases
         self._sentences, self._source, self._target = sentences, sentences.source, sentences.target
         self._finder = CodeFinder(self._source, self._target, glossary)
 
@@ -72,6 +77,12 @@ class CodedText:
     def _translate(self, segments: list[Segment], model: Model) -> list[Translation]:
         cut = [list(self._cut(segment)) for segment in segments]
         stretches = [part for parts in cut for part in parts if isinstance(part, _Stretch)]
+        if self._phrases:
+            given = {code for segment in segments for code in codes_of(segment)}
+            for stretch in stretches:
+                if found := whole_label(stretch.source, self._phrases, given):
+                    stretch.translation = Translation([(self._with_key(found, stretch), 1.0)])
+            stretches = [stretch for stretch in stretches if not stretch.translation.sentences]
         translations = self._translate_stretches([stretch.source for stretch in stretches], model, depth=0)
         for stretch, translation in zip(stretches, translations, strict=True):
             stretch.translation = self._finished(stretch, translation)
@@ -122,11 +133,12 @@ class CodedText:
         finished = Translation(sentences)
         reasons += faults(stretch.source, finished.segment)
         if stretch.key:
-            label = put_key_back(
-                _without_new_stop(finished.segment, stretch.source), stretch.key, self._target
-            )
-            sentences = [([*label, stretch.ending], finished.confidence)]
+            label = self._with_key(_without_new_stop(finished.segment, stretch.source), stretch)
+            sentences = [(label, finished.confidence)]
         return Translation(sentences, tuple(dict.fromkeys(reasons)), translation.origin)
+
+    def _with_key(self, label: Segment, stretch: _Stretch) -> Segment:
+        return [*put_key_back(label, stretch.key, self._target), stretch.ending] if stretch.key else label
 
     def _expanded(self, segment: Segment, confidence: float, reasons: list[str]) -> tuple[Segment, float]:
         """With its own codes in place of each group, and the translation of each aside."""
@@ -178,6 +190,9 @@ class CodedText:
             self._place_codes(sentence)
         if failed := [sentence for sentence in sentences if _pairs_failed(sentence)]:
             self._mend_pairs(failed, model, depth)
+        if self._phrases:
+            for sentence in (each for each in sentences if each.shown.codes and not each.shown.capitals):
+                cite_labels(sentence.source, sentence.written, self._phrases)
         return [joined_sentences(each, sentence_gap(self._target)) for each in split]
 
     def _with_asides_done(

@@ -51,6 +51,7 @@ class Manifest:
     teacher_origin: dict[str, str | None] | None = None  # a borrowed one's name, revision and licence
     lexicon: str | None = None  # the file that checks the translations of each system with ikki's own pieces
     doubt: dict[str, list[float]] = field(default_factory=dict)  # each system's weights for `runtime.doubt`
+    phrases: str | None = None  # the file of the phrase table
     unchecked: dict[str, str] = field(default_factory=dict, compare=False)  # hashes left to `check_files`
 
     @property
@@ -113,12 +114,13 @@ def read_manifest(folder: Path) -> Manifest:
         systems = {name: _system(**system) for name, system in written["systems"].items()}
         cascade = Calibration(**written["cascade"]) if written.get("cascade") else None
         unchecked = _check_folder(folder, list(systems.values()), written["files"], written.get("sizes", {}))
-        if lexicon := written.get("lexicon"):
-            _check_hash(folder / lexicon, written["files"][lexicon])
+        lexicon, phrases = written.get("lexicon"), written.get("phrases")
+        for name in filter(None, [lexicon, phrases]):
+            _check_hash(folder / name, written["files"][name])
         doubt = {name: list(map(float, weights)) for name, weights in written.get("doubt", {}).items()}
         languages = written["source"], written["target"]
         return Manifest(
-            *languages, systems, cascade, written.get("teacher_origin"), lexicon, doubt, unchecked
+            *languages, systems, cascade, written.get("teacher_origin"), lexicon, doubt, phrases, unchecked
         )
     except IkkiError:
         raise

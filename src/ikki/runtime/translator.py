@@ -19,6 +19,7 @@ from ikki.runtime.raw_text import RawText
 from ikki.runtime.sentence import Model
 from ikki.runtime.whole_text import WholeText
 from ikki.text.lines import MAX_LINE_CHARACTERS
+from ikki.text.phrases import read_phrases
 from ikki.text.segments import Result, Segment, Translation, as_text
 from ikki.text.slots import slots_of
 
@@ -95,13 +96,13 @@ class Translator:
             from ikki.localise import memory as remembering
 
             self._memory = remembering.Memory(paths, languages)
-        self._text = (
-            RawText(tokenizers, *languages, system.max_source_pieces)
-            if self._raw
-            else WholeText(
-                tokenizers[0], *languages, system.max_source_pieces, terms, slots_of(system.abilities)
-            )
-        )
+        self._text: RawText | WholeText
+        if self._raw:
+            self._text = RawText(tokenizers, *languages, system.max_source_pieces)
+        else:
+            phrases = read_phrases(folder / manifest.phrases) if manifest.phrases else None
+            slots = slots_of(system.abilities)
+            self._text = WholeText(tokenizers[0], *languages, system.max_source_pieces, terms, slots, phrases)
         self._mode = open_mode(folder, manifest, tokenizers[0], mode, threads, beam, teacher_share, device)
         self._threads, self._one_thread = threads, None
         if isinstance(self._mode, Alone) and self._mode.is_native and threads > 1:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ikki.runtime.sentence import Model, Sentence, SentenceTranslator, joined_sentences
 from ikki.text.normalising import normalise
+from ikki.text.phrases import PhraseTable
 from ikki.text.plain import plain_test
 from ikki.text.segments import Segment, Translation
 from ikki.text.sentences import sentence_gap
@@ -29,16 +30,22 @@ class WholeText:
         max_pieces: int,
         glossary: "Glossary | None",
         slots: Slots = TYPED,
+        phrases: PhraseTable | None = None,
     ) -> None:
         self._sentences = SentenceTranslator(tokenizer, source, target, max_pieces, slots)
-        self._glossary, self._gap = glossary, sentence_gap(target)
+        self._glossary, self._phrases, self._gap = glossary, phrases, sentence_gap(target)
         self._is_plain = (lambda _: False) if glossary else plain_test(source)
 
     @cached_property
     def _coded(self) -> "CodedText":
         from ikki.runtime.coded_text import CodedText  # here, so that a plain first sentence does not wait
 
-        return CodedText(self._sentences, self._glossary)
+        return CodedText(self._sentences, self._glossary, self._phrases)
+
+    def _plain_sentences(self, text: str) -> list[Sentence]:
+        if self._phrases and (found := self._phrases.get(text)):
+            return [Sentence([text], written=[found])]
+        return self._sentences.split_plain(text)
 
     def translate(self, segments: Sequence[Segment], model: Model) -> list[Translation]:
         plain: dict[int, list[Sentence]] = {}
@@ -46,7 +53,7 @@ class WholeText:
         others = []
         for index, segment in enumerate(segments):
             if len(segment) == 1 and isinstance(text := segment[0], str) and self._is_plain(text):
-                plain[index] = self._sentences.split_plain(normalise(text))
+                plain[index] = self._plain_sentences(normalise(text))
                 sentences += plain[index]
             else:
                 others.append(segment)

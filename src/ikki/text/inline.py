@@ -13,7 +13,7 @@ from typing import Any
 import regex
 
 from ikki.text.icu import ARGUMENT
-from ikki.text.segments import Code, Kind
+from ikki.text.segments import Code, Kind, partners
 from ikki.text.templates import TEMPLATE, has_blocks, is_logic
 
 Found = tuple[int, int, Code]  # a code, with the range of the text that it takes
@@ -296,3 +296,13 @@ def find_syntax(text: str, given: list[Found]) -> list[Found]:
             scanner.pass_code(code.kind)
         done, copied_until = (end, copied_until) if code else (start, end)
     return sorted(scanner.found.values())
+
+
+def tagged_text(line: str) -> dict[str, list[str]]:
+    """The text that each pair of tags holds, by the pair's spelling."""
+    found, held = find_syntax(line, []), defaultdict(list)
+    for first, last in sorted(partners([code for _, _, code in found]).items()):
+        (_, start, opening), (stop, _, closing) = found[first], found[last]
+        if not opening.bracket:
+            held[opening.text + closing.text].append(line[start:stop])
+    return held

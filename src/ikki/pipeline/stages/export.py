@@ -10,9 +10,11 @@ from pkgutil import resolve_name
 from safetensors.numpy import save
 
 from ikki.corpus.lexicon import lexicon_arrays
+from ikki.corpus.phrases import learn_phrases
 from ikki.evaluation.cascade import calibrate_cascade
 from ikki.evaluation.choosing import DevJudge, DevScores
 from ikki.evaluation.doubt import fit_doubt
+from ikki.files import write_json
 from ikki.pipeline.stage import TOKENIZER_FILE, WORK, Input, OptionalInput, Summary
 from ikki.pipeline.stages.convert import teacher_system, trained_system
 from ikki.pipeline.stages.words import KnowsWords
@@ -22,21 +24,23 @@ from ikki.runtime.translator import Translator
 from ikki.students.kind import ExportJob
 from ikki.students.storage import load_model
 from ikki.teachers.kind import FOLDER as TEACHER_FOLDER
+from ikki.text import phrases
 
 FOLDER = "model"
 
 
 class Export(KnowsWords):
     name, publishes = "export", FOLDER
-    version = 3
+    version = 4
     student, taught, text = Input("student"), Input("taught", "train."), Input("text", "dev.")
-    parallel, real = Input("parallel", "train.target"), Input("clean", "train.target")
+    parallel, real = Input("parallel", "train.target"), Input("clean", "train.")
     teacher, converted = OptionalInput("teacher"), OptionalInput("convert")
 
     def settings(self) -> Summary:
         recipe, given = self.recipe, self.converted and self.converted.summary
         folder = {"format_version": FORMAT_VERSION, "languages": recipe.tags, "teacher": given}
-        return folder | recipe.decoding.model_dump() | {"ships": recipe.ships_teacher, "seed": recipe.seed}
+        shipped = {"ships": recipe.ships_teacher, "phrases": recipe.export.phrases}
+        return folder | recipe.decoding.model_dump() | shipped | {"seed": recipe.seed}
 
     def build(self, folder: Path) -> Summary:
         recipe, draft, shipped = self.recipe, folder / WORK / FOLDER, {}
@@ -54,11 +58,12 @@ class Export(KnowsWords):
         if not recipe.trains_teacher:  # so far it holds no word of the user's own translations
             written = chain(written, self.real.lines("train.target"))
         (draft / lexicon.FILE).write_bytes(save(lexicon_arrays(tokenizer, written, taught, recipe.seed)))
+        table = self.write_phrases(draft)
         judge = DevJudge(references, recipe.target)
 
         def score(system: System) -> DevScores:
             systems = {"student": system} | shipped
-            write_manifest(draft, Manifest(*recipe.tags, systems, None, origin, lexicon.FILE))
+            write_manifest(draft, Manifest(*recipe.tags, systems, None, origin, lexicon.FILE, phrases=table))
             return judge(Translator(draft, threads=threads).translate_with_details(sources))
 
         export = resolve_name(recipe.student.exporter)
@@ -69,6 +74,14 @@ class Export(KnowsWords):
         shutil.rmtree(folder / FOLDER, ignore_errors=True)
         draft.rename(folder / FOLDER)
         return summary | {"quantising_cost": summary["dev_bleu"]["float32"] - summary["dev_bleu"]["int8"]}
+
+    def write_phrases(self, model: Path) -> str | None:
+        if self.recipe.data.raw or not self.recipe.export.phrases:
+            return None
+        pairs = zip(self.real.lines("train.source"), self.real.lines("train.target"), strict=True)
+        if found := learn_phrases(pairs, self.recipe.tags):
+            write_json(model / phrases.FILE, phrases.sealed(found))
+        return phrases.FILE if found else None
 
     def calibrate(self, model: Path, sources: list[str], references: list[str]) -> None:
         """Which lines are marked as unsure, and which the cascade sends on."""

@@ -1,0 +1,56 @@
+"""A model's phrase table: people's translations of the labels and titles in its training pairs.
+
+The file must not list those pairs. So each entry is filed under a hash of its source, and masked with more of
+that hash: as with the model itself, only someone who has a source can read its translation.
+"""
+
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Mapping
+from hashlib import shake_128
+from pathlib import Path
+
+from ikki.errors import IkkiError
+from ikki.files import read_json
+
+FILE = "phrases.json"
+LONGEST = 60  # characters of a source
+
+_KEY_BYTES = 8
+
+
+def _key(source: str) -> str:
+    return shake_128(source.encode()).hexdigest(_KEY_BYTES)
+
+
+def _masked(text: bytes, source: str) -> bytes:
+    """Masking twice gives the text back."""
+    mask = shake_128(source.encode()).digest(_KEY_BYTES + len(text))[_KEY_BYTES:]
+    return (int.from_bytes(text) ^ int.from_bytes(mask)).to_bytes(len(text))
+
+
+def sealed(phrases: Mapping[str, str]) -> dict[str, str]:
+    """What the file holds."""
+    entries = ((_key(source), _masked(target.encode(), source)) for source, target in phrases.items())
+    return {key: b2a_base64(text, newline=False).decode() for key, text in sorted(entries)}
+
+
+class PhraseTable:
+    def __init__(self, entries: Mapping[str, str], origin: object = FILE) -> None:
+        self._entries, self._origin = entries, origin
+
+    def get(self, text: str) -> str | None:
+        """The colon or the dots that end a label are copied."""
+        source = text.removesuffix("...").rstrip(":… ")
+        try:
+            if len(source) > LONGEST or not (entry := self._entries.get(_key(source))):
+                return None
+            return _masked(a2b_base64(entry), source).decode() + text[len(source) :]
+        except (ValueError, TypeError, AttributeError):
+            raise IkkiError(f"{self._origin} is damaged; export the model again") from None
+
+
+def read_phrases(path: Path) -> PhraseTable:
+    try:
+        return PhraseTable(read_json(path), path)
+    except ValueError:
+        raise IkkiError(f"{path} is damaged; export the model again") from None

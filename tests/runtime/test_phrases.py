@@ -1,0 +1,82 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from ikki import IkkiError, Translator
+from ikki.corpus.phrases import learn_phrases
+from ikki.files import write_json
+from ikki.runtime.manifest import read_manifest, write_manifest
+from ikki.text.phrases import FILE, PhraseTable, sealed
+from ikki.text.segments import Code, as_text
+
+PHRASES = {"Open": "Öffnen", "Page Break": "Seitenumbruch", "AutoText [VBA]": "VBA-Bausteine", "PV": "BW"}
+
+
+def test_labels_are_learnt_from_whole_lines_and_from_inside_tags():
+    pairs = [
+        ("~Open...", "Ö~ffnen…"),
+        ("Page _Break:", "Seiten_umbruch:"),
+        ("Click <b>Save As</b> or <a>Help</a>.", "Klicken Sie auf <a>Hilfe</a> oder <b>Speichern unter</b>."),
+        *[("Left", "Links"), ("Left", "Links"), ("Left", "Linke")],
+        *[("Right", "Rechts"), ("Right", "Richtig")],  # people disagree
+        ("<b>Cut</b> and <b>Paste</b>", "<b>Einfügen</b> nach <b>Ausschneiden</b>"),
+        *[("It is open.", "Es ist offen."), ("open", "offen"), ("Page %d", "Seite %d"), ("Page", "Seite 1")],
+    ]
+    assert learn_phrases(pairs, ("en", "de")) == {
+        "Left": "Links",
+        "Open": "Öffnen",
+        "Page Break": "Seitenumbruch",
+        "Save As": "Speichern unter",
+        "Help": "Hilfe",
+    }
+    assert learn_phrases([("~Open...", "開く(~O)...")], ("en", "ja")) == {"Open": "開く"}
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("Open", "Öffnen"),
+        ("Page Break:", "Seitenumbruch:"),
+        ("Page ~Break...", "Seitenum~bruch..."),
+        ("PV", "BW"),
+        ("<a><b>AutoText [VBA]</b></a>", "<a><b>VBA-Bausteine</b></a>"),
+        ("Click <b>Page Break</b> or <a>Close</a>.", "cLICK <b>Seitenumbruch</b> OR <a>cLOSE</a>."),
+        ("<b>Open</b> - shows it.", "<b>Öffnen</b> - SHOWS IT."),
+        ("<b>Open</b> the file.", "<b>oPEN</b> THE FILE."),
+        ("Now <b>open</b> it.", "nOW <b>OPEN</b> IT."),
+        ("Open.", "oPEN."),
+        ("<code>Open</code>", "<code>Open</code>"),
+    ],
+)
+def test_a_label_gets_the_translation_that_people_gave_it(translate_line, source, expected):
+    assert translate_line(source, phrases=PHRASES) == expected
+
+
+def test_a_glossary_and_protected_text_come_first(whole_text, translate_line):
+    options = {"phrases": PHRASES, "terms": {"Page": "Blatt"}}
+    assert translate_line("Page Break", **options) == "Blatt bREAK"
+    assert translate_line("Click <b>Page Break</b>.", **options) == "cLICK <b>Blatt bREAK</b>."
+    (protected,) = whole_text(phrases=PHRASES)([[Code("Page"), " Break"]])
+    assert as_text(protected.segment) == "Page bREAK"
+
+
+def test_the_file_shows_neither_side():
+    entries = sealed({"Jane Doe": "Jane Doe", "Jane Roe": "Jane Doe"})
+    assert len(set(entries.values())) == 2
+    assert "Jane" not in json.dumps(entries)
+    assert [PhraseTable(entries).get(name) for name in ("Jane Roe", "Jane")] == ["Jane Doe", None]
+
+
+def test_a_model_uses_its_table_unless_raw_and_refuses_a_damaged_one(model_copy):
+    manifest = replace(read_manifest(model_copy), phrases=FILE)
+    write_json(model_copy / FILE, sealed(PHRASES))
+    write_manifest(model_copy, manifest)
+    assert Translator(model_copy).translate(["Open"]) == ["Öffnen"]
+    assert Translator(model_copy, raw=True).translate(["Open"]) != ["Öffnen"]
+    write_json(model_copy / FILE, dict.fromkeys(sealed(PHRASES), 5))
+    with pytest.raises(IkkiError, match="truncated or altered"):
+        Translator(model_copy)
+    write_manifest(model_copy, manifest)
+    with pytest.raises(IkkiError, match="is damaged"):
+        Translator(model_copy).translate(["Open"])
