@@ -148,11 +148,12 @@ static void add_letter(const Reader *reader, Reading *reading, uint8_t letter) {
     if (word->whole == DEAD && !word->copies) charge(reading, alive ? COMPOUND : MADE_UP);
 }
 
-static int32_t count_words(const Reader *reader, uint64_t watched) {
+// Neighbouring words count once, since one piece may translate a term of several.
+static int32_t count_terms(const Reader *reader, uint64_t watched) {
     uint64_t words = 0;
     EACH_BIT(i, watched) words |= 1ull << reader->word_of[i] % 64;
     int32_t count = 0;
-    for (; words; words &= words - 1) count++;
+    for (words &= ~(words << 1); words; words &= words - 1) count++;
     return count;
 }
 
@@ -170,14 +171,14 @@ void read_piece(const Reader *reader, Reading *reading, int32_t piece) {
         reading->covered |= 1ull << i;
         reading->costs.omitted -= reader->costs[i];
     }
-    // A piece may be written once for each source word that it translates. If it translates nothing new,
+    // A piece may be written once for each source term that it translates. If it translates nothing new,
     // other forms of it count too.
     uint64_t stem = reading->covered == before ? lexicon->stems[piece] : 0, translated = 0;
     int32_t earlier = 0;
     for (const int32_t *each = reading->recent; each < reading->recent + RECENT; each++)
         if (*each == piece || (stem && are_akin(stem, lexicon->stems[*each])))
             earlier++, translated |= reader->translates[*each] | reader->translates[piece];
-    if (earlier && earlier >= count_words(reader, translated)) {
+    if (earlier && earlier >= count_terms(reader, translated)) {
         reading->costs.repeated += lexicon->repeat_costs[piece];
         reading->costs.stutters += lexicon->repeat_costs[piece] >= STUTTER_LIMIT;
     }

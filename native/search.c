@@ -8,6 +8,9 @@ enum { WIDE_BEAM = 24 };
 // Until a fault calls for the wide beam, a path this far behind the best is dropped, which saves time.
 #define NARROW_RANGE 4.0
 #define RETRY_OMISSION_WEIGHT 1.0
+// Where a frame spreads its probability over many pieces, an unlikely blank beats each of them, and a word is
+// lost. Weighting its log-probability hits only those frames, as a bonus for every piece cannot.
+#define BLANK_WEIGHT 2.0
 #define NOTHING_WRITTEN 1e3  // loses to any path with a piece
 
 typedef struct Path {
@@ -59,10 +62,11 @@ static size_t extend(const Search *search, const ikki_candidate *candidates, con
     size_t grown_count = 0, kept_count = 0;
     for (const ikki_candidate *each = candidates; each < candidates + IKKI_CANDIDATES; each++) {
         if (each->score < (double)candidates->score - search_margin(search->decoding)) break;
+        double score = each->score * (search->reader && each->piece == IKKI_BLANK ? BLANK_WEIGHT : 1);
         for (const Path *parent = paths; parent < paths + count; parent++) {
             Path *path = grown + grown_count, *rival = grown;
             *path = *parent;
-            path->parent = parent, path->latest = each->piece, path->score += each->score;
+            path->parent = parent, path->latest = each->piece, path->score += score;
             if (is_written(each->piece, parent->latest)) write_piece(search, path, each->piece);
             while (!are_rivals(rival, path)) rival++;
             if (rival == path)

@@ -71,6 +71,7 @@ def manual(tmp_path_factory):
         ("save page", "Seite speichern"),
         ("Saving page", "Speichern der Seite"),
         ("go to cell K", "zu Zelle K"),
+        ("line break", "Umbruch"),
         ("go to pages", "zu Seiten"),
         *zip(["save", "Saving", "page", "cell"], ["speichern", "Speichern", "Seite", "Zelle"], strict=True),
     ] * 100
@@ -88,7 +89,8 @@ def manual(tmp_path_factory):
         ("Saving page", "Speichern der Seite", 0),
         ("Saving page", "Speichern der Seite speichern", STUTTER),
         ("page", "Seite Seiten", STUTTER),
-        ("page pages", "Seite Seiten", 0),
+        ("page, pages", "Seite Seiten", 0),
+        ("line break", "Umbruch Umbruch", STUTTER),  # two words, but one term
         ("cell K", "zu Zelle K", 0),
         ("cell", "zu Zelle K", MADE_UP),
     ],
@@ -127,6 +129,20 @@ def test_the_search_keeps_to_real_words_and_to_what_the_source_says(arrays, toke
     assert tokenizer.decode(ids) == "Der Hund sieht die Katze"
     seconds = 1 + len(encode("sieht Katze"))  # frames that take their second choice
     assert confidence ** len(ids) == pytest.approx(0.4**seconds * 0.6 ** (len(frames) - seconds))
+
+
+def test_an_unlikely_blank_loses_to_a_less_likely_word_and_a_likely_one_wins(arrays, tokenizer):
+    ngrams = NgramModel([*map(bytearray, ngram_automaton([[9]], len(tokenizer.pieces)).values())], "n-grams")
+    words = {"Der": (0.9, 0.1), "Hund": (0.1, 0.2), "sieht": (0.3, 0.7)}  # its probability, and the blank's
+    frames = [
+        sorted(zip(shares, (piece, BLANK), strict=True), reverse=True)
+        for word, shares in words.items()
+        for piece in tokenizer.encode(word)
+    ]
+    table = np.array([frames])
+    candidates = table[..., 1].astype(int), np.log(table[..., 0])
+    search = NgramSearch(ngrams, 0, 0, lexicon=opened(arrays))
+    assert tokenizer.decode(search_candidates(search.decoding(), [[]], *candidates)[0][0]) == "Der Hund"
 
 
 class Scripted:

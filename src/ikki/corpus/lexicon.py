@@ -6,7 +6,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import accumulate, islice
 
 import numpy as np
@@ -45,13 +45,19 @@ _MOST_FOR_SHORT_REPEAT = 2.5  # a short piece recurs in many words, so it never 
 _SLOT_COSTS = dict.fromkeys("".join(TYPED), 6.0) | dict.fromkeys(TYPED.marks + TYPED.asides, 3.0)
 
 
-def lexicon_arrays(tokenizer: Tokenizer, text: Iterable[str], pairs: Pairs | None, seed: int) -> Arrays:
-    """`text` is people's writing in the target language. With no `pairs`, it finds only made-up words."""
+def lexicon_arrays(
+    tokenizer: Tokenizer, text: Iterable[str], pairs: Pairs | None, seed: int, real: Pairs | None = None
+) -> Arrays:
+    """`text` is people's writing in the target language. With no `pairs`, it finds only made-up words.
+
+    The `real` pairs show which repeats are natural, since a teacher stutters too.
+    """
     size, spellings = len(tokenizer.pieces), _spellings(tokenizer)
     links, omission_costs, repeat_costs = np.zeros((size, LINKS), np.int32), np.zeros(size), np.zeros(size)
     if pairs:
         links = _links(pairs, size, seed)
-        omission_costs, repeat_costs = _costs(pairs, links)
+        rows = [frozenset(row) for row in links.tolist()]
+        omission_costs, repeat_costs = _omission_costs(pairs, rows), _repeat_costs(real or pairs, rows)
         is_content, is_word = (
             np.array([bool(sort.search(each)) for each in tokenizer.pieces]) for sort in _SORTS
         )
@@ -84,7 +90,7 @@ def _own_short_words(tokenizer: Tokenizer, pairs: Pairs) -> set[str]:
     """Those that translations write of their own accord. The rest are names and keys, which are copied."""
     counts: Counter[str] = Counter()
     total = 0
-    for pair in islice(pairs, 0, None, len(pairs) // _COUNTED_PAIRS + 1):
+    for pair in _counted(pairs):
         source, target = (
             set(_LETTERS.findall(_MARKUP.sub("", tokenizer.decode(ids)).lower())) for ids in pair
         )
@@ -161,20 +167,27 @@ def _links(pairs: Pairs, size: int, seed: int) -> np.ndarray:
     return links
 
 
-def _costs(pairs: Pairs, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each piece, in nats: the surprise if nothing translates it, and if it is soon written again."""
-    rows = [frozenset(row) for row in links.tolist()]
-    seen, missed, written, repeated = (Counter[int]() for _ in range(4))
-    for source, target in islice(pairs, 0, None, len(pairs) // _COUNTED_PAIRS + 1):
+def _counted(pairs: Pairs) -> Iterator[tuple[list[int], list[int]]]:
+    return islice(pairs, 0, None, len(pairs) // _COUNTED_PAIRS + 1)
+
+
+def _omission_costs(pairs: Pairs, links: Sequence[frozenset[int]]) -> np.ndarray:
+    """For each piece, in nats: the surprise if nothing translates it."""
+    seen, missed = Counter[int](), Counter[int]()
+    for source, target in _counted(pairs):
         present = set(target)
         seen.update(source)
-        missed.update(piece for piece in source if rows[piece].isdisjoint(present))
-        written.update(target)
-        if len(present) < len(target):
-            repeats = (piece for at, piece in enumerate(target) if piece in target[max(at - _RECENT, 0) : at])
-            repeated.update(piece for piece in repeats if sum(piece in rows[each] for each in source) < 2)
-    pieces = range(len(links))
+        missed.update(piece for piece in source if links[piece].isdisjoint(present))
     # A piece that is missed a third of the time says nothing by its absence.
-    omission = [max(math.log((seen[piece] + 2) / (missed[piece] + 1) / 3), 0) for piece in pieces]
-    repeat = [math.log((written[piece] + 100) / (repeated[piece] + 0.5)) for piece in pieces]
-    return np.array(omission), np.array(repeat)
+    return np.log([(seen[piece] + 2) / (missed[piece] + 1) / 3 for piece in range(len(links))]).clip(min=0)
+
+
+def _repeat_costs(pairs: Pairs, links: Sequence[frozenset[int]]) -> np.ndarray:
+    """For each piece, in nats: the surprise if it is soon written again."""
+    written, repeated = Counter[int](), Counter[int]()
+    for source, target in _counted(pairs):
+        written.update(target)
+        if len(set(target)) < len(target):
+            repeats = (piece for at, piece in enumerate(target) if piece in target[max(at - _RECENT, 0) : at])
+            repeated.update(piece for piece in repeats if sum(piece in links[each] for each in source) < 2)
+    return np.log([(written[piece] + 100) / (repeated[piece] + 0.5) for piece in range(len(links))])

@@ -33,7 +33,7 @@ class Export(KnowsWords):
     name, publishes = "export", FOLDER
     version = 4
     student, taught, text = Input("student"), Input("taught", "train."), Input("text", "dev.")
-    parallel, real = Input("parallel", "train.target"), Input("clean", "train.")
+    parallel, real = Input("parallel", "train."), Input("clean", "train.")
     teacher, converted = OptionalInput("teacher"), OptionalInput("convert")
 
     def settings(self) -> Summary:
@@ -57,7 +57,8 @@ class Export(KnowsWords):
         written = self.target_text(self.parallel)
         if not recipe.trains_teacher:  # so far it holds no word of the user's own translations
             written = chain(written, self.real.lines("train.target"))
-        (draft / lexicon.FILE).write_bytes(save(lexicon_arrays(tokenizer, written, taught, recipe.seed)))
+        arrays = lexicon_arrays(tokenizer, written, taught, recipe.seed, self.parallel.pairs("train"))
+        (draft / lexicon.FILE).write_bytes(save(arrays))
         table = self.write_phrases(draft)
         judge = DevJudge(references, recipe.target)
 
