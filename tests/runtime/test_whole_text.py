@@ -254,3 +254,9 @@ def test_a_line_with_more_codes_than_slots_stays_one_sentence(whole_text):
 def test_escaped_angle_brackets_come_through_whole(translate_line, escaped):
     assert translate_line(f"Type {escaped} now.", str) == f"Type {escaped} now."
     assert translate_line(f"Type {escaped} now.", lambda text: text.replace(";", "")).count(";") == 2
+
+
+@pytest.mark.parametrize("stop", ",;:")
+def test_a_word_that_takes_the_place_of_a_comma_is_spaced_from_a_bracket(translate_line, stop):
+    written = translate_line(f"Sort it (twice){stop} now.", lambda text: text.replace(stop, ""))
+    assert written == "Sort it (twice) now."

@@ -9,6 +9,8 @@ from ikki.text.segments import STAND_IN, Code, Kind, Segment, flatten, joined, u
 Side = tuple[Code, bool]  # a code, and whether its right side is meant
 
 _TAGS = Kind.OPENING + Kind.CLOSING + Kind.ANCHOR
+# A mark that touches these says nothing of a word that a translation puts in their place.
+_LOOSE_BEFORE, _LOOSE_AFTER = f" {Kind.OPENING}", f" ,.;:!?{Kind.CLOSING}"
 _STARTING = f"[{Kind.OPENING}{Kind.ANCHOR}]"
 _SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\uabff\uf900-\uffff]"
 _LETTER_OR_CODE = re.compile(rf"{_SPACED_LETTER}|{Kind.WORD}")
@@ -46,7 +48,7 @@ def tight_sides(source: Segment, language: str) -> set[Side]:
                 inward = part.kind is (Kind.OPENING if right else Kind.CLOSING)
                 if not inward and (
                     _ANY_LETTER.match(edge)
-                    or (part.kind is Kind.MARK and edge not in f" {Kind.CLOSING if right else Kind.OPENING}")
+                    or (part.kind is Kind.MARK and edge not in (_LOOSE_AFTER if right else _LOOSE_BEFORE))
                 ):
                     sides.add((part, right))
     return sides
