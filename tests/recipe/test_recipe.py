@@ -181,6 +181,13 @@ def test_little_source_text_is_recombined_and_none_lengthens_the_teacher(
     assert (recipe.distil.recombine, recipe.teacher.max_steps) == (times, steps)
 
 
+@pytest.mark.parametrize(
+    ("override", "share"), [("seed=1", 0.5), ("target=ja", 0), ("student.kind=soft-copy", 0)]
+)
+def test_a_ctc_student_ends_on_real_pairs_where_the_word_orders_agree(load, override, share):
+    assert resolved(load("preset=cpu", override), 40_000).real_pairs.share == share
+
+
 def test_few_pairs_train_longest_from_random_weights_within_a_limit_of_epochs(load):
     recipes = load("preset=cpu"), load("preset=cpu", "pretrain.mix=mass")
     # 28,000 √90,000 pieces, and 40 epochs, in updates of 1,024.

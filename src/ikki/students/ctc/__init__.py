@@ -26,6 +26,8 @@ class Ctc(Student):
     Decoding = CtcDecoding
     blends_neighbours = True
     presets: ClassVar[Preset] = {
+        # People's translations hold the terms that a small teacher gets wrong.
+        "cpu, own teacher, word orders agree": {"real_pairs": {"share": 0.5}},
         "cpu, word orders differ": {"student": {"reorder": True}},
         # An encoder layer costs half a decoder layer, which has two frames a piece, and is worth as much.
         "cpu, usual teacher, word orders agree": {
