@@ -25,11 +25,9 @@ void arena_free(Arena *arena) {
     }
 }
 
-bool copy_arrays(Arena *arena, const ikki_tensor *tensors, const size_t *sizes, size_t count, void **copies) {
+bool have_sizes(const ikki_tensor *tensors, const size_t *sizes, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (!tensors[i].data || tensors[i].bytes != sizes[i] || !sizes[i] || sizes[i] > INT32_MAX)
             return false;
-    for (size_t i = 0; i < count; i++)
-        if ((copies[i] = arena_take(arena, sizes[i], 1))) memcpy(copies[i], tensors[i].data, sizes[i]);
     return true;
 }

@@ -31,8 +31,7 @@ typedef struct {
 
 void *arena_take(Arena *arena, size_t count, size_t size);  // aligned to a cache line, and not cleared
 void arena_free(Arena *arena);
-// False, with nothing taken, if a tensor is empty or has not its size.
-bool copy_arrays(Arena *arena, const ikki_tensor *tensors, const size_t *sizes, size_t count, void **copies);
+bool have_sizes(const ikki_tensor *tensors, const size_t *sizes, size_t count);  // and none is empty
 #define TAKE(arena, count, type) ((type *)arena_take(arena, count, sizeof(type)))
 
 // model.c: the weights.
@@ -251,7 +250,7 @@ ikki_status search(const ikki_decoding *decoding, ikki_sources sources, const ik
 // ngrams.c
 
 size_t ngrams_vocabulary_size(const ikki_ngrams *ngrams);
-// The piece's log-probability. Moves `state` on; 0 is the empty context.
-double ngrams_step(const ikki_ngrams *ngrams, int32_t *state, int32_t piece);
+// The piece's log-probability. Moves `place` to the next state; 0 is the empty context.
+double ngrams_step(const ikki_ngrams *ngrams, uint32_t *place, int32_t piece);
 
 #endif

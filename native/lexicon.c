@@ -236,9 +236,11 @@ ikki_status ikki_lexicon_open(const ikki_tensor *tensors, size_t count, ikki_lex
     size_t pieces = tensors[0].bytes / 4, letters = tensors[4].bytes, nodes = tensors[5].bytes / 4;
     size_t sizes[ARRAYS] = {
         4 * pieces, 4 * IKKI_LINKS * pieces, 4 * pieces, 4 * pieces, letters, 4 * nodes, nodes, nodes};
+    if (!have_sizes(tensors, sizes, ARRAYS)) return IKKI_BAD_TENSOR;
     Arena arena = {0};
     void *at[ARRAYS];
-    if (!copy_arrays(&arena, tensors, sizes, ARRAYS, at)) return IKKI_BAD_TENSOR;
+    for (size_t i = 0; i < ARRAYS; i++)
+        if ((at[i] = arena_take(&arena, sizes[i], 1))) memcpy(at[i], tensors[i].data, sizes[i]);
     ikki_lexicon *lexicon = TAKE(&arena, 1, ikki_lexicon);
     uint64_t *stems = TAKE(&arena, pieces, uint64_t);
     if (!arena.failed)

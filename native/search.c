@@ -15,7 +15,7 @@ enum { WIDE_BEAM = 24 };
 
 typedef struct Path {
     int32_t latest;  // the last frame's piece, or the blank
-    int32_t ngram_state;
+    uint32_t ngram_state;
     double score;    // what the search ranks by
     double fluency;  // the n-gram log-probability alone
     Reading reading;
@@ -48,10 +48,10 @@ static void write_piece(const Search *search, Path *path, int32_t piece) {
     path->score -= penalty(path->reading.costs) + search->omission_weight * path->reading.costs.omitted;
 }
 
-// Whether two paths have nearly the same future, and so compete for one place.
+// Whether two paths that end in the same piece have nearly the same future, and so compete for one place.
 static bool are_rivals(const Path *a, const Path *b) {
     const Word *x = &a->reading.word, *y = &b->reading.word;
-    return a->latest == b->latest && a->ngram_state == b->ngram_state && x->whole == y->whole &&
+    return a->ngram_state == b->ngram_state && x->whole == y->whole &&
            x->parts[0] == y->parts[0] && x->copies == y->copies && a->reading.covered == b->reading.covered;
 }
 
@@ -63,8 +63,9 @@ static size_t extend(const Search *search, const ikki_candidate *candidates, con
     for (const ikki_candidate *each = candidates; each < candidates + IKKI_CANDIDATES; each++) {
         if (each->score < (double)candidates->score - search_margin(search->decoding)) break;
         double score = each->score * (search->reader && each->piece == IKKI_BLANK ? BLANK_WEIGHT : 1);
+        Path *first = grown + grown_count;  // those before it end in another piece
         for (const Path *parent = paths; parent < paths + count; parent++) {
-            Path *path = grown + grown_count, *rival = grown;
+            Path *path = grown + grown_count, *rival = first;
             *path = *parent;
             path->parent = parent, path->latest = each->piece, path->score += score;
             if (is_written(each->piece, parent->latest)) write_piece(search, path, each->piece);
