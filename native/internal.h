@@ -183,13 +183,13 @@ ikki_status translate_autoregressive(const ikki_model *model, const ikki_decodin
 
 // lexicon.c
 
-enum { PARTS = 3, RECENT = 6, SOURCE_LETTERS = 2048 };
+enum { PARTS = 3, RECENT = 6, SOURCE_LETTERS = 2048, REMEMBERED = 128 };
 enum { KNOWN, COMPOUND, MADE_UP };
 
 // The word that is being written.
 typedef struct {
     int32_t whole, parts[PARTS];  // its node in the trie, and those of its last part if it is a compound
-    int16_t length, standing;
+    int32_t length, standing;
     uint64_t copies;  // a bit for each source word that starts so
 } Word;
 
@@ -218,6 +218,12 @@ typedef struct {
     Costs costs;
 } Reading;
 
+// What a piece makes of a word, and what it adds to the costs.
+typedef struct {
+    Word before, after;
+    float made_up, compounds;
+} Spelt;
+
 // What is known of one source sentence. Only its first 64 words, and 64 pieces with links, are watched.
 typedef struct {
     const ikki_lexicon *lexicon;
@@ -230,12 +236,15 @@ typedef struct {
     uint8_t word_of[64];
     uint64_t twins[64];    // the same piece's earlier places
     uint64_t *translates;  // for each piece of the vocabulary, the watched ones that link to it
+    // A hash table, since many paths write the same piece into the same word.
+    int32_t spelt_pieces[REMEMBERED];
+    Spelt spelt[REMEMBERED];
 } Reader;
 
 size_t lexicon_vocabulary_size(const ikki_lexicon *lexicon);
 Reader *new_reader(const ikki_lexicon *lexicon, Arena *arena);
 Reading begin_reading(Reader *reader, const int32_t *source, size_t length);
-void read_piece(const Reader *reader, Reading *reading, int32_t piece);
+void read_piece(Reader *reader, Reading *reading, int32_t piece);
 void end_reading(const Reader *reader, Reading *reading);
 int32_t faults_of(Costs costs);
 

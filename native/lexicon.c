@@ -89,6 +89,7 @@ Reading begin_reading(Reader *reader, const int32_t *source, size_t length) {
         for (size_t k = 0; k < IKKI_LINKS; k++)
             reader->translates[lexicon->links[reader->watched[i] * IKKI_LINKS + k]] = 0;
     spell_source(reader, source, length);
+    memset(reader->spelt_pieces, -1, sizeof reader->spelt_pieces);
     Reading reading = {.word = reader->new_word};
     size_t count = 0, words = 0;
     for (size_t i = 0; i < length && count < 64; i++) {
@@ -115,7 +116,7 @@ static void charge(Reading *reading, int32_t standing) {
     if (standing <= word->standing) return;
     reading->costs.compounds += (standing == COMPOUND) - (word->standing == COMPOUND);
     reading->costs.made_up += standing == MADE_UP;
-    word->standing = (int16_t)standing;
+    word->standing = standing;
 }
 
 static void end_word(const Reader *reader, Reading *reading) {
@@ -148,6 +149,25 @@ static void add_letter(const Reader *reader, Reading *reading, uint8_t letter) {
     if (word->whole == DEAD && !word->copies) charge(reading, alive ? COMPOUND : MADE_UP);
 }
 
+static void add_letters(Reader *reader, Reading *reading, int32_t piece) {
+    const uint8_t *letter = spelling(reader->lexicon, piece), *end = spelling(reader->lexicon, piece + 1);
+    if (letter < end && *letter == BREAK) end_word(reader, reading);
+    size_t at = ((uint32_t)piece + 37u * (uint32_t)reading->word.whole) % REMEMBERED;
+    Spelt *spelt = reader->spelt + at;
+    if (reader->spelt_pieces[at] != piece || memcmp(&spelt->before, &reading->word, sizeof(Word))) {
+        Reading alone = {.word = reading->word};
+        for (; letter < end; letter++)
+            if (*letter == BREAK)
+                end_word(reader, &alone);
+            else
+                add_letter(reader, &alone, *letter);
+        *spelt = (Spelt){reading->word, alone.word, alone.costs.made_up, alone.costs.compounds};
+        reader->spelt_pieces[at] = piece;
+    }
+    reading->word = spelt->after;
+    reading->costs.made_up += spelt->made_up, reading->costs.compounds += spelt->compounds;
+}
+
 // Neighbouring words count once, since one piece may translate a term of several.
 static int32_t count_terms(const Reader *reader, uint64_t watched) {
     uint64_t words = 0;
@@ -157,14 +177,9 @@ static int32_t count_terms(const Reader *reader, uint64_t watched) {
     return count;
 }
 
-void read_piece(const Reader *reader, Reading *reading, int32_t piece) {
+void read_piece(Reader *reader, Reading *reading, int32_t piece) {
     const ikki_lexicon *lexicon = reader->lexicon;
-    for (const uint8_t *letter = spelling(lexicon, piece); letter < spelling(lexicon, piece + 1); letter++)
-        if (*letter == BREAK)
-            end_word(reader, reading);
-        else
-            add_letter(reader, reading, *letter);
-
+    add_letters(reader, reading, piece);
     uint64_t before = reading->covered;
     EACH_BIT(i, reader->translates[piece] & ~before)
     if (!(reader->twins[i] & ~before)) {  // equal source pieces are covered one at a time

@@ -24,7 +24,7 @@ typedef struct Path {
 
 typedef struct {
     const ikki_decoding *decoding;
-    const Reader *reader;  // NULL with no lexicon
+    Reader *reader;  // NULL with no lexicon
     const ikki_candidate *candidates;
     size_t frames;
     Path start;
