@@ -206,7 +206,7 @@ ikki_status translate_autoregressive(const ikki_model *model, const ikki_decodin
         beams[i] = begin_beam(&work, sources.lengths[i], size);
     ikki_status status = work.arena.failed ? IKKI_NO_MEMORY : search_beams(&work, beams, size, caches);
     for (size_t i = 0; !status && i < sources.count; i++)
-        status = write_target(written, beams[i].best, beams[i].best_length, exp(beams[i].best_score));
+        status = write_target(written, beams[i].best, beams[i].best_length, exp(beams[i].best_score), 0);
     arena_free(&work.arena);
     return status;
 }

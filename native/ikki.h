@@ -93,10 +93,13 @@ typedef struct {
     size_t piece_count, count;
 } ikki_sources;
 
-// The caller's buffers, filled in the same way. `lengths` and `confidences` need a place for each sentence.
+enum { IKKI_MADE_UP = 1, IKKI_OMISSION = 2, IKKI_STUTTER = 4 };
+
+// The caller's buffers, filled in the same way. All but `pieces` need a place for each sentence.
 typedef struct {
     int32_t *pieces, *lengths;
     double *confidences;  // the geometric mean of the probabilities of a translation's pieces
+    int32_t *faults;      // as a sum of those bits. Only a search with a lexicon finds any
     size_t room;          // in `pieces`
 } ikki_targets;
 
@@ -116,10 +119,7 @@ IKKI_API ikki_status ikki_search(const ikki_decoding *decoding, const ikki_sourc
                                  const ikki_candidate *candidates, size_t frames,
                                  const ikki_targets *targets);
 
-enum { IKKI_MADE_UP = 1, IKKI_OMISSION = 2, IKKI_STUTTER = 4 };
-
-// For each of any model's translations: its faults, as a sum of those bits, and what the search would take
-// from its score.
+// For each of any model's translations: its faults, and what the search would take from its score.
 IKKI_API ikki_status ikki_review(const ikki_lexicon *lexicon, const ikki_sources *sources,
                                  const ikki_sources *targets, int32_t *faults, double *costs);
 

@@ -171,7 +171,8 @@ typedef struct {
     size_t count, piece_count;
 } Written;
 
-ikki_status write_target(Written *written, const int32_t *pieces, size_t length, double confidence);
+ikki_status write_target(Written *written, const int32_t *pieces, size_t length, double confidence,
+                         int32_t faults);
 
 ikki_status check_sentences(const ikki_sources *sentences, size_t vocabulary_size, int32_t longest);
 

@@ -51,8 +51,8 @@ static void write_piece(const Search *search, Path *path, int32_t piece) {
 // Whether two paths that end in the same piece have nearly the same future, and so compete for one place.
 static bool are_rivals(const Path *a, const Path *b) {
     const Word *x = &a->reading.word, *y = &b->reading.word;
-    return a->ngram_state == b->ngram_state && x->whole == y->whole &&
-           x->parts[0] == y->parts[0] && x->copies == y->copies && a->reading.covered == b->reading.covered;
+    return a->ngram_state == b->ngram_state && x->whole == y->whole && x->parts[0] == y->parts[0] &&
+           x->copies == y->copies && a->reading.covered == b->reading.covered;
 }
 
 // Extends the paths by one frame, and writes the best to `kept`, in falling order. Returns how many.
@@ -145,7 +145,8 @@ static ikki_status search_sentence(Search *search, int32_t *pieces, Written *wri
     // N-grams distrust a right label of rare words, so they have no say. But a model of format 1, which has
     // no lexicon, stores a cascade that was calibrated with them.
     if (decoding->ngrams && !decoding->lexicon) total = (total + best.fluency) / 2;
-    return write_target(written, pieces, length, length ? exp(fmin(total, 0) / length) : 0);
+    double confidence = length ? exp(fmin(total, 0) / length) : 0;
+    return write_target(written, pieces, length, confidence, faults_of(best.reading.costs));
 }
 
 ikki_status search(const ikki_decoding *decoding, ikki_sources sources, const ikki_candidate *candidates,

@@ -21,10 +21,12 @@ const char *ikki_explain(ikki_status status) {
     return "an unknown fault";
 }
 
-ikki_status write_target(Written *written, const int32_t *pieces, size_t length, double confidence) {
+ikki_status write_target(Written *written, const int32_t *pieces, size_t length, double confidence,
+                         int32_t faults) {
     if (length > written->targets.room - written->piece_count) return IKKI_NO_ROOM;
     for (size_t i = 0; i < length; i++) written->targets.pieces[written->piece_count++] = pieces[i];
     written->targets.lengths[written->count] = (int32_t)length;
+    written->targets.faults[written->count] = faults;
     written->targets.confidences[written->count++] = confidence;
     return IKKI_OK;
 }

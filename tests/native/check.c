@@ -115,14 +115,14 @@ static void add_lexicon(void) {
 enum { SENTENCES = 7, ROOM = 4096 };
 
 typedef struct {
-    int32_t pieces[ROOM], lengths[SENTENCES];
+    int32_t pieces[ROOM], lengths[SENTENCES], faults[SENTENCES];
     double confidences[SENTENCES];
 } Result;
 
 static ikki_status run(const ikki_model *model, ikki_decoding decoding, ikki_sources sources, size_t room,
                        Result *result) {
     memset(result, 0, sizeof *result);
-    ikki_targets targets = {result->pieces, result->lengths, result->confidences, room};
+    ikki_targets targets = {result->pieces, result->lengths, result->confidences, result->faults, room};
     return ikki_translate(model, &decoding, &sources, &targets);
 }
 
@@ -257,7 +257,7 @@ static void check_refusals(ikki_shape shape, ikki_decoding decoding, int kernel)
 static void check_damaged_ngrams(void) {
     enum { FRAMES = 12 };
     Result result;
-    ikki_targets targets = {result.pieces, result.lengths, result.confidences, FRAMES};
+    ikki_targets targets = {result.pieces, result.lengths, result.confidences, result.faults, FRAMES};
     ikki_candidate candidates[FRAMES * IKKI_CANDIDATES];
     ikki_sources source = {(int32_t[]){7, 8}, (int32_t[]){2}, 2, 1};
     add_ngrams();
@@ -284,7 +284,7 @@ static void check_damaged_ngrams(void) {
 static void check_damaged_lexicon(const ikki_ngrams *ngrams) {
     enum { FRAMES = 12, LONGEST = 900 };
     Result result;
-    ikki_targets targets = {result.pieces, result.lengths, result.confidences, FRAMES};
+    ikki_targets targets = {result.pieces, result.lengths, result.confidences, result.faults, FRAMES};
     ikki_candidate candidates[FRAMES * IKKI_CANDIDATES];
     int32_t pieces[LONGEST], opened = 0;
     add_lexicon();
@@ -302,6 +302,9 @@ static void check_damaged_lexicon(const ikki_ngrams *ngrams) {
             ikki_decoding decoding = {4, 0, ngrams, 0.3, 1, lexicon};
             double cost;
             REQUIRE(ikki_search(&decoding, &source, candidates, FRAMES, &targets) == IKKI_OK);
+            ikki_sources written = {result.pieces, result.lengths, (size_t)result.lengths[0], 1};
+            REQUIRE(ikki_review(lexicon, &source, &written, &faults, &cost) == IKKI_OK);
+            REQUIRE(faults == result.faults[0]);
             REQUIRE(ikki_review(lexicon, &source, &source, &faults, &cost) == IKKI_OK);
             REQUIRE(!(faults & IKKI_MADE_UP) || length == LONGEST);  // a copy's words are the source's
             ikki_lexicon_close(lexicon);

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from ctypes import (
     CDLL,
     POINTER,
@@ -19,7 +19,7 @@ from ctypes import (
     c_void_p,
 )
 from functools import cache
-from itertools import accumulate, count, takewhile
+from itertools import count, takewhile
 from pathlib import Path
 
 from ikki.errors import IkkiError
@@ -31,6 +31,7 @@ RUN, GROUP_LIMIT = 16, 128  # the bound on weights that `ikki.h` explains
 
 _FILE = {"darwin": "libikki.dylib", "win32": "ikki.dll"}.get(sys.platform, "libikki.so")
 _NO_MEMORY, _KERNEL_WRONG = 1, 10
+_INT, _DOUBLE = array("i", [0]), array("d", [0])
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +64,23 @@ class Packed(Structure):
 
 
 class Targets(Structure):
-    _fields_ = ("pieces", c_void_p), ("lengths", c_void_p), ("confidences", c_void_p), ("room", c_size_t)
+    """`ikki_targets`: room for that many translations, and for that many pieces in all."""
+
+    _fields_ = (
+        *((name, c_void_p) for name in ("_pieces", "_lengths", "_confidences", "_faults")),
+        ("room", c_size_t),
+    )
+
+    def __init__(self, sentences: int, room: int) -> None:
+        self.pieces, self.lengths, self.faults = _INT * room, _INT * sentences, _INT * sentences
+        self.confidences = _DOUBLE * sentences
+        super().__init__(*map(address, (self.pieces, self.lengths, self.confidences, self.faults)), room)
+
+    def rated(self) -> list[Rated]:
+        rated, start = [], 0
+        for length, confidence in zip(self.lengths, self.confidences, strict=True):
+            rated.append((self.pieces[start : (start := start + length)].tolist(), confidence))
+        return rated
 
 
 class Rows(Structure):
@@ -151,17 +168,3 @@ def as_tensors(buffers: Sequence[bytearray]) -> Array[Tensor]:
 
 def address(values: "array[int] | array[float]") -> int:
     return values.buffer_info()[0]
-
-
-def collect(call: Callable[[Targets], int], sentences: int, room: int, subject: object) -> list[Rated]:
-    """Give `call` buffers for that many sentences and pieces, and read the translations out of them."""
-    pieces, lengths, confidences = (
-        array("i", [0]) * room,
-        array("i", [0]) * sentences,
-        array("d", [0]) * sentences,
-    )
-    check(call(Targets(address(pieces), address(lengths), address(confidences), room)), subject)
-    return [
-        (pieces[end - length : end].tolist(), confidence)
-        for end, length, confidence in zip(accumulate(lengths), lengths, confidences, strict=True)
-    ]

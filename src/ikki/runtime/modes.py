@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ikki.errors import IkkiError
 from ikki.runtime.engine import Answer, Engine, Ids, Rated, by_length, in_order
-from ikki.runtime.lexicon import MADE_UP, OMISSION, STUTTER, Lexicon, Verdict, read_lexicon
+from ikki.runtime.lexicon import MADE_UP, OMISSION, STUTTER, Lexicon, read_lexicon
 from ikki.runtime.manifest import Manifest
 from ikki.runtime.native import NativeEngine
 from ikki.runtime.opening import open_engine
@@ -25,6 +25,7 @@ FAULTS = {
     OMISSION: "part of the source may be left out",
     STUTTER: "words may be repeated",
 }
+_REASONS = [tuple(why for bit, why in FAULTS.items() if faults & bit) for faults in range(sum(FAULTS) + 1)]
 
 
 @dataclass
@@ -56,37 +57,41 @@ class Alone(NamedTuple):
 
     def answer(self, sources: Sequence[Ids], rate: bool = True) -> list[Answer]:
         """A translation with a fault is tried again, and gets a reason for review if the fault stays."""
-        if not (rate or self.reviewer):
-            return [Answer(ids, 1.0, (), self.is_teacher) for ids in self.translate(sources)]
-        rated = self._in_batches(self.engine.rate, sources)
-        reasons: list[tuple[str, ...]] = [()] * len(sources)
-        if self.reviewer:
-            verdicts = self.reviewer.lexicon.review(sources, [ids for ids, _ in rated])
-            if flawed := [index for index, (faults, _) in enumerate(verdicts) if faults]:
-                given = [(sources[index], rated[index], verdicts[index]) for index in flawed]
-                for index, (better, faults) in zip(flawed, self._retried(self.reviewer, given), strict=True):
-                    rated[index] = better
-                    reasons[index] = tuple(reason for bit, reason in FAULTS.items() if faults & bit)
-        return [Answer(*each, why, self.is_teacher) for each, why in zip(rated, reasons, strict=True)]
+        if not self.reviewer:
+            if not rate:
+                return [Answer(ids, 1.0, (), self.is_teacher) for ids in self.translate(sources)]
+            return [
+                Answer(*rated, (), self.is_teacher) for rated in self._in_batches(self.engine.rate, sources)
+            ]
+        checked = self._checked(self.reviewer.lexicon, sources)
+        if flawed := [index for index, (_, faults) in enumerate(checked) if faults]:
+            given = [(sources[index], *checked[index]) for index in flawed]
+            for index, better in zip(flawed, self._retried(self.reviewer, given), strict=True):
+                checked[index] = better
+        return [Answer(*rated, _REASONS[faults], self.is_teacher) for rated, faults in checked]
 
-    def _retried(
-        self, reviewer: Reviewer, flawed: list[tuple[Ids, Rated, Verdict]]
-    ) -> list[tuple[Rated, int]]:
+    def _checked(self, lexicon: Lexicon, sources: Sequence[Ids]) -> list[tuple[Rated, int]]:
+        if isinstance(self.engine, NativeEngine) and self.engine.reads_lexicon:
+            return self._in_batches(self.engine.rate_with_faults, sources)
+        rated = self._in_batches(self.engine.rate, sources)
+        verdicts = lexicon.review(sources, [ids for ids, _ in rated])
+        return [(each, faults) for each, (faults, _) in zip(rated, verdicts, strict=True)]
+
+    def _retried(self, reviewer: Reviewer, flawed: list[tuple[Ids, Rated, int]]) -> list[tuple[Rated, int]]:
         sources, retries = [source for source, _, _ in flawed], reviewer.retries
         search = getattr(self.engine, "alternatives", None)
         rivals: list[list[Rated]] = self._in_batches(search, sources) if search else [[] for _ in sources]
-        clauses = [retries.clauses(source) if faults & OMISSION else [] for source, _, (faults, _) in flawed]
+        clauses = [retries.clauses(source) if faults & OMISSION else [] for source, _, faults in flawed]
         parts = iter(self._in_batches(self.engine.rate, [part for both in clauses for part in both]))
         chosen = []
-        for (source, first, (faults, cost)), others, both in zip(flawed, rivals, clauses, strict=True):
+        for (source, first, faults), others, both in zip(flawed, rivals, clauses, strict=True):
             if both:
                 (start, sure), (end, also_sure) = next(parts), next(parts)
                 others.append((retries.joined(start, end), min(sure, also_sure)))
             if (aligned := retries.with_pairs_aligned(source, first[0])) != first[0]:
                 others.insert(0, (aligned, first[1]))
-            verdicts = (
-                reviewer.lexicon.review([source] * len(others), [ids for ids, _ in others]) if others else []
-            )
+            targets = [ids for ids, _ in (first, *others)]
+            (_, cost), *verdicts = reviewer.lexicon.review([source] * len(targets), targets)
             better = (
                 (other, left)
                 for other, (left, its_cost) in zip(others, verdicts, strict=True)

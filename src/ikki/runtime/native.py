@@ -4,20 +4,10 @@ import weakref
 from array import array
 from collections.abc import Sequence
 from ctypes import c_int32, c_void_p
-from functools import partial
 from pathlib import Path
 
 from ikki.runtime.engine import WIDER_BEAM, Ids, Rated
-from ikki.runtime.library import (
-    Decoding,
-    Packed,
-    as_tensors,
-    check,
-    chosen_kernel,
-    collect,
-    kernels,
-    library,
-)
+from ikki.runtime.library import Decoding, Packed, Targets, as_tensors, check, chosen_kernel, kernels, library
 from ikki.runtime.search import NgramSearch
 from ikki.runtime.weights import NativeShape, model_layout, read_tensors
 from ikki.text.pieces import output_limit
@@ -37,6 +27,7 @@ class NativeEngine:
         """`beam` is for an autoregressive model, and the other two for a CTC one."""
         self._path, self._search = path, search  # `_decoding` points into the search
         self._decoding = search.decoding(blank_penalty) if search else Decoding(beam, blank_penalty)
+        self.reads_lexicon = bool(search and search.lexicon)
         self._frames, self._model = shape.frames_per_piece, c_void_p()
         sizes = (c_int32 * len(shape)).from_buffer(array("i", shape))  # ctypes alone would wrap a large one
         buffers, kernel = read_tensors(path, model_layout(shape)), kernels()[chosen_kernel()]
@@ -48,16 +39,22 @@ class NativeEngine:
         return [ids for ids, _ in self.rate(sources)]
 
     def rate(self, sources: Sequence[Ids]) -> list[Rated]:
-        return self._run(sources, self._decoding)
+        return self._run(sources, self._decoding).rated()
+
+    def rate_with_faults(self, sources: Sequence[Ids]) -> list[tuple[Rated, int]]:
+        """It finds none unless it `reads_lexicon`."""
+        written = self._run(sources, self._decoding)
+        return list(zip(written.rated(), written.faults, strict=True))
 
     def alternatives(self, sources: Sequence[Ids]) -> list[list[Rated]]:
         """A wider beam's best. The CTC search has tried one already."""
         if self._frames or self._decoding.beam >= WIDER_BEAM:
             return [[] for _ in sources]
-        return [[rated] for rated in self._run(sources, Decoding(WIDER_BEAM))]
+        return [[rated] for rated in self._run(sources, Decoding(WIDER_BEAM)).rated()]
 
-    def _run(self, sources: Sequence[Ids], decoding: Decoding) -> list[Rated]:
+    def _run(self, sources: Sequence[Ids], decoding: Decoding) -> Targets:
         given = Packed(sources)
         room = self._frames * (given.piece_count + len(sources)) or sum(map(output_limit, map(len, sources)))
-        call = partial(library().ikki_translate, self._model, decoding, given)
-        return collect(call, len(sources), room, self._path)
+        written = Targets(len(sources), room)
+        check(library().ikki_translate(self._model, decoding, given, written), self._path)
+        return written

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 from ikki.errors import IkkiError
 from ikki.runtime.autoregressive import AutoregressiveEngine
 from ikki.runtime.engine import Ids, Rated
-from ikki.runtime.library import CANDIDATES, Decoding, Packed, collect, library
+from ikki.runtime.library import CANDIDATES, Decoding, Packed, Targets, check, library
 from ikki.runtime.search import NgramSearch
 from ikki.text.pieces import BLANK, END, output_limit
 
@@ -96,8 +95,9 @@ def search_candidates(
     sentences, frames, given = pieces.shape
     candidates = np.full((sentences, frames, CANDIDATES), np.array((BLANK, -np.inf), _CANDIDATE))
     candidates["piece"][..., :given], candidates["score"][..., :given] = pieces, scores
-    call = partial(library().ikki_search, decoding, Packed(sources), candidates.ctypes.data, frames)
-    return collect(call, sentences, sentences * frames, "the search")
+    written = Targets(sentences, sentences * frames)
+    check(library().ikki_search(decoding, Packed(sources), candidates.ctypes.data, frames, written), "search")
+    return written.rated()
 
 
 def _collapse(frames: np.ndarray) -> list[Ids]:
