@@ -34,14 +34,14 @@ typedef struct {
 
 static bool is_written(int32_t piece, int32_t before) { return piece != IKKI_BLANK && piece != before; }
 
-static void write_piece(const Search *search, Path *path, int32_t piece) {
+static void write_piece(const Search *search, Path *path, int32_t piece, bool is_end) {
     const ikki_decoding *decoding = search->decoding;
     double fluency = ngrams_step(decoding->ngrams, &path->ngram_state, piece);
-    path->score += decoding->ngram_weight * fluency + (piece == IKKI_END ? 0 : decoding->piece_bonus);
+    path->score += decoding->ngram_weight * fluency + (is_end ? 0 : decoding->piece_bonus);
     path->fluency += fluency;
     if (!search->reader) return;
     path->score += penalty(path->reading.costs) + search->omission_weight * path->reading.costs.omitted;
-    if (piece == IKKI_END)
+    if (is_end)
         end_reading(search->reader, &path->reading);
     else
         read_piece(search->reader, &path->reading, piece);
@@ -68,7 +68,7 @@ static size_t extend(const Search *search, const ikki_candidate *candidates, con
             Path *path = grown + grown_count, *rival = first;
             *path = *parent;
             path->parent = parent, path->latest = each->piece, path->score += score;
-            if (is_written(each->piece, parent->latest)) write_piece(search, path, each->piece);
+            if (is_written(each->piece, parent->latest)) write_piece(search, path, each->piece, false);
             while (!are_rivals(rival, path)) rival++;
             if (rival == path)
                 grown_count++;
@@ -98,7 +98,7 @@ static Path best_path(const Search *search, size_t beam, int32_t *chosen) {
         count = extend(search, search->candidates + frame * IKKI_CANDIDATES, paths, count, beam, history);
     for (Path *path = best = paths; path < paths + count; path++) {
         if (search->reader && !path->reading.recent[0]) path->score -= NOTHING_WRITTEN;
-        write_piece(search, path, IKKI_END);
+        write_piece(search, path, IKKI_END, true);
         if (path->score > best->score) best = path;
     }
     for (const Path *path = best; frames; path = path->parent) chosen[--frames] = path->latest;

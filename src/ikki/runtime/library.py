@@ -74,7 +74,9 @@ class Targets(Structure):
     def __init__(self, sentences: int, room: int) -> None:
         self.pieces, self.lengths, self.faults = _INT * room, _INT * sentences, _INT * sentences
         self.confidences = _DOUBLE * sentences
-        super().__init__(*map(address, (self.pieces, self.lengths, self.confidences, self.faults)), room)
+        super().__init__(
+            address(self.pieces), address(self.lengths), address(self.confidences), address(self.faults), room
+        )
 
     def rated(self) -> list[Rated]:
         rated, start = [], 0
