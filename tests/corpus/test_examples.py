@@ -70,6 +70,8 @@ def test_the_dictionary_finds_translations_with_or_without_spaces():
             ("Type <code>=SUM(1)</code> here.", "Hier <code>=SUMME(1)</code> eingeben."),
             [("Type [W0] here.", "Hier [W0] eingeben.")],
         ),
+        (("Add the ``file_name``.", "Gib :class:`Datei` an."), [("Add the ``file_name``.", "Gib Datei an.")]),
+        (("Add the file_name.", "Gib ``file_name`` an."), [("Add the [W0].", "Gib [W0] an.")]),
         (
             ("The door (red) is open. Shut it.", "Die Tür (rot) ist offen. Mach zu."),
             [("red", "rot"), ("The door [A0] is open.", "Die Tür [A0] ist offen."), ("Shut it.", "Mach zu.")],

@@ -27,10 +27,13 @@ def with_shared_codes(source: Segment, target: str, dictionary: Dictionary) -> t
     shared, taken = {code for _, _, code in placed}, {start for start, _, _ in placed}
     dropped = [(start, end, "") for start, end, code in halves if _is_tag(code) and start not in taken]
     # A model must not learn to write syntax, so it gets only the words of the target's own literals.
-    literals = [
-        (start, end, text[1]) for start, end, code in syntax if (text := _LITERAL.fullmatch(code.text))
+    delimiters = [
+        delimiter
+        for start, end, code in syntax
+        if (text := _LITERAL.fullmatch(code.text))
+        for delimiter in ((start, start + text.start(1), ""), (start + text.end(1), end, ""))
     ]
-    unplaced = [each for each in literals if not any(a < each[1] and each[0] < b for a, b, _ in placed)]
+    unplaced = [each for each in delimiters if not any(a < each[1] and each[0] < b for a, b, _ in placed)]
     written: Segment = []
     done = 0
     edits: list[tuple[int, int, str | Code]] = [*placed, *dropped, *unplaced]
