@@ -165,8 +165,20 @@ def test_an_access_key_is_put_back_in_the_targets_manner(
     assert re.fullmatch(r"\w+", seen[0]) and "_" not in seen[0]
 
 
-def test_markup_that_needs_spaces_keeps_them_in_japanese(translate_line):
-    assert translate_line("Use ``a``", lambda _: f"{WORD_SLOTS[0]}を使う", target="ja") == "``a`` を使う"
+@pytest.mark.parametrize(
+    ("line", "written", "expected"),
+    [
+        ("Use ``a``", "{0}を使う", "``a`` を使う"),
+        ("Use ``a``", "「{0}」、使う", "「``a``」、使う"),
+        ("Use ``a``", "「使う」{0}「型」", "「使う」 ``a`` 「型」"),
+        ("Use ``a`` or b (2) now", "今{3}{0}を使う", "今(2) ``a`` を使う"),
+        ("Use *this,* then go", "先に{1}これ、{2}行く", "先に *これ、* 行く"),
+        ("Use *this* first", "先に,{1}これ{2}。", "先に, *これ*。"),
+    ],
+)
+def test_markup_that_needs_spaces_keeps_them_in_japanese(translate_line, line, written, expected):
+    slots = TYPED.names[0], TYPED.openings[0], TYPED.closings[0], TYPED.asides[0]
+    assert translate_line(line, lambda _: written.format(*slots), target="ja") == expected
 
 
 def test_loops_are_cut_unless_the_source_repeats(translate_line):

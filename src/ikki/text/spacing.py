@@ -15,6 +15,9 @@ _STARTING = f"[{Kind.OPENING}{Kind.ANCHOR}]"
 _SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\uabff\uf900-\uffff]"
 _LETTER_OR_CODE = re.compile(rf"{_SPACED_LETTER}|{Kind.WORD}")
 _ANY_LETTER = re.compile(rf"\w|{Kind.WORD}")
+# reStructuredText misses markup that starts right after the first of these, or ends right before the second.
+_SPOILS_START = re.compile(rf"[\w{Kind.WORD}{Kind.MARK},;)\]）」』】]")
+_SPOILS_END = re.compile(rf"[\w{Kind.WORD}{Kind.MARK}(\[（「『【]")
 _OPENS_INSIDE_WORD = re.compile(rf"(?<!\w)({_SPACED_LETTER}++)({Kind.OPENING}++)(?={_SPACED_LETTER})")
 _ENDS_INSIDE_WORD = re.compile(rf"(?<={_SPACED_LETTER})([{Kind.CLOSING}{Kind.MARK}]++)({_SPACED_LETTER}++)")
 # A pattern that starts with a code skips to it, and so spares the slower ones above and below.
@@ -56,8 +59,13 @@ def tight_sides(source: Segment, language: str) -> set[Side]:
 
 def _needs_space(left: str, right: str, between: list[Code], spaced_language: bool) -> bool:
     """`between` holds the tags there, and each neighbour that is a code."""
-    if any(code.spaced for code in between) and _ANY_LETTER.match(left) and _ANY_LETTER.match(right):
-        return True
+    for code in between:
+        if (
+            code.spaced
+            and (code.kind is Kind.CLOSING or _SPOILS_START.match(left))
+            and (code.kind is Kind.OPENING or _SPOILS_END.match(right))
+        ):
+            return True
     if Kind.MARK in (left, right):
         return spaced_language and (
             left not in "([“„«" if right == Kind.MARK else bool(_ANY_LETTER.match(right))
