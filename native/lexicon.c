@@ -12,7 +12,8 @@ struct ikki_lexicon {
     // For each piece.
     const int32_t *spelling_ends;
     const int32_t *links;  // [IKKI_LINKS]: the pieces that translate it, and then zeros
-    const float *omission_costs, *repeat_costs;
+    const float *omission_costs;  // negative for a piece that counts only as a whole word
+    const float *repeat_costs;
     const uint8_t *spellings;  // in lower case, with a BREAK for all that is no letter
     // For each node of the trie of known words. Node n's children lie before `child_ends[n]`, side by side.
     const int32_t *child_ends;
@@ -25,6 +26,11 @@ size_t lexicon_vocabulary_size(const ikki_lexicon *lexicon) { return lexicon->vo
 
 static const uint8_t *spelling(const ikki_lexicon *lexicon, int32_t piece) {
     return lexicon->spellings + (piece ? lexicon->spelling_ends[piece - 1] : 0);
+}
+
+// Whether a piece starts with a letter, and so goes on with the word before it.
+static bool joins_word(const ikki_lexicon *lexicon, int32_t piece) {
+    return spelling(lexicon, piece) < spelling(lexicon, piece + 1) && *spelling(lexicon, piece) != BREAK;
 }
 
 // The first eight bytes of a piece's letters, or 0 if they are too few to mean anything.
@@ -93,17 +99,17 @@ Reading begin_reading(Reader *reader, const int32_t *source, size_t length) {
     Reading reading = {.word = reader->new_word};
     size_t count = 0, words = 0;
     for (size_t i = 0; i < length && count < 64; i++) {
-        const uint8_t *first = spelling(lexicon, source[i]);
-        words += first == spelling(lexicon, source[i] + 1) || *first == BREAK;
+        words += !joins_word(lexicon, source[i]);
         const int32_t *links = lexicon->links + source[i] * IKKI_LINKS;
-        if (!links[0]) continue;
+        float cost = lexicon->omission_costs[source[i]];
+        if (!links[0] || (cost < 0 && i + 1 < length && joins_word(lexicon, source[i + 1]))) continue;
         for (size_t k = 0; k < IKKI_LINKS && links[k]; k++) reader->translates[links[k]] |= 1ull << count;
         uint64_t twins = 0;
         for (size_t earlier = 0; earlier < count; earlier++)
             twins |= (uint64_t)(reader->watched[earlier] == source[i]) << earlier;
         reader->twins[count] = twins, reader->word_of[count] = (uint8_t)words;
         // A translation often says a repeated word once.
-        reading.costs.omitted += reader->costs[count] = lexicon->omission_costs[source[i]] / (twins ? 2 : 1);
+        reading.costs.omitted += reader->costs[count] = fabsf(cost) / (twins ? 2 : 1);
         reader->watched[count++] = source[i];
     }
     reader->watched_count = count, reading.costs.whole = reading.costs.omitted;

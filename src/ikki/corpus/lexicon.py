@@ -14,6 +14,7 @@ import regex
 
 from ikki.corpus.alignment import learn_translation_table
 from ikki.corpus.batches import Pairs
+from ikki.corpus.negation import negations
 from ikki.text.slots import TYPED, SlotTokenizer
 from ikki.text.subwords import Tokenizer
 
@@ -42,11 +43,17 @@ _SORTS = regex.compile(r"\p{L}{4}|\p{Han}{2}"), regex.compile(r"[\w--\p{Hiragana
 _CONTENT_COST = 0.7  # added for leaving out a longer piece, which means more than the counts show
 _MOST_FOR_GRAMMAR = 0.3  # so that "?" for "か。" is no omission
 _MOST_FOR_SHORT_REPEAT = 2.5  # a short piece recurs in many words, so it never marks a sentence
+_NEGATION_COST = 6.0  # an omission by itself
 _SLOT_COSTS = dict.fromkeys("".join(TYPED), 6.0) | dict.fromkeys(TYPED.marks + TYPED.asides, 3.0)
 
 
 def lexicon_arrays(
-    tokenizer: Tokenizer, text: Iterable[str], pairs: Pairs | None, seed: int, real: Pairs | None = None
+    tokenizer: Tokenizer,
+    text: Iterable[str],
+    pairs: Pairs | None,
+    seed: int,
+    real: Pairs | None = None,
+    source_language: str = "",
 ) -> Arrays:
     """`text` is people's writing in the target language. With no `pairs`, it finds only made-up words.
 
@@ -64,6 +71,9 @@ def lexicon_arrays(
         omission_costs[is_content & (omission_costs > 0)] += _CONTENT_COST
         omission_costs[~is_word] = omission_costs[~is_word].clip(max=_MOST_FOR_GRAMMAR)
         repeat_costs[~is_content] = repeat_costs[~is_content].clip(max=_MOST_FOR_SHORT_REPEAT)
+        negating, translations = negations(tokenizer.pieces, _counted(pairs), source_language, LINKS)
+        links[negating] = translations + [0] * (LINKS - len(translations))
+        omission_costs[negating] = -_NEGATION_COST  # the sign asks for a whole word
         for slot, piece in SlotTokenizer(tokenizer).pieces.items():
             links[piece], links[piece, 0] = 0, piece
             omission_costs[piece] = repeat_costs[piece] = _SLOT_COSTS[slot]

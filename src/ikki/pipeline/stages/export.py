@@ -57,7 +57,8 @@ class Export(KnowsWords):
         written = self.target_text(self.parallel)
         if not recipe.trains_teacher:  # so far it holds no word of the user's own translations
             written = chain(written, self.real.lines("train.target"))
-        arrays = lexicon_arrays(tokenizer, written, taught, recipe.seed, self.parallel.pairs("train"))
+        real = self.parallel.pairs("train")
+        arrays = lexicon_arrays(tokenizer, written, taught, recipe.seed, real, recipe.tags[0])
         (draft / lexicon.FILE).write_bytes(save(arrays))
         table = self.write_phrases(draft)
         judge = DevJudge(references, recipe.target)
