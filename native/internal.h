@@ -198,6 +198,8 @@ typedef struct {
     float made_up, compounds, stutters;  // counts
     float whole;                         // what leaving everything out would cost
     float omitted, repeated;             // in nats
+    // Lost negations, in nats. A narrow beam that gained by them would write a "not" at its first chance.
+    float unnegated;
 } Costs;
 
 // In nats: from here on, a translation has the fault. In a short sentence, a share of the whole is enough.
@@ -205,6 +207,8 @@ typedef struct {
 #define LEAST_OMISSION 1.0f
 #define OMITTED_SHARE 0.3f
 #define STUTTER_LIMIT 4.0f
+
+static inline float left_out(Costs costs) { return costs.omitted + costs.unnegated; }
 
 // What the search takes from a path's score.
 static inline double penalty(Costs costs) {

@@ -5,15 +5,16 @@
 #include "internal.h"
 
 enum { BREAK = ' ', DEAD = -1, SHORTEST_STEM = 4 };
-enum { IS_WORD = 1, IS_HEAD = 2, IS_TAIL = 4 };  // a head may start a new compound, and a tail end one
+// A head may start a new compound, and a tail end one. The source's negations lie under the root's BREAK.
+enum { IS_WORD = 1, IS_HEAD = 2, IS_TAIL = 4, NEGATES = 8 };
+enum { NEGATION = IKKI_BLANK };  // the piece whose links and cost are those of any negation
 
 struct ikki_lexicon {
     size_t vocabulary_size;
     // For each piece.
     const int32_t *spelling_ends;
     const int32_t *links;  // [IKKI_LINKS]: the pieces that translate it, and then zeros
-    const float *omission_costs;  // negative for a piece that counts only as a whole word
-    const float *repeat_costs;
+    const float *omission_costs, *repeat_costs;
     const uint8_t *spellings;  // in lower case, with a BREAK for all that is no letter
     // For each node of the trie of known words. Node n's children lie before `child_ends[n]`, side by side.
     const int32_t *child_ends;
@@ -26,11 +27,6 @@ size_t lexicon_vocabulary_size(const ikki_lexicon *lexicon) { return lexicon->vo
 
 static const uint8_t *spelling(const ikki_lexicon *lexicon, int32_t piece) {
     return lexicon->spellings + (piece ? lexicon->spelling_ends[piece - 1] : 0);
-}
-
-// Whether a piece starts with a letter, and so goes on with the word before it.
-static bool joins_word(const ikki_lexicon *lexicon, int32_t piece) {
-    return spelling(lexicon, piece) < spelling(lexicon, piece + 1) && *spelling(lexicon, piece) != BREAK;
 }
 
 // The first eight bytes of a piece's letters, or 0 if they are too few to mean anything.
@@ -75,7 +71,8 @@ Reader *new_reader(const ikki_lexicon *lexicon, Arena *arena) {
     return reader;
 }
 
-static void spell_source(Reader *reader, const int32_t *source, size_t length) {
+// Returns the number of letters.
+static size_t spell_source(Reader *reader, const int32_t *source, size_t length) {
     size_t end = 0, words = 0;
     for (size_t i = 0; i < length; i++) {
         const uint8_t *letter = spelling(reader->lexicon, source[i]);
@@ -87,6 +84,36 @@ static void spell_source(Reader *reader, const int32_t *source, size_t length) {
     }
     reader->letters[end] = BREAK;
     reader->new_word = (Word){0, {DEAD, DEAD, DEAD}, 0, 0, words == 64 ? ~0ull : (1ull << words) - 1};
+    return end;
+}
+
+// Whether the piece that is spelt from `start` to `stop` begins a negation. The source has `count` letters.
+static bool negates(const Reader *reader, size_t start, size_t stop, size_t count) {
+    const uint8_t *letters = reader->letters;
+    start += start < count && letters[start] == BREAK;
+    if (start >= smaller(stop, count) || (start && letters[start - 1] != BREAK)) return false;
+    int32_t node = child(reader->lexicon, 0, BREAK);
+    for (size_t at = start; node != DEAD && at < count; at++) {
+        if (letters[at] == BREAK && letters[at + 1] == BREAK) continue;  // an apostrophe spelt in bytes
+        node = child(reader->lexicon, node, letters[at]);
+        if (letters[at + 1] == BREAK && has_role(reader->lexicon, node, NEGATES)) return true;
+    }
+    return false;
+}
+
+// Looks out for a translation of a source piece, and returns what it costs to leave out.
+static float watch(Reader *reader, int32_t piece, size_t word) {
+    const int32_t *links = reader->lexicon->links + piece * IKKI_LINKS;
+    size_t count = reader->watched_count;
+    if (!links[0] || count == 64) return 0;
+    for (size_t k = 0; k < IKKI_LINKS && links[k]; k++) reader->translates[links[k]] |= 1ull << count;
+    uint64_t twins = 0;
+    for (size_t earlier = 0; earlier < count; earlier++)
+        twins |= (uint64_t)(reader->watched[earlier] == piece) << earlier;
+    reader->twins[count] = twins, reader->word_of[count] = (uint8_t)word;
+    reader->watched[reader->watched_count++] = piece;
+    // A translation often says a repeated word once.
+    return reader->costs[count] = reader->lexicon->omission_costs[piece] / (twins ? 2 : 1);
 }
 
 Reading begin_reading(Reader *reader, const int32_t *source, size_t length) {
@@ -94,25 +121,18 @@ Reading begin_reading(Reader *reader, const int32_t *source, size_t length) {
     for (size_t i = 0; i < reader->watched_count; i++)
         for (size_t k = 0; k < IKKI_LINKS; k++)
             reader->translates[lexicon->links[reader->watched[i] * IKKI_LINKS + k]] = 0;
-    spell_source(reader, source, length);
+    size_t letters = spell_source(reader, source, length);
     memset(reader->spelt_pieces, -1, sizeof reader->spelt_pieces);
     Reading reading = {.word = reader->new_word};
-    size_t count = 0, words = 0;
-    for (size_t i = 0; i < length && count < 64; i++) {
-        words += !joins_word(lexicon, source[i]);
-        const int32_t *links = lexicon->links + source[i] * IKKI_LINKS;
-        float cost = lexicon->omission_costs[source[i]];
-        if (!links[0] || (cost < 0 && i + 1 < length && joins_word(lexicon, source[i + 1]))) continue;
-        for (size_t k = 0; k < IKKI_LINKS && links[k]; k++) reader->translates[links[k]] |= 1ull << count;
-        uint64_t twins = 0;
-        for (size_t earlier = 0; earlier < count; earlier++)
-            twins |= (uint64_t)(reader->watched[earlier] == source[i]) << earlier;
-        reader->twins[count] = twins, reader->word_of[count] = (uint8_t)words;
-        // A translation often says a repeated word once.
-        reading.costs.omitted += reader->costs[count] = fabsf(cost) / (twins ? 2 : 1);
-        reader->watched[count++] = source[i];
+    reader->watched_count = 0;
+    for (size_t i = 0, words = 0, start = 0, stop; i < length; i++, start = stop) {
+        const uint8_t *first = spelling(lexicon, source[i]);
+        stop = start + (size_t)(spelling(lexicon, source[i] + 1) - first);
+        words += start == stop || *first == BREAK;
+        reading.costs.omitted += watch(reader, source[i], words);
+        if (negates(reader, start, stop, letters)) reading.costs.unnegated += watch(reader, NEGATION, words);
     }
-    reader->watched_count = count, reading.costs.whole = reading.costs.omitted;
+    reading.costs.whole = reading.costs.omitted;
     return reading;
 }
 
@@ -190,7 +210,8 @@ void read_piece(Reader *reader, Reading *reading, int32_t piece) {
     EACH_BIT(i, reader->translates[piece] & ~before)
     if (!(reader->twins[i] & ~before)) {  // equal source pieces are covered one at a time
         reading->covered |= 1ull << i;
-        reading->costs.omitted -= reader->costs[i];
+        float *cost = reader->watched[i] == NEGATION ? &reading->costs.unnegated : &reading->costs.omitted;
+        *cost -= reader->costs[i];
     }
     // A piece may be written once for each source term that it translates. If it translates nothing new,
     // other forms of it count too.
@@ -211,7 +232,7 @@ void end_reading(const Reader *reader, Reading *reading) { end_word(reader, read
 
 int32_t faults_of(Costs costs) {
     float limit = fminf(fmaxf(OMITTED_SHARE * costs.whole, LEAST_OMISSION), OMISSION_LIMIT);
-    return (costs.made_up > 0 ? IKKI_MADE_UP : 0) | (costs.omitted >= limit ? IKKI_OMISSION : 0) |
+    return (costs.made_up > 0 ? IKKI_MADE_UP : 0) | (left_out(costs) >= limit ? IKKI_OMISSION : 0) |
            (costs.stutters > 0 ? IKKI_STUTTER : 0);
 }
 
@@ -228,7 +249,7 @@ ikki_status ikki_review(const ikki_lexicon *lexicon, const ikki_sources *sources
         for (int32_t n = 0; n < targets->lengths[i]; n++) read_piece(reader, &reading, *piece++);
         end_reading(reader, &reading);
         faults[i] = faults_of(reading.costs);
-        costs[i] = penalty(reading.costs);
+        costs[i] = penalty(reading.costs) + reading.costs.unnegated;
     }
     arena_free(&arena);
     return reader ? IKKI_OK : IKKI_NO_MEMORY;

@@ -40,12 +40,12 @@ static void write_piece(const Search *search, Path *path, int32_t piece, bool is
     path->score += decoding->ngram_weight * fluency + (is_end ? 0 : decoding->piece_bonus);
     path->fluency += fluency;
     if (!search->reader) return;
-    path->score += penalty(path->reading.costs) + search->omission_weight * path->reading.costs.omitted;
+    path->score += penalty(path->reading.costs) + search->omission_weight * left_out(path->reading.costs);
     if (is_end)
         end_reading(search->reader, &path->reading);
     else
         read_piece(search->reader, &path->reading, piece);
-    path->score -= penalty(path->reading.costs) + search->omission_weight * path->reading.costs.omitted;
+    path->score -= penalty(path->reading.costs) + search->omission_weight * left_out(path->reading.costs);
 }
 
 // Whether two paths that end in the same piece have nearly the same future, and so compete for one place.

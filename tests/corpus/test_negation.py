@@ -31,12 +31,12 @@ def omits(tmp_path_factory):
     tokenizer = Tokenizer(folder / "pieces")
     pairs = write_pairs(folder, "train", (tuple(map(tokenizer.encode, pair)) for pair in TEXT))
     lexicons = {}
-    for language in "en-GB", "fi":
-        arrays = lexicon_arrays(tokenizer, (target for _, target in TEXT), pairs, 1, source_language=language)
-        lexicons[language] = Lexicon(list(map(bytearray, arrays.values())), "the lexicon")
+    for tags in ("en-GB", "de"), ("en", "fi"), ("fi", "de"):  # Finnish has no list
+        arrays = lexicon_arrays(tokenizer, (target for _, target in TEXT), pairs, 1, tags=tags)
+        lexicons[tags] = Lexicon(list(map(bytearray, arrays.values())), "the lexicon")
 
-    def review(source, target, language="en-GB"):
-        ((faults, _),) = lexicons[language].review([tokenizer.encode(source)], [tokenizer.encode(target)])
+    def review(source, target, tags=("en-GB", "de")):
+        ((faults, _),) = lexicons[tags].review([tokenizer.encode(source)], [tokenizer.encode(target)])
         return bool(faults & OMISSION)
 
     return review
@@ -45,7 +45,7 @@ def omits(tmp_path_factory):
 def test_the_words_beside_a_negation_do_not_stand_for_it(omits):
     pair = "the file could not be saved", "die Datei konnte gespeichert werden"
     assert omits(*pair)
-    assert not omits(*pair, language="fi")  # whose negations are not listed
+    assert not omits(*pair, tags=("fi", "de"))
 
 
 @pytest.mark.parametrize(
@@ -54,8 +54,12 @@ def test_the_words_beside_a_negation_do_not_stand_for_it(omits):
         ("the file could not be saved", "die Datei konnte nicht gespeichert werden", False),
         ("the file could not be saved", "keine Datei konnte gespeichert werden", False),
         ("no file was saved", "Datei wurde gespeichert", True),
+        ("the file wasn't saved", "die Datei wurde gespeichert", True),
+        ("the file wasn’t saved", "die Datei wurde gespeichert", True),
+        ("the file was never saved", "die Datei wurde gespeichert", True),
+        ("the file was saved (reno)", "die Datei wurde gespeichert", False),
         ("the node file was saved", "die Datei wurde gespeichert", False),
     ],
 )
 def test_any_negation_translates_one_and_part_of_a_word_is_none(omits, source, target, expected):
-    assert omits(source, target) == expected
+    assert omits(source, target) == omits(source, target, ("en", "fi")) == expected

@@ -14,7 +14,8 @@ import regex
 
 from ikki.corpus.alignment import learn_translation_table
 from ikki.corpus.batches import Pairs
-from ikki.corpus.negation import negations
+from ikki.corpus.negation import negating_pieces, negating_words
+from ikki.text.pieces import BLANK
 from ikki.text.slots import TYPED, SlotTokenizer
 from ikki.text.subwords import Tokenizer
 
@@ -27,7 +28,7 @@ _LETTERS = regex.compile(
     r"[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]]+", regex.V1
 )
 _MARKUP = re.compile(r"[&~_](?=\w)|</?\w+/?>")
-_IS_WORD, _IS_HEAD, _IS_TAIL = 1, 2, 4
+_IS_WORD, _IS_HEAD, _IS_TAIL, _NEGATES = 1, 2, 4, 8
 _MOST_WORDS = 300_000
 _LONGEST_WORD = 60
 _LEAST_SHARE = 1e-4, 1e-5  # of the words written, for one of one letter and one of two
@@ -53,14 +54,15 @@ def lexicon_arrays(
     pairs: Pairs | None,
     seed: int,
     real: Pairs | None = None,
-    source_language: str = "",
+    tags: tuple[str, str] = ("und", "und"),
 ) -> Arrays:
     """`text` is people's writing in the target language. With no `pairs`, it finds only made-up words.
 
-    The `real` pairs show which repeats are natural, since a teacher stutters too.
+    The `real` pairs show which repeats are natural and how to negate, since a teacher has these faults too.
     """
     size, spellings = len(tokenizer.pieces), _spellings(tokenizer)
     links, omission_costs, repeat_costs = np.zeros((size, LINKS), np.int32), np.zeros(size), np.zeros(size)
+    roles = _roles(text, _own_short_words(tokenizer, pairs) if pairs else None)
     if pairs:
         links = _links(pairs, size, seed)
         rows = [frozenset(row) for row in links.tolist()]
@@ -71,9 +73,10 @@ def lexicon_arrays(
         omission_costs[is_content & (omission_costs > 0)] += _CONTENT_COST
         omission_costs[~is_word] = omission_costs[~is_word].clip(max=_MOST_FOR_GRAMMAR)
         repeat_costs[~is_content] = repeat_costs[~is_content].clip(max=_MOST_FOR_SHORT_REPEAT)
-        negating, translations = negations(tokenizer.pieces, _counted(pairs), source_language, LINKS)
-        links[negating] = translations + [0] * (LINKS - len(translations))
-        omission_costs[negating] = -_NEGATION_COST  # the sign asks for a whole word
+        negating = negating_pieces(_counted(real or pairs), tags, spellings, LINKS)
+        # No source holds the blank, so its row serves for any negation. No target word starts with a space.
+        links[BLANK, : len(negating)], omission_costs[BLANK] = negating, _NEGATION_COST
+        roles.update({f" {word}": _NEGATES for word in negating_words(tags[0])})
         for slot, piece in SlotTokenizer(tokenizer).pieces.items():
             links[piece], links[piece, 0] = 0, piece
             omission_costs[piece] = repeat_costs[piece] = _SLOT_COSTS[slot]
@@ -83,7 +86,7 @@ def lexicon_arrays(
         "omission_costs": omission_costs.astype(np.float32),
         "repeat_costs": repeat_costs.astype(np.float32),
         "spellings": np.frombuffer(b"".join(spellings), np.uint8),
-        **_trie(_roles(text, _own_short_words(tokenizer, pairs) if pairs else None)),
+        **_trie(roles),
     }
 
 

@@ -1,65 +1,60 @@
-"""The pieces that negate a source sentence, and those that negate its translation.
+"""The words that negate a source sentence, and the pieces that negate its translation.
 
-Losing a "not" reverses a sentence, which no count shows. So the source's negations are listed, and the
-target's are learnt from them.
+Losing a "not" reverses a sentence, which no count shows. So negations are listed, and those of the target
+that no list has are learnt from the source's.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 
 from ikki.text.languages import base_language
-from ikki.text.pieces import END
 
-# In lower case. An apostrophe ends a word, as in "don't". Japanese has none: its ない often negates nothing.
+_CONTRACTED = "ai are ca could did do does had has have is must should was were wo would"
+# Japanese has none, since its ない often negates nothing.
 _NEGATIONS = {
-    "de": "nichts?|kein(?:e[mnrs]?)?|nie(?:mals|mand)?|ohne",
-    "en": "no|not|cannot|never|nothing|nobody|neither|without"
-    "|(?:do|does|did|is|are|was|were|has|had|could|should|would)n",
-    "es": "no|nunca|nada|nadie|ningún|ninguna|sin",
-    "fr": "pas|jamais|rien|aucune?|sans",
-    "it": "non|mai|niente|nessun[ao]?|senza",
-    "nl": "niets?|geen|nooit|zonder",
-    "pt": "não|nunca|nada|nenhuma?|sem",
-    "ru": "не|нет|нельзя|никогда|без",
+    "de": "nicht nichts kein keine keinem keinen keiner keines nie niemals niemand ohne weder",
+    "en": "no not cannot never nothing nobody neither without",
+    "es": "no nunca nada nadie ningún ninguna sin",
+    "fr": "pas jamais rien aucun aucune sans",
+    "it": "non mai niente nessun nessuna nessuno senza",
+    "nl": "niet niets geen nooit zonder",
+    "pt": "não nunca nada nenhum nenhuma sem",
+    "ru": "не нет нельзя никогда без",
 }
-_LEAST_SEEN = 5
-_LEAST_KEPT = 0.9  # of the sources with a negation, those whose translation has one
+_LEAST_GAIN = 0.01  # of the negated pairs, those that a learnt piece must be the first to explain
+_LEAST_KEPT = 0.85  # of the negated sources, those whose translation must have one of the pieces
 
 
-def negations(
-    pieces: Sequence[str], pairs: Iterable[tuple[list[int], list[int]]], language: str, most: int
-) -> tuple[list[int], list[int]]:
-    """The source's that are nearly always translated, and the `most` or fewer pieces that translate them."""
-    pattern = re.compile(_NEGATIONS.get(base_language(language), "(?!)"))
-    listed = {n for n, piece in enumerate(pieces) if piece[0] == "▁" and pattern.fullmatch(piece[1:].lower())}
+def negating_words(language: str) -> list[str]:
+    """As the lexicon spells them: in lower case, with a space for an apostrophe."""
+    language = base_language(language)
+    contractions = [f"{verb}n t" for verb in _CONTRACTED.split()] * (language == "en")
+    return _NEGATIONS.get(language, "").split() + contractions
+
+
+def negating_pieces(
+    pairs: Iterable[tuple[list[int], list[int]]], tags: Sequence[str], spellings: Sequence[bytes], most: int
+) -> list[int]:
+    """The target's. None, if it has more ways to negate than `most` pieces cover."""
+    wanted, listed = ({f" {word} ".encode() for word in negating_words(tag)} for tag in tags)
     written, negated, total = Counter[int](), [], 0
-    for source, target in pairs:
+    for source, target in pairs if wanted else ():
         total += 1
         written.update(present := set(target))
-        words = pairwise([*source, END])  # the "no" of "node" is no word
-        if held := {piece for piece, after in words if piece in listed and not pieces[after][0].isalpha()}:
-            negated.append((held, present))
-    beside = Counter(piece for _, target in negated for piece in target)
+        spelt = b" %b " % b"".join([spellings[piece] for piece in source])
+        if any(word in spelt for word in wanted):
+            negated.append(present)
+    beside = Counter(piece for target in negated for piece in target)
     # A target's negation foretells the source's at least halfway from chance to always.
-    likely = {
-        piece for piece, count in beside.items() if 2 * count / written[piece] >= 1 + len(negated) / total
-    }
-    # The one that explains most comes first, so that "could" is not taken for the "not" beside it.
-    chosen: list[int] = []
-    unexplained = negated
+    likely = {piece for piece in beside if 2 * beside[piece] / written[piece] >= 1 + len(negated) / total}
+    chosen = [piece for piece, _ in beside.most_common() if spellings[piece] + b" " in listed][:most]
+    unexplained = [target for target in negated if target.isdisjoint(chosen)]
     while len(chosen) < most:
-        gains = Counter(piece for _, target in unexplained for piece in target & likely)
+        # The one that explains most comes first, so that "could" is not taken for the "not" beside it.
+        gains = Counter(piece for target in unexplained for piece in target & likely)
         piece = max(sorted(gains), key=gains.__getitem__, default=0)
-        if gains[piece] < 2:
+        if gains[piece] < max(_LEAST_GAIN * len(negated), 2):
             break
         chosen.append(piece)
-        unexplained = [pair for pair in unexplained if piece not in pair[1]]
-    seen, lost = (Counter(piece for held, _ in some for piece in held) for some in (negated, unexplained))
-    kept = (
-        piece
-        for piece, count in seen.items()
-        if count >= _LEAST_SEEN and count - lost[piece] >= _LEAST_KEPT * count
-    )
-    return sorted(kept), chosen
+        unexplained = [target for target in unexplained if piece not in target]
+    return chosen if len(negated) - len(unexplained) >= _LEAST_KEPT * len(negated) else []

@@ -58,7 +58,7 @@ class Export(KnowsWords):
         if not recipe.trains_teacher:  # so far it holds no word of the user's own translations
             written = chain(written, self.real.lines("train.target"))
         real = self.parallel.pairs("train")
-        arrays = lexicon_arrays(tokenizer, written, taught, recipe.seed, real, recipe.tags[0])
+        arrays = lexicon_arrays(tokenizer, written, taught, recipe.seed, real, recipe.tags)
         (draft / lexicon.FILE).write_bytes(save(arrays))
         table = self.write_phrases(draft)
         judge = DevJudge(references, recipe.target)
