@@ -2,6 +2,7 @@
 #include "internal.h"
 
 #define LOG_LEAST_CLUSTER (-4.60517019f)  // 1%. Training scores no rare piece in a frame that gives them less
+#define CLUSTER_MARGIN 2.0f  // nats behind the best common piece. Further back, a rare one hardly ever wins
 
 // For each place in the target's word order, the encoder's row that goes there.
 static void find_order(Work *work, float *ranks, size_t *order) {
@@ -70,7 +71,7 @@ static ikki_status find_candidates(Work *work, const ikki_decoding *decoding, si
             if (found[i].piece < cluster) kept[kept_count++] = found[i];
         if (!model->shape.rare_pieces) continue;
         float score = logits[cluster] - log_total;
-        bool could_count = score >= kept[0].score - margin && score >= kept[most - 1].score;
+        bool could_count = score >= kept[0].score - CLUSTER_MARGIN && score >= kept[most - 1].score;
         if (could_count && (!decoding->ngrams || score >= LOG_LEAST_CLUSTER))
             opened[opened_count++] = (Opened){frame, kept_count, score};
     }

@@ -48,14 +48,15 @@ def test_the_ctc_graph_picks_torchs_pieces(random_model, int8, agreement, rotary
 
 
 @torch.no_grad()
-@pytest.mark.parametrize("cluster", [-50, 0, 50])
+@pytest.mark.parametrize("cluster", [-50, -0.5, 0, 50])
 @pytest.mark.parametrize("common_count", [0, 10])
 def test_the_candidates_are_each_frames_likeliest_pieces(random_model, cluster, common_count):
     model = random_model("ctc", common_pieces=[*range(10, 10 + common_count)])
     model.decoder.norm.bias[0], model.gate[0] = 4, cluster
     states = model(SOURCES)[0]
     head, tail = ((states @ rows.T).log_softmax(-1) for rows in model.projections())
-    tail = (head[..., -1:] + tail).masked_fill(head[..., -1:].exp() < TAIL_THRESHOLD, -torch.inf)
+    least = (head[..., :-1].amax(-1, keepdim=True) - 2).exp().clamp(min=TAIL_THRESHOLD)
+    tail = (head[..., -1:] + tail).masked_fill(head[..., -1:].exp() < least, -torch.inf)
     expected, rows = torch.cat([head[..., :-1], tail], -1).topk(CANDIDATES)
     pieces, scores = run_graph(ctc.student_graph(model, int8=False), SOURCES)
     assert torch.allclose(scores, expected, atol=1e-3)

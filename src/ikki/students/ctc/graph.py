@@ -14,6 +14,8 @@ from ikki.students.ctc.loss import TAIL_THRESHOLD
 from ikki.students.ctc.network import CtcStudent
 from ikki.students.ctc.ordering import Ordering
 
+_CLUSTER_MARGIN = 2.0  # as in native/ctc.c
+
 
 def student_graph(model: CtcStudent, int8: bool, blank_penalty: float = 0) -> bytes:
     """source [B, S] -> each frame's likeliest pieces and their log-probabilities, both [B, F, K]."""
@@ -26,8 +28,9 @@ def student_graph(model: CtcStudent, int8: bool, blank_penalty: float = 0) -> by
         add("Slice", in_head, ints(start), ints(stop), ints(2))
         for start, stop in ((0, cluster), (cluster, len(head)))
     )
-    is_unlikely = add("Less", of_cluster, np.float32(math.log(TAIL_THRESHOLD)))  # as in training
-    of_cluster = add("Where", is_unlikely, np.float32("-inf"), of_cluster)
+    near_best = add("Sub", add.top(common, 1)[0], np.float32(_CLUSTER_MARGIN))
+    for least in near_best, np.float32(math.log(TAIL_THRESHOLD)):  # the second is as in training
+        of_cluster = add("Where", add("Less", of_cluster, least), np.float32("-inf"), of_cluster)
     rare = add("Add", of_cluster, add("LogSoftmax", writer.product(states, tail)))
     scores, rows = add.top(add("Concat", common, rare, axis=2), min(len(model.output_pieces), CANDIDATES))
     shape = ["sentences", "frames", "candidates"]
