@@ -38,10 +38,14 @@ def worst_first(results: Sequence[Result], references: Sequence[str]) -> list[in
 def flaws(sources: Sequence[str], results: Sequence[Result], references: Sequence[str]) -> dict[str, Any]:
     """Shares are percentages of lines."""
     worst = worst_first(results, references)[: max(len(results) // 10, 1)]
+    # What follows a colon names the words.
+    sorts = (
+        sort for each in results for sort in {reason.partition(": ")[0]: None for reason in each.reasons}
+    )
     return {
         "made_up": made_up_share(results),
         **tag_placement(sources, [each.text for each in results], references),
         "marked": 100 * sum(bool(each.reasons) for each in results) / len(results),
         "worst_tenth_marked": 100 * sum(bool(results[place].reasons) for place in worst) / len(worst),
-        "reasons": dict(Counter(reason for each in results for reason in each.reasons).most_common()),
+        "reasons": dict(Counter(sorts).most_common()),
     }

@@ -128,6 +128,7 @@ class RealPairsSettings(Settings):
 class ExportSettings(Settings):
     include_teacher: bool | None = None
     phrases: bool = True
+    spelling: bool = True
 
 
 class Recipe(Settings):

@@ -52,6 +52,7 @@ class Manifest:
     lexicon: str | None = None  # the file that checks the translations of each system with ikki's own pieces
     doubt: dict[str, list[float]] = field(default_factory=dict)  # each system's weights for `runtime.doubt`
     phrases: str | None = None  # the file of the phrase table
+    spelling: str | None = None  # the speller's file
     unchecked: dict[str, str] = field(default_factory=dict, compare=False)  # hashes left to `check_files`
 
     @property
@@ -114,14 +115,12 @@ def read_manifest(folder: Path) -> Manifest:
         systems = {name: _system(**system) for name, system in written["systems"].items()}
         cascade = Calibration(**written["cascade"]) if written.get("cascade") else None
         unchecked = _check_folder(folder, list(systems.values()), written["files"], written.get("sizes", {}))
-        lexicon, phrases = written.get("lexicon"), written.get("phrases")
-        for name in filter(None, [lexicon, phrases]):
+        tables = {key: written.get(key) for key in ("lexicon", "phrases", "spelling")}
+        for name in filter(None, tables.values()):
             _check_hash(folder / name, written["files"][name])
         doubt = {name: list(map(float, weights)) for name, weights in written.get("doubt", {}).items()}
-        languages = written["source"], written["target"]
-        return Manifest(
-            *languages, systems, cascade, written.get("teacher_origin"), lexicon, doubt, phrases, unchecked
-        )
+        languages, origin = (written["source"], written["target"]), written.get("teacher_origin")
+        return Manifest(*languages, systems, cascade, origin, doubt=doubt, unchecked=unchecked, **tables)
     except IkkiError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:

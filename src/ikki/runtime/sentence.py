@@ -27,6 +27,7 @@ from ikki.text.segments import (
 )
 from ikki.text.sentences import has_inner_stop, split_sentences, split_until
 from ikki.text.slots import SLOT, WORD_SLOTS, Slots, SlotTokenizer
+from ikki.text.spelling import Speller
 from ikki.text.subwords import Tokenizer
 
 Model = Callable[[list[Ids]], Sequence[Answer]]
@@ -93,7 +94,16 @@ def _taken(codes: Iterator[Code], text: str) -> list[Code]:
 
 
 class SentenceTranslator:
-    def __init__(self, tokenizer: Tokenizer, source: str, target: str, max_pieces: int, slots: Slots) -> None:
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        source: str,
+        target: str,
+        max_pieces: int,
+        slots: Slots,
+        speller: Speller | None,
+    ) -> None:
+        self._spelt = speller.read if speller else lambda text: (text, ())
         self.tokenizer, self._plain, self._slots = SlotTokenizer(tokenizer), tokenizer, slots
         self.source, self.target, self._max_pieces = source, target, max_pieces
 
@@ -110,16 +120,15 @@ class SentenceTranslator:
             parts, unused = list(split_until(whole, self._fits)), iter(own)
             for part in parts:
                 sentences.append(self._encode(unflatten(part, _taken(unused, part)), digits=False))
-                sentences[-1].reasons = (SPLIT,) * (len(parts) > 1)
+                sentences[-1].reasons += (SPLIT,) * (len(parts) > 1)
         return sentences
 
     def split_plain(self, text: str) -> list[Sentence]:
         """The same for text with no code, and quicker for one sentence."""
-        if (
-            not (has_inner_stop(text) or text.isupper())
-            and len(ids := self._plain.encode(text)) <= self._max_pieces
-        ):
-            return [Sentence([text], ids, Presented(text))]
+        if not (has_inner_stop(text) or text.isupper()):
+            spelt, typos = self._spelt(text)
+            if len(ids := self._plain.encode(spelt)) <= self._max_pieces:
+                return [Sentence([text], ids, Presented(spelt), reasons=typos)]
         return self.split(text, [])
 
     def run(self, sentences: list[Sentence], model: Model) -> None:
@@ -161,8 +170,11 @@ class SentenceTranslator:
         if not has_letters(source):
             return Sentence(source, written=source)
         shown = present(source, self._slots, self.source)
+        spelt, typos = (shown.text, ()) if shown.capitals else self._spelt(shown.text)
+        shown = shown._replace(text=spelt) if typos else shown
         numbers = shown.small_numbers if digits and shown.codes else ()
-        return Sentence(source, self.tokenizer.encode(with_digits(shown.text, numbers)), shown, numbers)
+        ids = self.tokenizer.encode(with_digits(spelt, numbers))
+        return Sentence(source, ids, shown, numbers, reasons=typos)
 
     def _mended(self, sentence: Sentence, text: str, ids: Ids) -> str:
         given = sentence.shown.text

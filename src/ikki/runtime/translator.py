@@ -22,6 +22,7 @@ from ikki.text.lines import MAX_LINE_CHARACTERS
 from ikki.text.phrases import read_phrases
 from ikki.text.segments import Result, Segment, Translation, as_text
 from ikki.text.slots import slots_of
+from ikki.text.spelling import read_speller
 
 if TYPE_CHECKING:
     from ikki.localise.memory import Memory
@@ -101,8 +102,9 @@ class Translator:
             self._text = RawText(tokenizers, *languages, system.max_source_pieces)
         else:
             phrases = read_phrases(folder / manifest.phrases) if manifest.phrases else None
-            slots = slots_of(system.abilities)
-            self._text = WholeText(tokenizers[0], *languages, system.max_source_pieces, terms, slots, phrases)
+            speller = read_speller(folder / manifest.spelling) if manifest.spelling else None
+            limit, slots = system.max_source_pieces, slots_of(system.abilities)
+            self._text = WholeText(tokenizers[0], *languages, limit, terms, slots, phrases, speller)
         self._mode = open_mode(folder, manifest, tokenizers[0], mode, threads, beam, teacher_share, device)
         self._threads, self._one_thread = threads, None
         if isinstance(self._mode, Alone) and self._mode.is_native and threads > 1:

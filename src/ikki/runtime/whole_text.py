@@ -12,6 +12,7 @@ from ikki.text.plain import plain_test
 from ikki.text.segments import Segment, Translation
 from ikki.text.sentences import sentence_gap
 from ikki.text.slots import TYPED, Slots
+from ikki.text.spelling import Speller
 from ikki.text.subwords import Tokenizer
 
 if TYPE_CHECKING:
@@ -31,8 +32,9 @@ class WholeText:
         glossary: "Glossary | None",
         slots: Slots = TYPED,
         phrases: PhraseTable | None = None,
+        speller: Speller | None = None,
     ) -> None:
-        self._sentences = SentenceTranslator(tokenizer, source, target, max_pieces, slots)
+        self._sentences = SentenceTranslator(tokenizer, source, target, max_pieces, slots, speller)
         self._glossary, self._phrases, self._gap = glossary, phrases, sentence_gap(target)
         self._is_plain = (lambda _: False) if glossary else plain_test(source)
 

@@ -11,6 +11,7 @@ from safetensors.numpy import save
 
 from ikki.corpus.lexicon import lexicon_arrays
 from ikki.corpus.phrases import learn_phrases
+from ikki.corpus.spelling import learn_spelling
 from ikki.evaluation.cascade import calibrate_cascade
 from ikki.evaluation.choosing import DevJudge, DevScores
 from ikki.evaluation.doubt import fit_doubt
@@ -24,14 +25,14 @@ from ikki.runtime.translator import Translator
 from ikki.students.kind import ExportJob
 from ikki.students.storage import load_model
 from ikki.teachers.kind import FOLDER as TEACHER_FOLDER
-from ikki.text import phrases
+from ikki.text import phrases, spelling
 
 FOLDER = "model"
 
 
 class Export(KnowsWords):
     name, publishes = "export", FOLDER
-    version = 4
+    version = 5
     student, taught, text = Input("student"), Input("taught", "train."), Input("text", "dev.")
     parallel, real = Input("parallel", "train."), Input("clean", "train.")
     teacher, converted = OptionalInput("teacher"), OptionalInput("convert")
@@ -39,7 +40,11 @@ class Export(KnowsWords):
     def settings(self) -> Summary:
         recipe, given = self.recipe, self.converted and self.converted.summary
         folder = {"format_version": FORMAT_VERSION, "languages": recipe.tags, "teacher": given}
-        shipped = {"ships": recipe.ships_teacher, "phrases": recipe.export.phrases}
+        shipped = {
+            "ships": recipe.ships_teacher,
+            "phrases": recipe.export.phrases,
+            "spelling": recipe.export.spelling,
+        }
         return folder | recipe.decoding.model_dump() | shipped | {"seed": recipe.seed}
 
     def build(self, folder: Path) -> Summary:
@@ -60,12 +65,12 @@ class Export(KnowsWords):
         real = self.parallel.pairs("train")
         arrays = lexicon_arrays(tokenizer, written, taught, recipe.seed, real, recipe.tags)
         (draft / lexicon.FILE).write_bytes(save(arrays))
-        table = self.write_phrases(draft)
+        manifest = Manifest(*recipe.tags, {}, None, origin, lexicon.FILE)
+        manifest = replace(manifest, phrases=self.write_phrases(draft), spelling=self.write_spelling(draft))
         judge = DevJudge(references, recipe.target)
 
         def score(system: System) -> DevScores:
-            systems = {"student": system} | shipped
-            write_manifest(draft, Manifest(*recipe.tags, systems, None, origin, lexicon.FILE, phrases=table))
+            write_manifest(draft, replace(manifest, systems={"student": system} | shipped))
             return judge(Translator(draft, threads=threads).translate_with_details(sources))
 
         export = resolve_name(recipe.student.exporter)
@@ -84,6 +89,14 @@ class Export(KnowsWords):
         if found := learn_phrases(pairs, self.recipe.tags):
             write_json(model / phrases.FILE, phrases.sealed(found))
         return phrases.FILE if found else None
+
+    def write_spelling(self, model: Path) -> str | None:
+        recipe = self.recipe
+        if recipe.data.raw or not recipe.export.spelling or recipe.tags[0].partition("-")[0] != "en":
+            return None
+        lines = map(self.pieces.tokenizer().decode, self.taught.pairs("train").source)
+        write_json(model / spelling.FILE, learn_spelling(lines))
+        return spelling.FILE
 
     def calibrate(self, model: Path, sources: list[str], references: list[str]) -> None:
         """Which lines are marked as unsure, and which the cascade sends on."""

@@ -1,0 +1,88 @@
+"""Reading a typo in an English source as the word that was meant, by a noisy channel (Kernighan et al., 1990).
+
+A small model copies a misspelt word, or drops it with its neighbours.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from string import ascii_lowercase
+
+from ikki.errors import IkkiError
+from ikki.files import read_json
+from ikki.text.slots import TYPED
+
+FILE = "spelling.json"
+TYPO = "the source may have a typo"
+# Only a word that stands free. In quotation marks it may be cited for its spelling, and after a number it may
+# be a unit.
+WORD = re.compile(
+    rf"(?<![^ {TYPED.openings}])(?<![\d{TYPED.numbers}] )[A-Za-z][a-z]{{2,29}}+"
+    rf"(?=[.,;:!?]?(?![^ {TYPED.closings}]))"
+)
+
+_ROWS = "qwertyuiop", "asdfghjkl", "zxcvbnm"
+_PLACES = {key: (row, column + row / 2) for row, keys in enumerate(_ROWS) for column, key in enumerate(keys)}
+_VOWELS = "aeiou"
+_WRONG_KEY = 0.3  # the odds of a wrong or an extra letter, against a lost or a swapped one
+# The odds that a string is a name or a new word, and no typo, fall tenfold with each letter.
+_NEW_WORD = 0.03
+
+
+def _beside(key: str) -> str:
+    """The key itself, and those that touch it."""
+    row, column = _PLACES[key]
+    return "".join(other for other, (y, x) in _PLACES.items() if abs(y - row) <= 1 and abs(x - column) <= 1)
+
+
+def _mended(word: str, beside: Mapping[str, str]) -> Iterator[tuple[str, float]]:
+    """Each string that one slip turns into this word, with the odds of that slip."""
+    for at, letter in enumerate(word):
+        before, after = word[:at], word[at + 1 :]
+        yield before + after[:1] + letter + after[1:], 1
+        for other in ascii_lowercase:
+            yield before + other + letter + after, 1
+        for other in beside[letter] + _VOWELS * (letter in _VOWELS):
+            yield before + other + after, _WRONG_KEY
+        if any(neighbour in beside[letter] for neighbour in before[-1:] + after[:1]):
+            yield before + after, _WRONG_KEY
+    for other in ascii_lowercase:
+        yield word + other, 1
+
+
+class Speller:
+    """`counts` has the words that a typo may stand for, and `kept` the real ones that look like typos."""
+
+    def __init__(self, counts: Mapping[str, int], kept: Iterable[str] = ()) -> None:
+        self._counts, self._total = counts, sum(counts.values())
+        self._known = {*map(str.lower, counts), *kept}
+        self._beside = {key: _beside(key) for key in _PLACES}
+
+    def meant(self, word: str) -> str:
+        """One with a capital may be a name, so only words that were seen with a capital can explain it."""
+        if (lower := word.lower()) in self._known:
+            return word
+        best, best_odds = word, self._total * _NEW_WORD * 0.1 ** len(word)
+        for other, slip in _mended(lower, self._beside):
+            if other in self._known:
+                other = other if word == lower else other.capitalize()
+                if (odds := slip * self._counts.get(other, 0)) > best_odds:
+                    best, best_odds = other, odds
+        return best
+
+    def read(self, text: str) -> tuple[str, tuple[str, ...]]:
+        """The text with its typos mended, and a reason for review for each, since it is a guess."""
+        if self._known.issuperset(WORD.findall(text.lower())):
+            return text, ()
+        meant = {word: self.meant(word) for word in dict.fromkeys(WORD.findall(text))}
+        reasons = tuple(
+            f"{TYPO}: {word} is read as {other}" for word, other in meant.items() if other != word
+        )
+        return WORD.sub(lambda word: meant[word[0]], text) if reasons else text, reasons
+
+
+def read_speller(path: Path) -> Speller:
+    try:
+        return Speller(**read_json(path))
+    except (ValueError, TypeError, AttributeError):
+        raise IkkiError(f"{path} is damaged; export the model again") from None
