@@ -31,9 +31,11 @@ def whole_text(tokenizer):
     """Builds a translator of segments. Its model maps text with slots to text with slots."""
     slotted = SlotTokenizer(tokenizer)
 
-    def build(model=str.swapcase, source="en", target="de", terms=None, max_pieces=400, phrases=None):
+    def build(
+        model=str.swapcase, source="en", target="de", terms=None, max_pieces=400, phrases=None, speller=None
+    ):
         glossary, table = terms and Glossary(terms.items()), phrases and PhraseTable(sealed(phrases))
-        handling = WholeText(tokenizer, source, target, max_pieces, glossary, phrases=table)
+        handling = WholeText(tokenizer, source, target, max_pieces, glossary, phrases=table, speller=speller)
 
         def run(sources):
             return [Answer(slotted.encode(model(slotted.decode(ids)))) for ids in sources]

@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from stand_ins import hostile
 
 from ikki import IkkiError, Translator
 from ikki.corpus.phrases import learn_phrases
@@ -29,8 +30,51 @@ def test_labels_are_learnt_from_whole_lines_and_from_inside_tags():
         "Page Break": "Seitenumbruch",
         "Save As": "Speichern unter",
         "Help": "Hilfe",
+        "click <Save As>": "Speichern unter",
+        "or <Help>": "Hilfe",
     }
     assert learn_phrases([("~Open...", "開く(~O)...")], ("en", "ja")) == {"Open": "開く"}
+
+
+def test_of_pairs_that_look_alike_one_is_learnt_where_the_others_are_in_their_places():
+    pairs = [
+        ("Cut", "Ausschneiden"),
+        ("<b>Cut</b>, <b>Paste</b>", "<b>Ausschneiden</b>, <b>Einfügen</b>"),
+        ("<b>Cut</b>, <b>Copy</b>", "<b>Kopieren</b>, <b>Ausschneiden</b>"),
+    ]
+    assert learn_phrases(pairs, ("en", "de")) == {"Cut": "Ausschneiden", "Paste": "Einfügen"}
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("<b>CellValue</b> is long.", "<b>Zellwert</b> IS LONG."),
+        ("Good. <b>Rate</b> is low.", "gOOD. <b>Zins</b> IS LOW."),
+        ("<b>Rate</b> the film.", "<b>rATE</b> THE FILM."),
+        ("Go (with <a><b>new styles</b></a>).", "gO (WITH <a><b>neuen Vorlagen</b></a>)."),
+        ("Add <b>new styles</b>.", "aDD <b>NEW STYLES</b>."),
+        ("Now choose <b>File - Open</b>.", "nOW CHOOSE <b>Datei – Öffnen…</b>."),
+        ("Call <b>CellValue</b> now.", "cALL <b>CellValue</b> NOW."),
+    ],
+)
+def test_any_words_in_tags_get_the_form_that_people_gave_them_beside_that_word(
+    translate_line, source, expected
+):
+    pairs = [
+        ("<b>CellValue</b> is the term.", "<b>Zellwert</b> ist die Laufzeit."),
+        ("<b>Rate</b> is the interest.", "<b>Zins</b> ist der Zinssatz."),
+        ("With <b>new styles</b>.", "Mit <b>neuen Vorlagen</b>."),
+        ("Choose <b>File - Open</b>.", "Wählen Sie <b>Datei – Öffnen…</b>."),
+    ]
+    assert translate_line(source, phrases=learn_phrases(pairs, ("en", "de"))) == expected
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_citation_loses_and_doubles_no_code_whatever_the_model_writes(translate_line, seed):
+    source = "Set <b>CellValue</b> to %s, and <a>Page Break</a> to {n}."
+    written = translate_line(source, hostile(seed), phrases=PHRASES | {"set <CellValue>": "Zellwert"})
+    assert [written.count(code) for code in ("<b>", "</b>", "<a>", "</a>", "%s", "{n}")] == [1] * 6
+    assert written.count("CellValue") + written.count("Zellwert") == 1
 
 
 @pytest.mark.parametrize(

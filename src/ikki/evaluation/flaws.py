@@ -8,7 +8,7 @@ from sacrebleu.metrics import CHRF
 
 from ikki.evaluation.choosing import made_up_share
 from ikki.evaluation.scores import chrf
-from ikki.text.inline import tagged_text
+from ikki.text.inline import tagged_parts
 from ikki.text.segments import Result
 
 
@@ -18,12 +18,14 @@ def tag_placement(
     """The percentage of tagged lines that keep all their tags, and chrF inside those that a reference has."""
     whole, spans = [], []
     for source, ours, theirs in zip(
-        *(map(tagged_text, side) for side in (sources, written, references)), strict=True
+        *(map(tagged_parts, side) for side in (sources, written, references)), strict=True
     ):
         if counts := {tags: len(held) for tags, held in source.items()}:
             whole.append(counts == {tags: len(held) for tags, held in ours.items()})
             shared = [tags for tags, count in counts.items() if len(theirs[tags]) == count]
-            spans += [(" ".join(ours[tags]), " ".join(theirs[tags])) for tags in shared]
+            spans += [
+                [" ".join(held for _, held, _ in side[tags]) for side in (ours, theirs)] for tags in shared
+            ]
     scores = {"tags_whole": 100 * sum(whole) / len(whole)} if whole else {}
     return scores | ({"tags_chrf": chrf(*zip(*spans, strict=True))} if spans else {})
 

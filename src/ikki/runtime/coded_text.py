@@ -77,15 +77,15 @@ class CodedText:
     def _translate(self, segments: list[Segment], model: Model) -> list[Translation]:
         cut = [list(self._cut(segment)) for segment in segments]
         stretches = [part for parts in cut for part in parts if isinstance(part, _Stretch)]
+        given = {code for segment in segments for code in codes_of(segment)}
         if self._phrases:
-            given = {code for segment in segments for code in codes_of(segment)}
             for stretch in stretches:
                 if found := whole_label(stretch.source, self._phrases, given):
                     stretch.translation = Translation([(self._with_key(found, stretch), 1.0)])
             stretches = [stretch for stretch in stretches if not stretch.translation.sentences]
         translations = self._translate_stretches([stretch.source for stretch in stretches], model, depth=0)
         for stretch, translation in zip(stretches, translations, strict=True):
-            stretch.translation = self._finished(stretch, translation)
+            stretch.translation = self._finished(stretch, translation, given)
         results = []
         for parts in cut:
             if len(parts) == 1 and isinstance(parts[0], _Stretch):
@@ -127,11 +127,13 @@ class CodedText:
             yield _Stretch(joined(inner), key, ending)
             yield after
 
-    def _finished(self, stretch: _Stretch, translation: Translation) -> Translation:
+    def _finished(self, stretch: _Stretch, translation: Translation, given: set[Code]) -> Translation:
         reasons = list(translation.reasons)
         sentences = [self._expanded(*sentence, reasons) for sentence in translation.sentences]
         finished = Translation(sentences)
         reasons += faults(stretch.source, finished.segment)
+        if self._phrases and len(stretch.source) > 2:
+            cite_labels(stretch.source, (segment for segment, _ in sentences), self._phrases, given)
         if stretch.key:
             label = self._with_key(_without_new_stop(finished.segment, stretch.source), stretch)
             sentences = [(label, finished.confidence)]
@@ -190,9 +192,6 @@ class CodedText:
             self._place_codes(sentence)
         if failed := [sentence for sentence in sentences if _pairs_failed(sentence)]:
             self._mend_pairs(failed, model, depth)
-        if self._phrases:
-            for sentence in (each for each in sentences if each.shown.codes and not each.shown.capitals):
-                cite_labels(sentence.source, sentence.written, self._phrases)
         return [joined_sentences(each, sentence_gap(self._target)) for each in split]
 
     def _with_asides_done(

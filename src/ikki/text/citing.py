@@ -1,13 +1,16 @@
 """Using the phrase table on text with codes: help must call a button or a page what it is called."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from ikki.text.normalising import normalise_source
-from ikki.text.phrases import PhraseTable
-from ikki.text.segments import Code, Kind, Origin, Segment, as_text, codes_of, has_letters, partners
+from ikki.text.phrases import PhraseTable, in_context
+from ikki.text.segments import Code, Kind, Origin, Segment, as_text, codes_of, partners, without_codes
 
 _MOST_PARTS = 20  # of a label, with its tags
+_NEAR = 8  # parts on each side of a pair
+_LOOKED_BACK = 40  # characters
+_MID_SENTENCE = re.compile(r"[^\W\d_][^.!?。！？]*+$")
 _ENDS_HEADWORD = re.compile(r":| [-–—:] ")
 
 
@@ -30,24 +33,35 @@ def _is_wording(code: Code) -> bool:
     return code.origin is Origin.SOURCE and (code.kind is Kind.WORD or code.bracket)
 
 
-def cite_labels(source: Segment, written: Segment, phrases: PhraseTable) -> None:
-    """Replace the translation of each name that a pair of tags holds.
+def cite_labels(
+    source: Segment, written: Iterable[Segment], phrases: PhraseTable, given: Container[Code]
+) -> None:
+    """In each sentence that is `written`, replace the translation of a name that a pair of tags holds."""
+    named = {}
+    for start, stop in _short_pairs(source):
+        codes = codes_of(held := source[start + 1 : stop])
+        if any(code in given or not _is_wording(code) for code in codes):
+            continue
+        label, before = normalise_source(as_text(held)), source[max(start - _NEAR, 0) : start]
+        after = as_text(source[stop + 1 : stop + _NEAR])
+        found = phrases.get(in_context(as_text(before), label, after))
+        # Elsewhere, a name such as CellValue may be a program's.
+        if found := found or (not codes and _is_name(label, before, after) and phrases.get(label)):
+            named[source[start]] = found, set(codes)
+    for sentence in written if named else ():
+        for start, stop in sorted(_short_pairs(sentence), reverse=True):
+            found, codes_held = named.get(sentence[start], ("", None))
+            if codes_held == set(codes_of(sentence[start + 1 : stop])):  # so that none is lost or doubled
+                sentence[start + 1 : stop] = [found]
 
-    A sentence's first word has a capital in any case, and `<b>Open</b> the file` needs the model's grammar.
-    """
-    named = {
-        opening: found
-        for at, opening, text in _held(source)
-        if text.lstrip()[:1].isupper()
-        and (has_letters(source[:at]) or _ENDS_HEADWORD.match(as_text(source[at + 2 : at + 4])))
-        and (found := phrases.get(text.strip()))
-    }
-    for at, opening, _ in _held(written) if named else ():
-        written[at] = named.get(opening, written[at])
+
+def _is_name(label: str, before: Segment, after: str) -> bool:
+    """A sentence's first word has a capital in any case: `<b>Open</b> the file` names nothing."""
+    is_inside = _MID_SENTENCE.search(without_codes(before)[-_LOOKED_BACK:])
+    return label[:1].isupper() and bool(is_inside or _ENDS_HEADWORD.match(after))
 
 
-def _held(segment: Segment) -> Iterator[tuple[int, Code, str]]:
-    """Each text that a pair holds with no code in it, with its place and its opening."""
+def _short_pairs(segment: Segment) -> Iterator[tuple[int, int]]:
     for start, stop in partners(segment).items():
-        if stop == start + 2 and isinstance(text := segment[start + 1], str):
-            yield start + 1, codes_of(segment[start:stop])[0], text
+        if stop - start <= _MOST_PARTS and not codes_of(segment[start:stop])[0].bracket:
+            yield start, stop

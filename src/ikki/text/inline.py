@@ -298,11 +298,15 @@ def find_syntax(text: str, given: list[Found]) -> list[Found]:
     return sorted(scanner.found.values())
 
 
-def tagged_text(line: str) -> dict[str, list[str]]:
-    """The text that each pair of tags holds, by the pair's spelling."""
+_BESIDE = 40  # characters
+
+
+def tagged_parts(line: str) -> dict[str, list[tuple[str, str, str]]]:
+    """The text just before each pair of tags, inside it and just after it, by the pair's spelling."""
     found, held = find_syntax(line, []), defaultdict(list)
     for first, last in sorted(partners([code for _, _, code in found]).items()):
-        (_, start, opening), (stop, _, closing) = found[first], found[last]
+        (outside, start, opening), (stop, end, closing) = found[first], found[last]
         if not opening.bracket:
-            held[opening.text + closing.text].append(line[start:stop])
+            parts = line[max(outside - _BESIDE, 0) : outside], line[start:stop], line[end : end + _BESIDE]
+            held[opening.text + closing.text].append(parts)
     return held

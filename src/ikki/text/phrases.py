@@ -4,6 +4,7 @@ The file must not list those pairs. So each entry is filed under a hash of its s
 that hash: as with the model itself, only someone who has a source can read its translation.
 """
 
+import re
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping
 from hashlib import shake_128
@@ -16,6 +17,18 @@ FILE = "phrases.json"
 LONGEST = 60  # characters of a source
 
 _KEY_BYTES = 8
+_LONGEST_NEIGHBOUR = 20
+_LONGEST_KEY = LONGEST + _LONGEST_NEIGHBOUR + 3
+_WORD_BEFORE = re.compile(rf"\b([^\W\d_]{{1,{_LONGEST_NEIGHBOUR}}}) (?:<\w+>)*$")
+_WORD_AFTER = re.compile(rf"(?:</\w+>)* \(?([^\W\d_]{{1,{_LONGEST_NEIGHBOUR}}})\b")
+
+
+def in_context(before: str, held: str, after: str) -> str:
+    """What a pair of tags holds, with the word before it or else the next, since that decides its form."""
+    if word := _WORD_BEFORE.search(before[-2 * _LONGEST_NEIGHBOUR :]):
+        return f"{word[1].lower()} <{held}>"
+    word = _WORD_AFTER.match(after)
+    return f"<{held}> {word[1].lower()}" if word else ""
 
 
 def _key(source: str) -> str:
@@ -42,7 +55,7 @@ class PhraseTable:
         """The colon or the dots that end a label are copied."""
         source = text.removesuffix("...").rstrip(":… ")
         try:
-            if len(source) > LONGEST or not (entry := self._entries.get(_key(source))):
+            if len(source) > _LONGEST_KEY or not (entry := self._entries.get(_key(source))):
                 return None
             return _masked(a2b_base64(entry), source).decode() + text[len(source) :]
         except (ValueError, TypeError, AttributeError):

@@ -1,4 +1,4 @@
-"""Reading a typo in an English source as the word that was meant, by a noisy channel (Kernighan et al., 1990).
+"""Reading a typo in English as the word that was meant, by a noisy channel (Kernighan et al., 1990).
 
 A small model copies a misspelt word, or drops it with its neighbours.
 """
