@@ -46,7 +46,9 @@ def cite_labels(
         after = as_text(source[stop + 1 : stop + _NEAR])
         found = phrases.get(in_context(as_text(before), label, after))
         # Elsewhere, a name such as CellValue may be a program's.
-        if found := found or (not codes and _is_name(label, before, after) and phrases.get(label)):
+        if not found and not codes and _is_name(label, before, after):
+            found = phrases.get(label)
+        if found:
             named[source[start]] = found, set(codes)
     for sentence in written if named else ():
         for start, stop in sorted(_short_pairs(sentence), reverse=True):

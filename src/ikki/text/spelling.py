@@ -35,19 +35,15 @@ def _beside(key: str) -> str:
     return "".join(other for other, (y, x) in _PLACES.items() if abs(y - row) <= 1 and abs(x - column) <= 1)
 
 
-def _mended(word: str, beside: Mapping[str, str]) -> Iterator[tuple[str, float]]:
-    """Each string that one slip turns into this word, with the odds of that slip."""
-    for at, letter in enumerate(word):
-        before, after = word[:at], word[at + 1 :]
-        yield before + after[:1] + letter + after[1:], 1
-        for other in ascii_lowercase:
-            yield before + other + letter + after, 1
-        for other in beside[letter] + _VOWELS * (letter in _VOWELS):
-            yield before + other + after, _WRONG_KEY
-        if any(neighbour in beside[letter] for neighbour in before[-1:] + after[:1]):
-            yield before + after, _WRONG_KEY
-    for other in ascii_lowercase:
-        yield word + other, 1
+def _mended(word: str, beside: Mapping[str, str]) -> Iterator[tuple[list[str], float]]:
+    """The strings that one slip turns into this word, with the odds of that slip."""
+    cuts = [(word[:at], letter, word[at + 1 :]) for at, letter in enumerate(word)]
+    gaps = [(word[:at], word[at:]) for at in range(len(word) + 1)]
+    yield [f"{start}{lost}{end}" for start, end in gaps for lost in ascii_lowercase], 1
+    yield [f"{start}{end[:1]}{early}{end[1:]}" for start, early, end in cuts], 1
+    wrong = [(start, beside[key] + _VOWELS * (key in _VOWELS), end) for start, key, end in cuts]
+    yield [f"{start}{key}{end}" for start, keys, end in wrong for key in keys], _WRONG_KEY
+    yield [start + end for start, extra, end in cuts if {start[-1:], end[:1]} & {*beside[extra]}], _WRONG_KEY
 
 
 class Speller:
@@ -63,8 +59,8 @@ class Speller:
         if (lower := word.lower()) in self._known:
             return word
         best, best_odds = word, self._total * _NEW_WORD * 0.1 ** len(word)
-        for other, slip in _mended(lower, self._beside):
-            if other in self._known:
+        for strings, slip in _mended(lower, self._beside):
+            for other in filter(self._known.__contains__, strings):
                 other = other if word == lower else other.capitalize()
                 if (odds := slip * self._counts.get(other, 0)) > best_odds:
                     best, best_odds = other, odds
