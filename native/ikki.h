@@ -73,7 +73,7 @@ IKKI_API void ikki_ngrams_close(ikki_ngrams *ngrams);
 
 typedef struct ikki_lexicon ikki_lexicon;
 
-// Copies the eight arrays of ikki/corpus/lexicon.py, which come in that file's order.
+// Copies the ten arrays of ikki/corpus/lexicon.py, which come in that file's order.
 IKKI_API ikki_status ikki_lexicon_open(const ikki_tensor *tensors, size_t count, ikki_lexicon **lexicon);
 IKKI_API void ikki_lexicon_close(ikki_lexicon *lexicon);
 

@@ -219,6 +219,7 @@ static inline double penalty(Costs costs) {
 typedef struct {
     Word word;
     uint64_t covered;  // a bit for each watched source piece that it has translated
+    uint64_t tail;     // its last four characters, with the latest in the low 16 bits
     int32_t recent[RECENT];
     Costs costs;
 } Reading;
@@ -235,6 +236,7 @@ typedef struct {
     uint8_t letters[SOURCE_LETTERS];
     uint16_t word_starts[64];
     Word new_word;
+    bool echoes;  // the source says something twice running, so the translation may too
     size_t watched_count;
     int32_t watched[64];
     float costs[64];

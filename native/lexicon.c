@@ -19,6 +19,9 @@ struct ikki_lexicon {
     // For each node of the trie of known words. Node n's children lie before `child_ends[n]`, side by side.
     const int32_t *child_ends;
     const uint8_t *letters, *roles;
+    // For each piece, of ikki/corpus/doubling.py; or NULL. Its head, and then its tail as in a `Reading`.
+    const uint64_t *edges;
+    const float *doubling_costs;
     const uint64_t *stems;  // for each piece
     Arena arena;
 };
@@ -116,6 +119,14 @@ static float watch(Reader *reader, int32_t piece, size_t word) {
     return reader->costs[count] = reader->lexicon->omission_costs[piece] / (twins ? 2 : 1);
 }
 
+// Whether it has a run of up to three pieces twice running, as 2020 and "very, very" do.
+static bool has_echo(const int32_t *source, size_t length) {
+    for (size_t run = 1; run <= RECENT / 2; run++)
+        for (size_t i = run, equal = 0; i < length; i++)
+            if ((equal = source[i] == source[i - run] ? equal + 1 : 0) == run) return true;
+    return false;
+}
+
 Reading begin_reading(Reader *reader, const int32_t *source, size_t length) {
     const ikki_lexicon *lexicon = reader->lexicon;
     for (size_t i = 0; i < reader->watched_count; i++)
@@ -124,7 +135,7 @@ Reading begin_reading(Reader *reader, const int32_t *source, size_t length) {
     size_t letters = spell_source(reader, source, length);
     memset(reader->spelt_pieces, -1, sizeof reader->spelt_pieces);
     Reading reading = {.word = reader->new_word};
-    reader->watched_count = 0;
+    reader->watched_count = 0, reader->echoes = has_echo(source, length);
     for (size_t i = 0, words = 0, start = 0, stop; i < length; i++, start = stop) {
         const uint8_t *first = spelling(lexicon, source[i]);
         stop = start + (size_t)(spelling(lexicon, source[i] + 1) - first);
@@ -203,6 +214,36 @@ static int32_t count_terms(const Reader *reader, uint64_t watched) {
     return count;
 }
 
+static void charge_repeat(Reading *reading, float cost) {
+    reading->costs.repeated += cost;
+    reading->costs.stutters += cost >= STUTTER_LIMIT;
+}
+
+// Whether the text so far ends as this piece starts. The piece then joins its tail.
+static bool doubles(const ikki_lexicon *lexicon, Reading *reading, int32_t piece) {
+    uint64_t head = lexicon->edges[2 * piece], tail = lexicon->edges[2 * piece + 1], start = 0, mask = 0;
+    bool found = false;
+    for (; head; head >>= 16) {
+        start = start << 16 | (head & 0xffff), mask = mask << 16 | 0xffff;
+        found |= (reading->tail & mask) == start;
+    }
+    for (uint64_t rest = tail; rest; rest >>= 16) reading->tail <<= 16;
+    reading->tail |= tail;
+    return found;
+}
+
+// The cost of the dearest piece, if this one ends a run of two or three that was written just before it too.
+static float echo_cost(const ikki_lexicon *lexicon, const int32_t *recent, int32_t piece) {
+    for (size_t length = 2; length <= RECENT / 2; length++) {
+        if (piece != recent[length - 1] || memcmp(recent, recent + length, (length - 1) * sizeof *recent))
+            continue;
+        float cost = 0;
+        for (size_t i = 0; i < length; i++) cost = fmaxf(cost, lexicon->repeat_costs[recent[i]]);
+        return cost;
+    }
+    return 0;
+}
+
 void read_piece(Reader *reader, Reading *reading, int32_t piece) {
     const ikki_lexicon *lexicon = reader->lexicon;
     add_letters(reader, reading, piece);
@@ -220,10 +261,11 @@ void read_piece(Reader *reader, Reading *reading, int32_t piece) {
     for (const int32_t *each = reading->recent; each < reading->recent + RECENT; each++)
         if (*each == piece || (stem && are_akin(stem, lexicon->stems[*each])))
             earlier++, translated |= reader->translates[*each] | reader->translates[piece];
-    if (earlier && earlier >= count_terms(reader, translated)) {
-        reading->costs.repeated += lexicon->repeat_costs[piece];
-        reading->costs.stutters += lexicon->repeat_costs[piece] >= STUTTER_LIMIT;
-    }
+    if (lexicon->edges && !reader->echoes && doubles(lexicon, reading, piece))
+        charge_repeat(reading, lexicon->doubling_costs[piece]);
+    else if (earlier && earlier >= count_terms(reader, translated))
+        charge_repeat(reading, lexicon->repeat_costs[piece]);
+    if (earlier && !reader->echoes) reading->costs.repeated += echo_cost(lexicon, reading->recent, piece);
     memmove(reading->recent + 1, reading->recent, (RECENT - 1) * sizeof(int32_t));
     reading->recent[0] = piece;
 }
@@ -267,27 +309,30 @@ static bool is_sound(const ikki_lexicon *lexicon, size_t letters, size_t nodes) 
                  rises_to(lexicon->child_ends, nodes, 1, nodes);
     for (size_t i = 0; i < pieces * IKKI_LINKS; i++) sound &= (uint32_t)lexicon->links[i] < pieces;
     for (size_t i = 0; i < pieces; i++)
-        sound &= fabsf(lexicon->omission_costs[i]) < 100 && fabsf(lexicon->repeat_costs[i]) < 100;
+        sound &= fabsf(lexicon->omission_costs[i]) < 100 && fabsf(lexicon->repeat_costs[i]) < 100 &&
+                 (!lexicon->edges || fabsf(lexicon->doubling_costs[i]) < 100);
     return sound;
 }
 
 ikki_status ikki_lexicon_open(const ikki_tensor *tensors, size_t count, ikki_lexicon **opened) {
-    enum { ARRAYS = 8 };
+    enum { ARRAYS = 10 };
     *opened = NULL;
     if (count != ARRAYS) return IKKI_BAD_TENSOR;
     size_t pieces = tensors[0].bytes / 4, letters = tensors[4].bytes, nodes = tensors[5].bytes / 4;
-    size_t sizes[ARRAYS] = {
-        4 * pieces, 4 * IKKI_LINKS * pieces, 4 * pieces, 4 * pieces, letters, 4 * nodes, nodes, nodes};
-    if (!have_sizes(tensors, sizes, ARRAYS)) return IKKI_BAD_TENSOR;
+    if (!tensors[8].bytes) count = 8;  // a script with spaces has no edges
+    size_t each = 4 * pieces;          // bytes, for a number for each piece
+    size_t sizes[ARRAYS] = {each,  IKKI_LINKS * each, each, each, letters, 4 * nodes, nodes,
+                            nodes, 4 * each,          each};
+    if (!have_sizes(tensors, sizes, count)) return IKKI_BAD_TENSOR;
     Arena arena = {0};
-    void *at[ARRAYS];
-    for (size_t i = 0; i < ARRAYS; i++)
+    void *at[ARRAYS] = {0};
+    for (size_t i = 0; i < count; i++)
         if ((at[i] = arena_take(&arena, sizes[i], 1))) memcpy(at[i], tensors[i].data, sizes[i]);
     ikki_lexicon *lexicon = TAKE(&arena, 1, ikki_lexicon);
     uint64_t *stems = TAKE(&arena, pieces, uint64_t);
     if (!arena.failed)
-        *lexicon =
-            (ikki_lexicon){pieces, at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7], stems, arena};
+        *lexicon = (ikki_lexicon){pieces, at[0], at[1], at[2], at[3], at[4], at[5],
+                                  at[6],  at[7], at[8], at[9], stems, arena};
     if (!arena.failed && is_sound(lexicon, letters, nodes)) {
         for (size_t piece = 0; piece < pieces; piece++) stems[piece] = stem_of(lexicon, (int32_t)piece);
         *opened = lexicon;

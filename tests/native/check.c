@@ -103,6 +103,9 @@ static void add_lexicon(void) {
     uint8_t *spellings = add(VOCABULARY * SPELLING);
     int32_t *child_ends = add(4 * NODES);
     uint8_t *letters = add(NODES), *roles = add(NODES);
+    uint16_t *edges = add(16 * VOCABULARY);
+    add_floats(VOCABULARY, 0, 6);
+    for (int i = 0; i < 8 * VOCABULARY; i++) edges[i] = (uint16_t)draw(4);
     for (int piece = 0; piece < VOCABULARY; piece++) spelling_ends[piece] = (piece + 1) * SPELLING;
     for (int i = 0; i < VOCABULARY * IKKI_LINKS; i++) links[i] = draw(8) ? draw(VOCABULARY) : 0;
     for (int i = 0; i < VOCABULARY * SPELLING; i++) spellings[i] = (uint8_t)" abc"[draw(4)];

@@ -12,9 +12,9 @@ from ikki.runtime.lexicon import MADE_UP, OMISSION, STUTTER, Lexicon
 from ikki.runtime.modes import FAULTS, Alone, Cascade, Reviewer
 from ikki.runtime.onnx_engines import search_candidates
 from ikki.runtime.search import NgramModel, NgramSearch
-from ikki.text.pieces import BLANK
+from ikki.text.pieces import BLANK, UNKNOWN
 from ikki.text.slots import TYPED, SlotTokenizer
-from ikki.text.subwords import Tokenizer, train_tokenizer
+from ikki.text.subwords import PIECE_BREAK, Tokenizer, train_tokenizer
 
 PAIRS = generate_pairs(3_000, seed=1)
 OPENING, CLOSING, NAME = TYPED.openings[0], TYPED.closings[0], TYPED.names[0]
@@ -97,6 +97,52 @@ def manual(tmp_path_factory):
 )
 def test_another_form_of_a_word_is_a_stutter_and_a_letter_is_no_word(manual, source, target, expected):
     assert manual(source, target) == expected
+
+
+@pytest.fixture(scope="module")
+def japanese(tmp_path_factory):
+    """Reviews a translation, whose pieces are parted by bars."""
+    words = ["配列の", "の名前", "名前", "配列", "を返す", "値を", "手で", "できる"]
+    folder = tmp_path_factory.mktemp("japanese")
+    lines = [PIECE_BREAK.join(["x", *words]), "very name"] * 100
+    (folder / "pieces").write_bytes(train_tokenizer(iter(lines), 500, ["en", "ja"]))
+    tokenizer = Tokenizer(folder / "pieces")
+
+    def ids(text):
+        found = tokenizer.look_up(text.split("|"))
+        assert UNKNOWN not in found
+        return found
+
+    text = [(tokenizer.encode("x"), ids(line)) for line in ["配列の|名前", "手で|できる", "値を"] * 300]
+    lexicon = opened(lexicon_arrays(tokenizer, [], write_pairs(folder, "train", text), seed=1))
+    return lambda source, target: lexicon.review([tokenizer.encode(source)], [ids(target)])[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "stutters"),
+    [
+        ("name", "配列の|名前", False),
+        ("name", "配列の|の名前", True),
+        ("name", "値を|▁|を返す", True),
+        ("name", "配列|の名前|名前", True),
+        ("name", "配|列|配列の", True),
+        ("name", "値を|x|を返す", False),
+        ("name", "手で|できる", False),  # as people write it
+        ("very very", "配列の|の名前", False),
+    ],
+)
+def test_a_piece_that_starts_as_the_text_ends_is_a_stutter(japanese, source, target, stutters):
+    assert bool(japanese(source, target)[0] & STUTTER) == stutters
+
+
+def test_a_run_said_twice_running_costs_more_unless_the_source_has_one(arrays, tokenizer):
+    def cost(source, target):
+        return opened(arrays).review([tokenizer.encode(source)], [tokenizer.encode(target)])[0][1]
+
+    running, apart = "der Hund der Hund sieht", "der Hund sieht der Hund"
+    assert cost("the dog sees the dog", running) > cost("the dog sees the dog", apart) + 1
+    echoing = "the dog sees the dog 2020"
+    assert cost(echoing, running) == pytest.approx(cost(echoing, apart), abs=1e-4)
 
 
 def test_a_language_that_coins_compounds_may_have_new_ones(tokenizer):

@@ -97,6 +97,17 @@ def test_a_label_gets_the_translation_that_people_gave_it(translate_line, source
     assert translate_line(source, phrases=PHRASES) == expected
 
 
+def test_a_word_is_copied_in_the_tags_where_translators_copy_words(translate_line):
+    names = [first + second for first in "abcde" for second in "vwxyz"]
+    pairs = [(f"Set *{name}* to <b>{name}</b>.", f"*{name}* wird <b>Wort</b>.") for name in [*names, "dog"]]
+    phrases = learn_phrases([*pairs, ("Do *never* go.", "Geh *nie*.")], ("en", "de"))
+    source = "Give *dog* or *tstate*, *never* *cat* or <b>tstate</b>."
+    assert (
+        translate_line(source, phrases=phrases) == "gIVE *dog* OR *tstate*, *NEVER* *CAT* OR <b>TSTATE</b>."
+    )
+    assert translate_line("Give *dog*.", phrases=learn_phrases(pairs[-5:], ("en", "de"))) == "gIVE *DOG*."
+
+
 def test_a_glossary_and_protected_text_come_first(whole_text, translate_line):
     options = {"phrases": PHRASES, "terms": {"Page": "Blatt"}}
     assert translate_line("Page Break", **options) == "Blatt bREAK"

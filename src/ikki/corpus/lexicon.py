@@ -14,6 +14,7 @@ import regex
 
 from ikki.corpus.alignment import learn_translation_table
 from ikki.corpus.batches import Pairs
+from ikki.corpus.doubling import doubling_arrays
 from ikki.corpus.negation import negating_pieces, negating_words
 from ikki.text.pieces import BLANK
 from ikki.text.slots import TYPED, SlotTokenizer
@@ -87,6 +88,7 @@ def lexicon_arrays(
         "repeat_costs": repeat_costs.astype(np.float32),
         "spellings": np.frombuffer(b"".join(spellings), np.uint8),
         **_trie(roles),
+        **doubling_arrays(tokenizer, (target for _, target in _counted(real or pairs)) if pairs else ()),
     }
 
 

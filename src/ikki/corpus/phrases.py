@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 import regex
 
 from ikki.corpus.cleaning import Pair
+from ikki.corpus.copied_names import CopiedNames
 from ikki.text.access_keys import split_label_end, take_key_off
-from ikki.text.inline import tagged_parts
+from ikki.text.inline import Tagged, tagged_parts
 from ikki.text.phrases import LONGEST, in_context
 from ikki.text.segments import without_codes
 
@@ -27,6 +28,7 @@ def learn_phrases(pairs: Iterable[Pair], tags: tuple[str, str]) -> dict[str, str
     """Each phrase's translation, if one was used more often than all the others together."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     alike: list[list[_Held]] = []
+    names = CopiedNames()
 
     def count(entries: Iterable[Pair]) -> None:
         for source, target in entries:
@@ -37,7 +39,9 @@ def learn_phrases(pairs: Iterable[Pair], tags: tuple[str, str]) -> dict[str, str
         if not _MAY_HOLD_TAGS.search(pair[0]):
             count(_label(*pair, tags))
             continue
-        for group in _groups(*pair):
+        source, target = map(tagged_parts, pair)
+        names.count(source, target)
+        for group in _groups(source, target):
             if len(group) == 1:
                 count(_entries(group[0], tags))
             elif len(alike) < _MOST_KEPT:
@@ -51,14 +55,15 @@ def learn_phrases(pairs: Iterable[Pair], tags: tuple[str, str]) -> dict[str, str
         count(entry for each in group for entry in _entries(each, tags))
     commonest = sorted(counts, key=lambda source: -counts[source].total())
     best = ((source, *counts[source].most_common(1)[0]) for source in commonest)
-    return dict([(a, b) for a, b, count in best if 2 * count > counts[a].total()][:_MOST_KEPT])
+    return (
+        dict([(a, b) for a, b, count in best if 2 * count > counts[a].total()][:_MOST_KEPT]) | names.entries()
+    )
 
 
-def _groups(source: str, target: str) -> Iterator[list[_Held]]:
+def _groups(source: Tagged, target: Tagged) -> Iterator[list[_Held]]:
     """The pairs of tags of each spelling, in order."""
-    translated = tagged_parts(target)
-    for spelling, found in tagged_parts(source).items():
-        if len(found) == len(written := translated[spelling]):
+    for spelling, found in source.items():
+        if len(found) == len(written := target[spelling]):
             yield [(parts, text.strip()) for parts, (_, text, _) in zip(found, written, strict=True)]
 
 

@@ -12,7 +12,7 @@ from itertools import groupby
 from ikki.runtime.sentence import SPLIT, Model, Sentence, SentenceTranslator, joined_sentences, origin_of
 from ikki.text.access_keys import put_key_back, split_label_end
 from ikki.text.check import Fault, code_faults, faults
-from ikki.text.citing import cite_labels, whole_label
+from ikki.text.citing import cite_labels, whole_label, with_names_copied
 from ikki.text.codes import CodeFinder
 from ikki.text.glossary import Glossary
 from ikki.text.grouping import Aside, Group, asides_in, grouped
@@ -106,6 +106,8 @@ class CodedText:
             yield segment
             return
         found = self._finder(segment)
+        if self._phrases:
+            found = with_names_copied(found, self._phrases, self._is_one_piece)
         if not _needs_translating(found):
             yield segment
             return
@@ -126,6 +128,9 @@ class CodedText:
             yield before
             yield _Stretch(joined(inner), key, ending)
             yield after
+
+    def _is_one_piece(self, word: str) -> bool:
+        return len(self._sentences.tokenizer.encode(word)) == 1
 
     def _finished(self, stretch: _Stretch, translation: Translation, given: set[Code]) -> Translation:
         reasons = list(translation.reasons)

@@ -47,6 +47,8 @@ LEXICON_LAYOUT: list[Entry] = [
     ("child_ends", "I32", None),
     ("letters", "U8", None),
     ("roles", "U8", None),
+    ("edges", "U16", None),
+    ("doubling_costs", "F32", None),
 ]
 
 

@@ -1,10 +1,10 @@
 """Using the phrase table on text with codes: help must call a button or a page what it is called."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from ikki.text.normalising import normalise_source
-from ikki.text.phrases import PhraseTable, in_context
+from ikki.text.phrases import COPIED, NAME, PhraseTable, in_context, name_key
 from ikki.text.segments import Code, Kind, Origin, Segment, as_text, codes_of, partners, without_codes
 
 _MOST_PARTS = 20  # of a label, with its tags
@@ -31,6 +31,21 @@ def whole_label(stretch: Segment, phrases: PhraseTable, given: Container[Code]) 
 def _is_wording(code: Code) -> bool:
     """A name such as AutoText, which a model would copy, or a bracket; and no glossary's term."""
     return code.origin is Origin.SOURCE and (code.kind is Kind.WORD or code.bracket)
+
+
+def with_names_copied(stretch: Segment, phrases: PhraseTable, is_common: Callable[[str], bool]) -> Segment:
+    """A word becomes a code in tags whose words translators copy, such as a parameter's `*name*`."""
+    parts = list(stretch)
+    for at in range(1, len(parts) - 1):
+        word = parts[at]
+        if isinstance(word, str) and NAME.fullmatch(word):
+            opening, closing = parts[at - 1], parts[at + 1]
+            if isinstance(opening, Code) and isinstance(closing, Code) and opening.kind is Kind.OPENING:
+                tags = opening.text + closing.text
+                if phrases.get(name_key(tags)):
+                    habit = phrases.get(name_key(tags, word))
+                    parts[at] = Code(word) if habit == COPIED or not (habit or is_common(word)) else word
+    return parts
 
 
 def cite_labels(

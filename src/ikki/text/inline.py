@@ -17,7 +17,9 @@ from ikki.text.segments import Code, Kind, partners
 from ikki.text.templates import TEMPLATE, has_blocks, is_logic
 
 Found = tuple[int, int, Code]  # a code, with the range of the text that it takes
+Tagged = dict[str, list[tuple[str, str, str]]]
 
+_BESIDE = 40  # characters that count as just before or after a pair of tags
 _URL_LETTER = r"[\p{Latin}\p{Cyrillic}0-9/\#=&%@$+~_\-]"
 _JAPANESE = r"[\p{Han}\p{Katakana}\p{Hiragana}ー]"
 # Hiragana ends a URL, unless more of the URL follows it, or a space follows a name that holds it.
@@ -298,10 +300,7 @@ def find_syntax(text: str, given: list[Found]) -> list[Found]:
     return sorted(scanner.found.values())
 
 
-_BESIDE = 40  # characters
-
-
-def tagged_parts(line: str) -> dict[str, list[tuple[str, str, str]]]:
+def tagged_parts(line: str) -> Tagged:
     """The text just before each pair of tags, inside it and just after it, by the pair's spelling."""
     found, held = find_syntax(line, []), defaultdict(list)
     for first, last in sorted(partners([code for _, _, code in found]).items()):

@@ -16,6 +16,9 @@ from ikki.files import read_json
 FILE = "phrases.json"
 LONGEST = 60  # characters of a source
 
+NAME = re.compile("[a-z]{1,40}")  # a word that may be a parameter's name
+COPIED, TRANSLATED = "=", "-"
+
 _KEY_BYTES = 8
 _LONGEST_NEIGHBOUR = 20
 _LONGEST_KEY = LONGEST + _LONGEST_NEIGHBOUR + 3
@@ -29,6 +32,11 @@ def in_context(before: str, held: str, after: str) -> str:
         return f"{word[1].lower()} <{held}>"
     word = _WORD_AFTER.match(after)
     return f"<{held}> {word[1].lower()}" if word else ""
+
+
+def name_key(tags: str, word: str = "") -> str:
+    """Its entry is `COPIED` or `TRANSLATED`. With no word, only tags whose words are copied have one."""
+    return f"{tags}\t{word}\t"
 
 
 def _key(source: str) -> str:
