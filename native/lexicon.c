@@ -119,9 +119,9 @@ static float watch(Reader *reader, int32_t piece, size_t word) {
     return reader->costs[count] = reader->lexicon->omission_costs[piece] / (twins ? 2 : 1);
 }
 
-// Whether it has a run of up to three pieces twice running, as 2020 and "very, very" do.
+// Whether it has a run of up to six pieces twice running, as 2020 and "very, very" do.
 static bool has_echo(const int32_t *source, size_t length) {
-    for (size_t run = 1; run <= RECENT / 2; run++)
+    for (size_t run = 1; run <= RECENT; run++)
         for (size_t i = run, equal = 0; i < length; i++)
             if ((equal = source[i] == source[i - run] ? equal + 1 : 0) == run) return true;
     return false;

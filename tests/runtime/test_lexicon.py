@@ -139,10 +139,11 @@ def test_a_run_said_twice_running_costs_more_unless_the_source_has_one(arrays, t
     def cost(source, target):
         return opened(arrays).review([tokenizer.encode(source)], [tokenizer.encode(target)])[0][1]
 
-    running, apart = "der Hund der Hund sieht", "der Hund sieht der Hund"
-    assert cost("the dog sees the dog", running) > cost("the dog sees the dog", apart) + 1
-    echoing = "the dog sees the dog 2020"
-    assert cost(echoing, running) == pytest.approx(cost(echoing, apart), abs=1e-4)
+    def spared(target):
+        return cost("the dog sees the dog 2021", target) - cost("the dog sees the dog 2020", target)
+
+    assert spared("die Katze die Katze") > 1
+    assert spared("die Katze der Katze") == pytest.approx(0, abs=1e-4)
 
 
 def test_a_language_that_coins_compounds_may_have_new_ones(tokenizer):
