@@ -51,6 +51,7 @@ def test_a_slip_of_one_key_is_read_as_the_word_and_reported(speller, typed, mean
         "Use the toolbar, toolbarr or toolbarrr.",  # a rare word of no dictionary is no model for others
         'Replace "teh" with it.',
         "It is 5 fiy.",
+        "Use a separater.",  # a known word with an ending
         "Use ttable-like tabke's and tabke.txt.",
         "ctable or tabqe",  # no key beside it
     ],

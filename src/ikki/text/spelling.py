@@ -24,9 +24,10 @@ WORD = re.compile(
 _ROWS = "qwertyuiop", "asdfghjkl", "zxcvbnm"
 _PLACES = {key: (row, column + row / 2) for row, keys in enumerate(_ROWS) for column, key in enumerate(keys)}
 _VOWELS = "aeiou"
+_ENDINGS = "", "s", "d", "r", "ed", "er"  # make a new word of a known one, as in callables
 _WRONG_KEY = 0.3  # the odds of a wrong or an extra letter, against a lost or a swapped one
-# The odds that a string is a name or a new word, and no typo, fall tenfold with each letter.
-_NEW_WORD = 0.03
+# The odds that a string is a new word and no typo, which fall with each letter. A capital may start a name.
+_NEW_WORD, _EACH_LETTER, _CAPITAL = 0.3, 0.1, 30
 
 
 def _beside(key: str) -> str:
@@ -56,9 +57,11 @@ class Speller:
 
     def meant(self, word: str) -> str:
         """One with a capital may be a name, so only words that were seen with a capital can explain it."""
-        if (lower := word.lower()) in self._known:
+        lower = word.lower()
+        if not self._known.isdisjoint(map(lower.removesuffix, _ENDINGS)):
             return word
-        best, best_odds = word, self._total * _NEW_WORD * 0.1 ** len(word)
+        best, best_odds = word, self._total * _NEW_WORD * _EACH_LETTER ** len(word)
+        best_odds *= 1 if word == lower else _CAPITAL
         for strings, slip in _mended(lower, self._beside):
             for other in filter(self._known.__contains__, strings):
                 other = other if word == lower else other.capitalize()
