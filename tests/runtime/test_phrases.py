@@ -30,8 +30,8 @@ def test_labels_are_learnt_from_whole_lines_and_from_inside_tags():
         "Page Break": "Seitenumbruch",
         "Save As": "Speichern unter",
         "Help": "Hilfe",
-        "click <Save As>": "Speichern unter",
-        "or <Help>": "Hilfe",
+        "click\tSave As\t": "Speichern unter",
+        "or\tHelp\t": "Hilfe",
     }
     assert learn_phrases([("~Open...", "開く(~O)...")], ("en", "ja")) == {"Open": "開く"}
 
@@ -52,6 +52,7 @@ def test_of_pairs_that_look_alike_one_is_learnt_where_the_others_are_in_their_pl
         ("Good. <b>Rate</b> is low.", "gOOD. <b>Zins</b> IS LOW."),
         ("<b>Rate</b> the film.", "<b>rATE</b> THE FILM."),
         ("Go (with <a><b>new styles</b></a>).", "gO (WITH <a><b>neuen Vorlagen</b></a>)."),
+        ("with <new styles>", "WITH <new styles>"),
         ("Add <b>new styles</b>.", "aDD <b>NEW STYLES</b>."),
         ("Now choose <b>File - Open</b>.", "nOW CHOOSE <b>Datei – Öffnen…</b>."),
         ("Call <b>CellValue</b> now.", "cALL <b>CellValue</b> NOW."),
@@ -72,7 +73,7 @@ def test_any_words_in_tags_get_the_form_that_people_gave_them_beside_that_word(
 @pytest.mark.parametrize("seed", range(30))
 def test_a_citation_loses_and_doubles_no_code_whatever_the_model_writes(translate_line, seed):
     source = "Set <b>CellValue</b> to %s, and <a>Page Break</a> to {n}."
-    written = translate_line(source, hostile(seed), phrases=PHRASES | {"set <CellValue>": "Zellwert"})
+    written = translate_line(source, hostile(seed), phrases=PHRASES | {"set\tCellValue\t": "Zellwert"})
     assert [written.count(code) for code in ("<b>", "</b>", "<a>", "</a>", "%s", "{n}")] == [1] * 6
     assert written.count("CellValue") + written.count("Zellwert") == 1
 

@@ -13,8 +13,9 @@ from ikki.text.subwords import Tokenizer
 
 EDGE = 4  # characters at each end of a piece, as many as `native/lexicon.c` holds in 64 bits
 
+# Not katakana, whose words the lexicon sees, and often meet so: データタイプ.
 _UNSPACED = regex.compile(
-    r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー、。]&&[\0-\ufffd]]", regex.V1
+    r"[[\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}、。]&&[\0-\ufffd]]", regex.V1
 )
 _OTHER = "\uffff"  # stands for any other character, which no piece starts with
 _MOST_COST = 6.0

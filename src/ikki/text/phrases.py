@@ -21,7 +21,7 @@ COPIED, TRANSLATED = "=", "-"
 
 _KEY_BYTES = 8
 _LONGEST_NEIGHBOUR = 20
-_LONGEST_KEY = LONGEST + _LONGEST_NEIGHBOUR + 3
+_LONGEST_KEY = LONGEST + _LONGEST_NEIGHBOUR + 2
 _WORD_BEFORE = re.compile(rf"\b([^\W\d_]{{1,{_LONGEST_NEIGHBOUR}}}) (?:<\w+>)*$")
 _WORD_AFTER = re.compile(rf"(?:</\w+>)* \(?([^\W\d_]{{1,{_LONGEST_NEIGHBOUR}}})\b")
 
@@ -29,9 +29,9 @@ _WORD_AFTER = re.compile(rf"(?:</\w+>)* \(?([^\W\d_]{{1,{_LONGEST_NEIGHBOUR}}})\
 def in_context(before: str, held: str, after: str) -> str:
     """What a pair of tags holds, with the word before it or else the next, since that decides its form."""
     if word := _WORD_BEFORE.search(before[-2 * _LONGEST_NEIGHBOUR :]):
-        return f"{word[1].lower()} <{held}>"
+        return f"{word[1].lower()}\t{held}\t"  # no label holds a tab
     word = _WORD_AFTER.match(after)
-    return f"<{held}> {word[1].lower()}" if word else ""
+    return f"\t{held}\t{word[1].lower()}" if word else ""
 
 
 def name_key(tags: str, word: str = "") -> str:
