@@ -12,13 +12,18 @@ typedef struct {
 } Hypothesis;
 
 typedef struct {
+    float score;  // the mean log-probability
+    int32_t *pieces;
+    size_t length;
+} Ended;
+
+typedef struct {
     KeysValues *source;  // for each layer
     size_t limit;        // of a translation's length
     Hypothesis *hypotheses;
     size_t alive, ended;  // those alive come first, and the rest lend their buffers
-    int32_t *best;
-    size_t best_length;
-    float best_score;
+    Ended *best;          // in falling order
+    size_t wanted;        // of those
 } Beam;
 
 static size_t output_limit(size_t source_length) {
@@ -36,10 +41,12 @@ static KeysValues *take_caches(Work *work, size_t positions) {
     return caches;
 }
 
-static Beam begin_beam(Work *work, size_t source_length, size_t size) {
-    Beam beam = {.limit = output_limit(source_length), .alive = 1};
+static Beam begin_beam(Work *work, size_t source_length, size_t size, size_t wanted) {
+    Beam beam = {.limit = output_limit(source_length), .alive = 1, .wanted = wanted};
     beam.source = take_caches(work, source_length + 1);
-    beam.best = TAKE(&work->arena, beam.limit, int32_t);
+    beam.best = TAKE(&work->arena, wanted, Ended);
+    for (size_t i = 0; beam.best && i < wanted; i++)
+        beam.best[i] = (Ended){-INFINITY, TAKE(&work->arena, beam.limit, int32_t), 0};
     beam.hypotheses = TAKE(&work->arena, size, Hypothesis);
     for (size_t i = 0; beam.hypotheses && i < size; i++) {
         int32_t *pieces = TAKE(&work->arena, beam.limit, int32_t);
@@ -110,12 +117,14 @@ static void copy_hypothesis(const ikki_model *model, const Hypothesis *from, siz
 }
 
 static void end_hypothesis(Beam *beam, const Hypothesis *parent, size_t length, int32_t piece, float score) {
-    score /= (float)(length + 1);
-    if (beam->ended++ && score <= beam->best_score) return;
-    memcpy(beam->best, parent->pieces, length * sizeof(int32_t));
-    beam->best[length] = piece;
-    beam->best_length = length + (piece != IKKI_END);
-    beam->best_score = score;
+    Ended *place = beam->best + beam->wanted - 1;  // the worst, whose buffer this one takes
+    Ended ended = {score / (float)(length + 1), place->pieces, length + (piece != IKKI_END)};
+    beam->ended++;
+    if (ended.score <= place->score) return;
+    memcpy(ended.pieces, parent->pieces, length * sizeof(int32_t));
+    ended.pieces[length] = piece;
+    for (; place > beam->best && place[-1].score < ended.score; place--) *place = place[-1];
+    *place = ended;
 }
 
 // A way to extend a hypothesis is a candidate whose `piece` is the parent's number · outputs + the output.
@@ -203,10 +212,11 @@ ikki_status translate_autoregressive(const ikki_model *model, const ikki_decodin
     Row *caches = TAKE(&work.arena, hypotheses, Row);
     Beam *beams = TAKE(&work.arena, sources.count, Beam);
     for (size_t i = 0; beams && i < sources.count; i++)
-        beams[i] = begin_beam(&work, sources.lengths[i], size);
+        beams[i] = begin_beam(&work, sources.lengths[i], size, 1 + decoding->runners_up);
     ikki_status status = work.arena.failed ? IKKI_NO_MEMORY : search_beams(&work, beams, size, caches);
     for (size_t i = 0; !status && i < sources.count; i++)
-        status = write_target(written, beams[i].best, beams[i].best_length, exp(beams[i].best_score), 0);
+        for (const Ended *each = beams[i].best; !status && each < beams[i].best + beams[i].wanted; each++)
+            status = write_target(written, each->pieces, each->length, exp(each->score), 0);
     arena_free(&work.arena);
     return status;
 }

@@ -85,6 +85,9 @@ typedef struct {
     double ngram_weight, piece_bonus;
     // With one, the n-gram search shuns the faults below, and tries a wider beam where it has made one.
     const ikki_lexicon *lexicon;
+    // An autoregressive model writes this many more translations of each sentence, in falling order. It must
+    // be under the beam. One that the search did not find is empty.
+    int32_t runners_up;
 } ikki_decoding;
 
 // The sentences lie end to end in `pieces`, with no start or end token.
@@ -95,7 +98,7 @@ typedef struct {
 
 enum { IKKI_MADE_UP = 1, IKKI_OMISSION = 2, IKKI_STUTTER = 4 };
 
-// The caller's buffers, filled in the same way. All but `pieces` need a place for each sentence.
+// The caller's buffers, filled in the same way. All but `pieces` need a place for each translation.
 typedef struct {
     int32_t *pieces, *lengths;
     double *confidences;  // the geometric mean of the probabilities of a translation's pieces

@@ -36,7 +36,8 @@ static bool is_possible(const ikki_decoding *decoding) {
     if (decoding->lexicon &&
         (!ngrams || lexicon_vocabulary_size(decoding->lexicon) != ngrams_vocabulary_size(ngrams)))
         return false;
-    return decoding->beam >= 1 && decoding->beam <= IKKI_MAX_BEAM && fabs(decoding->blank_penalty) < 1e6 &&
+    if (decoding->runners_up < 0 || decoding->runners_up >= decoding->beam) return false;
+    return decoding->beam <= IKKI_MAX_BEAM && fabs(decoding->blank_penalty) < 1e6 &&
            fabs(decoding->ngram_weight) < 1e6 && fabs(decoding->piece_bonus) < 1e6;
 }
 
@@ -56,19 +57,19 @@ ikki_status check_sentences(const ikki_sources *sentences, size_t vocabulary_siz
 ikki_status ikki_translate(const ikki_model *model, const ikki_decoding *decoding,
                            const ikki_sources *sources, const ikki_targets *targets) {
     bool is_ctc = model->shape.frames_per_piece;
-    if (!is_possible(decoding)) return IKKI_BAD_DECODING;
+    if (!is_possible(decoding) || (is_ctc && decoding->runners_up)) return IKKI_BAD_DECODING;
     if (decoding->ngrams &&
         (!is_ctc || ngrams_vocabulary_size(decoding->ngrams) != (size_t)model->shape.vocabulary_size))
         return IKKI_BAD_DECODING;
     ikki_status status = check_sentences(sources, model->shape.vocabulary_size, IKKI_MAX_POSITIONS - 1);
     size_t most_rows = is_ctc ? CTC_ROWS : AUTOREGRESSIVE_ROWS / decoding->beam;
     Written written = {.targets = *targets};
-    for (size_t first_piece = 0; !status && written.count < sources->count;) {
-        ikki_sources group = {sources->pieces + first_piece, sources->lengths + written.count, 0, 0};
-        while (written.count + group.count < sources->count && group.piece_count + group.count < most_rows)
+    for (size_t done = 0, first_piece = 0; !status && done < sources->count;) {
+        ikki_sources group = {sources->pieces + first_piece, sources->lengths + done, 0, 0};
+        while (done + group.count < sources->count && group.piece_count + group.count < most_rows)
             group.piece_count += group.lengths[group.count++];
         status = (is_ctc ? translate_ctc : translate_autoregressive)(model, decoding, group, &written);
-        first_piece += group.piece_count;
+        done += group.count, first_piece += group.piece_count;
     }
     return status;
 }

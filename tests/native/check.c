@@ -227,6 +227,13 @@ static void check_refusals(ikki_shape shape, ikki_decoding decoding, int kernel)
     REQUIRE(run(model, (ikki_decoding){.beam = 65}, sources, ROOM, &result) == IKKI_BAD_DECODING);
     REQUIRE(run(model, (ikki_decoding){.beam = 1, .blank_penalty = NAN}, sources, ROOM, &result) ==
             IKKI_BAD_DECODING);
+    for (int n = -1; n < 3; n += 3)
+        REQUIRE(run(model, (ikki_decoding){.beam = 2, .runners_up = n}, sources, ROOM, &result) ==
+                IKKI_BAD_DECODING);
+    ikki_status several =
+        run(model, (ikki_decoding){.beam = SENTENCES, .runners_up = SENTENCES - 1}, sources, ROOM, &result);
+    REQUIRE(several == (shape.frames_per_piece ? IKKI_BAD_DECODING : IKKI_OK));
+    for (int i = 1; i < SENTENCES; i++) REQUIRE(result.confidences[i] <= result.confidences[i - 1]);
     for (int n = 0; n < 2; n++) {
         pieces[8] = n ? VOCABULARY : -1;
         REQUIRE(run(model, decoding, sources, ROOM, &result) == IKKI_BAD_PIECE);
@@ -272,7 +279,7 @@ static void check_damaged_ngrams(void) {
             candidates[i] = (ikki_candidate){draw(VOCABULARY), draw(50) ? -uniform(0, 5) : NAN};
         ikki_ngrams *ngrams;
         if (!ikki_ngrams_open(tensors, tensor_count, &ngrams)) {
-            ikki_decoding decoding = {1 + draw(IKKI_MAX_BEAM), 0, ngrams, 0.3, 1, NULL};
+            ikki_decoding decoding = {1 + draw(IKKI_MAX_BEAM), 0, ngrams, 0.3, 1, NULL, 0};
             REQUIRE(ikki_search(&decoding, &source, candidates, FRAMES, &targets) == IKKI_OK);
             candidates[5].piece = VOCABULARY;
             REQUIRE(ikki_search(&decoding, &source, candidates, FRAMES, &targets) == IKKI_BAD_PIECE);
@@ -302,7 +309,7 @@ static void check_damaged_lexicon(const ikki_ngrams *ngrams) {
         ikki_sources source = {pieces, &length, (size_t)length, 1};
         ikki_lexicon *lexicon;
         if (!ikki_lexicon_open(tensors, tensor_count, &lexicon)) {
-            ikki_decoding decoding = {4, 0, ngrams, 0.3, 1, lexicon};
+            ikki_decoding decoding = {4, 0, ngrams, 0.3, 1, lexicon, 0};
             double cost;
             REQUIRE(ikki_search(&decoding, &source, candidates, FRAMES, &targets) == IKKI_OK);
             ikki_sources written = {result.pieces, result.lengths, (size_t)result.lengths[0], 1};
@@ -361,7 +368,7 @@ int main(void) {
     add_ngrams();
     REQUIRE(ikki_ngrams_open(tensors, tensor_count, &ngrams) == IKKI_OK);
     clear();
-    ikki_decoding greedy = {.beam = 1, .blank_penalty = 0.5}, searching = {4, 0, ngrams, 0.3, 2, NULL};
+    ikki_decoding greedy = {.beam = 1, .blank_penalty = 0.5}, searching = {4, 0, ngrams, 0.3, 2, NULL, 0};
     // Vocabulary, width, feed-forward, heads, layers (two), rotary, blends, frames, ordering, common, rare.
     ikki_shape light = {VOCABULARY, 64, 128, 2, 2, 1, 0, 1, 2, 0, 63, 70};
     ikki_shape odd = {VOCABULARY, 18, 7, 3, 1, 1, 1, 1, 3, 16, 1, 2};

@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 
 from ikki import IkkiError, Translator
 from ikki.corpus.ngrams import ngram_automaton
+from ikki.export.native import write_autoregressive
 from ikki.export.quantising import quantise_groups
 from ikki.runtime import library, onnx_engines
 from ikki.runtime.autoregressive import open_autoregressive
@@ -18,7 +19,6 @@ from ikki.runtime.manifest import read_manifest
 from ikki.runtime.native import NativeEngine
 from ikki.runtime.opening import open_engine
 from ikki.runtime.search import NgramModel, NgramSearch
-from ikki.students.autoregressive import export as autoregressive
 from ikki.students.ctc import export as ctc
 from ikki.students.ctc.graph import student_graph
 from ikki.text.pieces import END, MAX_POSITIONS, output_limit
@@ -44,7 +44,7 @@ def exported(random_model, weights):
     def export(kind, **options):
         model = random_model(kind, **options)
         if kind == "autoregressive":
-            return model, autoregressive.write_native(model, weights)
+            return model, write_autoregressive(model, weights)
         model.gate.copy_(0.5 * model(torch.tensor(SOURCES[-1:]))[0].mean((0, 1)) + 0.3 * model.gate)
         shape = ctc.write_native(model, weights)
         # With the same rounded weights, only the rounding of activations parts the two.
@@ -125,6 +125,27 @@ def test_a_trained_autoregressive_student_decodes_as_ctranslate2_does(autoregres
     pairs = [(mine, peer.rate([source])[0]) for source, mine in zip(ids, ours, strict=True)]
     assert fmean(mine[0] == theirs[0] for mine, theirs in pairs) >= 0.95
     assert fmean(abs(mine[1] - theirs[1]) for mine, theirs in pairs) < 0.005
+
+
+def test_a_trained_teacher_runs_natively_with_the_alternatives_of_ctranslate2(model, sources):
+    manifest = read_manifest(model)
+    system = manifest.systems["teacher"]
+    assert (system.engine, system.portable.path) == ("native", "teacher")
+    ids = [*map(system.open_tokenizers(model)[0].encode, sources)]
+    peer, ours = (
+        open_autoregressive(model, system.portable, 1),
+        open_engine(model, manifest, system, 1, 1, "cpu"),
+    )
+    assert (
+        fmean(mine == peer.translate([each])[0] for each, mine in zip(ids, ours.translate(ids), strict=True))
+        >= 0.95
+    )
+    shared = []
+    for source, mine in zip(ids, ours.alternatives(ids), strict=True):
+        assert mine == ours.alternatives([source])[0] == sorted(mine, key=lambda each: -each[1])
+        theirs = [pieces for pieces, _ in peer.alternatives([source])[0]]
+        shared.append(sum(pieces in theirs for pieces, _ in mine) / 4)
+    assert fmean(shared) >= 0.85
 
 
 def test_on_cuda_a_ctc_student_is_its_graph(model, sources, monkeypatch):

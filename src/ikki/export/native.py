@@ -1,4 +1,4 @@
-"""A student as int8 safetensors, for the native engine."""
+"""A model as int8 safetensors, for the native engine."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from ikki.export.quantising import FULL_LEVELS, quantise_groups, quantise_rows
 from ikki.nn.base import TranslationModel
 from ikki.nn.layers import Stack
+from ikki.nn.transformer import Transformer
 from ikki.runtime.manifest import System
 from ikki.runtime.weights import NativeShape, model_layout
 
@@ -54,10 +55,21 @@ def write_native(
     return shape
 
 
-def native_system(system: System, kind: str, shape: NativeShape) -> System:
+def native_system(system: System, kind: str, shape: NativeShape, file: str = FILE) -> System:
     return replace(
-        system, kind=kind, engine="native", path=FILE, files=[FILE], options={"shape": shape._asdict()}
+        system, kind=kind, engine="native", path=file, files=[file], options={"shape": shape._asdict()}
     )
+
+
+def write_autoregressive(model: Transformer, path: Path) -> NativeShape:
+    return write_native(path, model, model.decoder, [model.projection()], model.output_pieces)
+
+
+def native_autoregressive(model: Transformer, path: Path, portable: System) -> System:
+    """`portable` is the same model in CTranslate2, which alone can score a given translation."""
+    system = native_system(portable, "autoregressive", write_autoregressive(model, path), path.name)
+    abilities = [each for each in portable.abilities if each != "score"]
+    return replace(system, abilities=abilities, portable=portable)
 
 
 def _stack(stack: Stack) -> Iterator[Tensor]:

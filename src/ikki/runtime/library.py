@@ -48,6 +48,7 @@ class Decoding(Structure):
         ("ngram_weight", c_double),
         ("piece_bonus", c_double),
         ("lexicon", c_void_p),
+        ("runners_up", c_int32),
     )
 
 

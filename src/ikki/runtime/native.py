@@ -47,14 +47,19 @@ class NativeEngine:
         return list(zip(written.rated(), written.faults, strict=True))
 
     def alternatives(self, sources: Sequence[Ids]) -> list[list[Rated]]:
-        """A wider beam's best. The CTC search has tried one already."""
-        if self._frames or self._decoding.beam >= WIDER_BEAM:
+        """A wider beam's best few. The CTC search has tried one already."""
+        if self._frames:
             return [[] for _ in sources]
-        return [[rated] for rated in self._run(sources, Decoding(WIDER_BEAM)).rated()]
+        wider = Decoding(max(self._decoding.beam, WIDER_BEAM), runners_up=WIDER_BEAM - 1)
+        rated = self._run(sources, wider).rated()
+        return [
+            [each for each in rated[at : at + WIDER_BEAM] if each[0]]
+            for at in range(0, len(rated), WIDER_BEAM)
+        ]
 
     def _run(self, sources: Sequence[Ids], decoding: Decoding) -> Targets:
         given = Packed(sources)
         room = self._frames * (given.piece_count + len(sources)) or sum(map(output_limit, map(len, sources)))
-        written = Targets(len(sources), room)
+        written = Targets(len(sources) * (1 + decoding.runners_up), room * (1 + decoding.runners_up))
         check(library().ikki_translate(self._model, decoding, given, written), self._path)
         return written

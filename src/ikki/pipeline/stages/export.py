@@ -15,9 +15,11 @@ from ikki.corpus.spelling import learn_spelling
 from ikki.evaluation.cascade import calibrate_cascade
 from ikki.evaluation.choosing import DevJudge, DevScores
 from ikki.evaluation.doubt import fit_doubt
+from ikki.export.native import native_autoregressive
 from ikki.files import write_json
 from ikki.pipeline.stage import TOKENIZER_FILE, WORK, Input, OptionalInput, Summary
 from ikki.pipeline.stages.convert import teacher_system, trained_system
+from ikki.pipeline.stages.teacher import load
 from ikki.pipeline.stages.words import KnowsWords
 from ikki.runtime import lexicon
 from ikki.runtime.manifest import FORMAT_VERSION, Manifest, System, read_manifest, write_manifest
@@ -28,6 +30,9 @@ from ikki.teachers.kind import FOLDER as TEACHER_FOLDER
 from ikki.text import phrases, spelling
 
 FOLDER = "model"
+
+_NATIVE_TEACHER = "native-teacher.safetensors"
+_MOST_NATIVE_PARAMETERS = 20_000_000  # a larger teacher's second copy would swell the folder
 
 
 class Export(KnowsWords):
@@ -77,6 +82,7 @@ class Export(KnowsWords):
         trained = load_model(self.student.folder), recipe.decoding, draft, folder / WORK
         text = tokenizer, taught, recipe.tags, recipe.seed
         summary = export(ExportJob(*trained, *text, trained_system(self.student), score))
+        self.add_native_teacher(draft)
         self.calibrate(draft, sources, references)
         shutil.rmtree(folder / FOLDER, ignore_errors=True)
         draft.rename(folder / FOLDER)
@@ -97,6 +103,17 @@ class Export(KnowsWords):
         lines = map(self.pieces.tokenizer().decode, self.taught.pairs("train").source)
         write_json(model / spelling.FILE, learn_spelling(lines))
         return spelling.FILE
+
+    def add_native_teacher(self, model: Path) -> None:
+        """A cascade spends most of its time in the teacher. Soft copy needs CTranslate2's scores."""
+        manifest = read_manifest(model)
+        student, portable = manifest.systems["student"], manifest.systems.get("teacher")
+        if not (self.teacher and self.recipe.trains_teacher and portable and student.engine == "native"):
+            return
+        network = load(self.teacher)
+        if sum(each.numel() for each in network.parameters()) <= _MOST_NATIVE_PARAMETERS:
+            teacher = native_autoregressive(network, model / _NATIVE_TEACHER, portable)
+            write_manifest(model, replace(manifest, systems=manifest.systems | {"teacher": teacher}))
 
     def calibrate(self, model: Path, sources: list[str], references: list[str]) -> None:
         """Which lines are marked as unsure, and which the cascade sends on."""
