@@ -62,7 +62,14 @@ def test_bench_measures_every_system(ikki, ctc_run, model, autoregressive_run, t
     student, baseline = rows["student"], rows["ctranslate2-greedy"]
     assert baseline["bleu"] == pytest.approx(rows["teacher"]["bleu"], abs=1)
     assert student["latency_speedup"] == pytest.approx(baseline["p50_ms"] / student["p50_ms"])
-    shipped = sum(path.stat().st_size for path in [*model.glob("*.safetensors"), model / "tokenizer.model"])
+    needed = [
+        "student.safetensors",
+        "lexicon.safetensors",
+        "ngrams.safetensors",
+        "spelling.json",
+        "tokenizer.model",
+    ]
+    shipped = sum((model / name).stat().st_size for name in needed)
     assert student["disk_mb"] == shipped / 1e6
     for row in rows.values():
         assert 0 < row["p50_ms"] <= row["p95_ms"]

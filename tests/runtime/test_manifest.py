@@ -23,7 +23,7 @@ def test_a_missing_file_is_refused_by_name(model_copy, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "mode"), [("student.safetensors", "student"), ("teacher/model.bin", "teacher")]
+    ("name", "mode"), [("student.safetensors", "student"), ("native-teacher.safetensors", "teacher")]
 )
 def test_a_file_altered_in_place_is_refused_by_the_modes_that_open_it(model_copy, name, mode):
     (model_copy / name).write_bytes((model_copy / name).read_bytes()[:-4] + b"oops")

@@ -73,7 +73,11 @@ def _disk_bytes(contestant: Contestant, manifest: Manifest) -> int:
     names = {
         *system.files,
         *system.tokenizers.values(),
-        *([manifest.lexicon] if manifest.lexicon and not contestant.bare_beam else []),
+        *(
+            ()
+            if contestant.bare_beam
+            else filter(None, [manifest.lexicon, manifest.phrases, manifest.spelling])
+        ),
         *(manifest.systems["teacher"].files if with_teacher else []),
     }
     return sum((contestant.model / name).stat().st_size for name in names)
