@@ -189,6 +189,22 @@ def test_loops_are_cut_unless_the_source_repeats(translate_line):
     assert translate_line("No, no, no, no.", looping).count(" und") == 5
 
 
+@pytest.mark.parametrize(
+    ("target", "unit", "expected"),
+    [
+        ("de", "an der Brücke, ", "an der Brücke, x"),
+        ("ja", "filling, 上の値を返します、", "filling, 上の値を返します、x"),
+    ],
+)
+def test_a_loop_of_several_words_is_cut(translate_line, target, unit, expected):
+    assert translate_line("It is filling.", lambda _: unit * 4 + "x", target=target) == expected
+
+
+def test_markup_that_ends_a_japanese_sentence_does_not_run_into_the_next(translate_line):
+    written = translate_line("See *this*. *That* too.", lambda text: text.rstrip("."), target="ja")
+    assert written == "See *this* *That* too"
+
+
 def test_capitals_are_lowered_for_the_model_and_raised_again(translate_line):
     model = {f"Then I saw {WORD_SLOTS[0]}": f"Dann sah ich {WORD_SLOTS[0]}"}.__getitem__
     assert translate_line("THEN I SAW {name}", model) == "DANN SAH ICH {name}"

@@ -22,6 +22,7 @@ from ikki.text.segments import (
     Segment,
     Translation,
     as_text,
+    codes_of,
     has_letters,
     unflatten,
 )
@@ -66,6 +67,12 @@ def checked(written: str, sentence: Sentence, ids: Ids) -> str:
     return written or sentence.shown.text
 
 
+def _must_part(first: Segment, second: Segment) -> bool:
+    """Even in a language with no spaces: `*a**b*` is no emphasis, so a stop or a space must part them."""
+    ends, starts = (any(code.spaced for code in codes_of(side)) for side in (first[-1:], second[:1]))
+    return ends or (starts and not as_text(first[-1:]).endswith(("。", "！", "？", "!", "?")))
+
+
 def joined_sentences(sentences: list[Sentence], gap: str) -> Translation:
     if len(sentences) == 1:
         return Translation(
@@ -73,7 +80,8 @@ def joined_sentences(sentences: list[Sentence], gap: str) -> Translation:
         )
     parts: list[tuple[Segment, float]] = []
     for sentence in sentences:
-        parts += ([gap], 1.0), (sentence.written, sentence.confidence)
+        is_spaced = not gap and parts and _must_part(parts[-1][0], sentence.written)
+        parts += ([" " if is_spaced else gap], 1.0), (sentence.written, sentence.confidence)
     reasons = tuple(dict.fromkeys(why for each in sentences for why in each.reasons))
     return Translation(parts[1:], reasons, origin_of(sentences))
 
@@ -84,7 +92,7 @@ def origin_of(parts: Iterable[Sentence | Translation]) -> Author:
 
 
 def _may_loop(ids: Ids) -> bool:
-    """A loop says a word four times, and all but the first are spelt alike."""
+    """A loop says something four times, and all but the first are spelt alike."""
     ordered = sorted(ids)
     return any(map(eq, ordered, ordered[2:]))
 
