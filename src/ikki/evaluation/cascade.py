@@ -9,7 +9,7 @@ from ikki.evaluation.scores import bleu_metric
 from ikki.runtime.manifest import Calibration
 
 _SHARES = [twentieths / 20 for twentieths in range(21)]
-_TOLERATED_BLEU = 0.2  # on dev, which leaves a margin for other text
+_TOLERATED_BLEU = 0.1  # on dev, which leaves a margin for other text
 
 
 def cascade_curve(
