@@ -103,6 +103,7 @@ def test_the_teacher_can_be_left_out(train_fully, model, sources):
         "lexicon.safetensors",
         "manifest.json",
         "ngrams.safetensors",
+        "spelling.json",
         "student.onnx",
         "student.safetensors",
         "tokenizer.model",
