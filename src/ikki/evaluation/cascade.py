@@ -9,7 +9,9 @@ from ikki.evaluation.scores import bleu_metric
 from ikki.runtime.manifest import Calibration
 
 _SHARES = [twentieths / 20 for twentieths in range(21)]
-_TOLERATED_BLEU = 0.1  # on dev, which leaves a margin for other text
+_TOLERATED_BLEU = 0.3
+_STANDARD_ERRORS = 1.64  # a one-sided bound of 95%
+_FOLDS = 10
 
 
 def cascade_curve(
@@ -34,7 +36,16 @@ def cascade_curve(
 def calibrate_cascade(
     rated: Sequence[tuple[str, float]], teacher: Sequence[str], references: Sequence[str], language: str
 ) -> Calibration:
-    """The default share is the least that comes close to the teacher."""
-    curve = cascade_curve(rated, teacher, references, language)
-    share = next(share for share, score in curve if score >= curve[-1][1] - _TOLERATED_BLEU)
+    """The default share is the least that comes close to the teacher, allowing for dev's sampling error.
+
+    That error is about as large as the gap, so a student may match its teacher on dev by luck.
+    """
+
+    def gaps(lines: slice) -> np.ndarray:
+        curve = np.array(cascade_curve(rated[lines], teacher[lines], references[lines], language))
+        return curve[-1, 1] - curve[:, 1]
+
+    folds = [gaps(slice(first, None, _FOLDS)) for first in range(min(_FOLDS, len(rated)))]
+    bounds = gaps(slice(None)) + _STANDARD_ERRORS * np.std(folds, axis=0) / np.sqrt(max(len(folds) - 1, 1))
+    share = _SHARES[int(np.argmax(bounds <= _TOLERATED_BLEU))]
     return Calibration(share, np.percentile([confidence for _, confidence in rated], range(101)).tolist())
