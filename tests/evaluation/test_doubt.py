@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from ikki import Translator
-from ikki.evaluation.doubt import fit_doubt
-from ikki.runtime.doubt import UNSURE, is_doubtful, signs
+from ikki.evaluation.doubt import fit_doubt, translators_change_copies
+from ikki.runtime.doubt import COPIED, UNSURE, is_doubtful, signs
 from ikki.runtime.manifest import read_manifest, write_manifest
 from ikki.text.segments import Result
 
@@ -53,3 +53,20 @@ def test_a_translator_marks_by_its_models_weights(model_copy, bias):
     write_manifest(model_copy, replace(read_manifest(model_copy), doubt={"student": [0, 0, 0, bias]}))
     (result,) = Translator(model_copy).translate_with_details(["Zebras quibble over jam."])
     assert (UNSURE in result.reasons) == (bias > 0)
+
+
+@pytest.mark.parametrize(("changed", "kept", "wanted"), [(5, 1, True), (5, 5, False), (2, 0, False)])
+def test_dev_shows_whether_translators_change_what_is_copied(changed, kept, wanted):
+    sources = ["PRICE(Rate; Yield)"] * (changed + kept) + [SOURCE] * 20
+    references = ["KURS(Zins; Rendite)"] * changed + sources[:kept] + [REFERENCE] * 20
+    results = [Result(line, 0.5 if line == SOURCE else 1.0, "student", (), None) for line in sources]
+    assert translators_change_copies(sources, results, references) == wanted
+
+
+@pytest.mark.parametrize("marks_copies", [False, True])
+def test_only_a_copied_line_of_several_words_is_marked(model_copy, marks_copies):
+    marks = {"doubt": {"student": [0, 0, 0, -1]}, "marks_copies": marks_copies}
+    write_manifest(model_copy, replace(read_manifest(model_copy), **marks))
+    lines = ["PRICE(Rate; Yield)", "https://example.org/help", "<span>%1</span> %2", "", SOURCE]
+    results = Translator(model_copy).translate_with_details(lines)
+    assert [COPIED in each.reasons for each in results] == [marks_copies, False, False, False, False]

@@ -1,15 +1,16 @@
-"""Fitting `runtime.doubt` on dev, by logistic regression on whether a line is in the worst tenth by chrF."""
+"""Fitting `runtime.doubt` on dev."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from ikki.evaluation.flaws import worst_first
-from ikki.runtime.doubt import signs
+from ikki.runtime.doubt import is_copy, signs
 from ikki.text.segments import Result
 
 _LEAST_LINES = 200  # fewer have too few bad ones to learn from
 _MARKED_SHARE = 0.13  # of the lines, with those that have another reason
+_LEAST_CHANGED_COPIES = 3
 _RIDGE = 0.1
 _NEWTON_STEPS = 20
 
@@ -17,6 +18,7 @@ _NEWTON_STEPS = 20
 def fit_doubt(
     sources: Sequence[str], results: Sequence[Result], references: Sequence[str]
 ) -> list[float] | None:
+    """By logistic regression on whether a line is in the worst tenth by chrF."""
     is_unmarked = np.array([not each.reasons for each in results])
     if is_unmarked.sum() < _LEAST_LINES:
         return None
@@ -32,3 +34,15 @@ def fit_doubt(
     doubts = np.sort((table @ weights)[is_unmarked])
     weights[-1] -= doubts[-1 - int(count) :][:2].mean()
     return weights.tolist()
+
+
+def translators_change_copies(
+    sources: Sequence[str], results: Sequence[Result], references: Sequence[str]
+) -> bool:
+    """A spreadsheet's help translates its functions' signatures, and a programmer's manual does not."""
+    changed = [
+        source.split() != reference.split()
+        for source, each, reference in zip(sources, results, references, strict=True)
+        if is_copy(source, each.text, each.confidence)
+    ]
+    return sum(changed) >= _LEAST_CHANGED_COPIES and 2 * sum(changed) > len(changed)

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from operator import mul
 
 UNSURE = "the model is unsure of it"
+COPIED = "it looks like code and is copied, but translators change such lines"
 
 _TAG = re.compile("<[^<>]*>")
+_WORD = re.compile(r"[^\W\d_]{3,}")
 _SURE = 0.8  # a confidence at which no line is marked, however good the model
 
 
@@ -24,3 +26,9 @@ def signs(source: str, translation: str, confidence: float) -> list[float]:
 def is_doubtful(weights: Sequence[float], source: str, translation: str, confidence: float) -> bool:
     """`evaluation.doubt` fits the weights."""
     return confidence < _SURE and sum(map(mul, weights, signs(source, translation, confidence))) > 0
+
+
+def is_copy(source: str, translation: str, confidence: float) -> bool:
+    """A line of several words that no model saw, such as `PRICE(Rate; Yield)`."""
+    is_unread = confidence == 1 and translation == source
+    return is_unread and " " in source.strip() and len(_WORD.findall(_TAG.sub("", source))) > 1

@@ -1,6 +1,6 @@
 """The model folder: `manifest.json`, and the files that it vouches for."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,7 @@ class Manifest:
     teacher_origin: dict[str, str | None] | None = None  # a borrowed one's name, revision and licence
     lexicon: str | None = None  # the file that checks the translations of each system with ikki's own pieces
     doubt: dict[str, list[float]] = field(default_factory=dict)  # each system's weights for `runtime.doubt`
+    marks_copies: bool = False  # whether a line that is copied as code needs review
     phrases: str | None = None  # the file of the phrase table
     spelling: str | None = None  # the speller's file
     unchecked: dict[str, str] = field(default_factory=dict, compare=False)  # hashes left to `check_files`
@@ -120,7 +121,8 @@ def read_manifest(folder: Path) -> Manifest:
             _check_hash(folder / name, written["files"][name])
         doubt = {name: list(map(float, weights)) for name, weights in written.get("doubt", {}).items()}
         languages, origin = (written["source"], written["target"]), written.get("teacher_origin")
-        return Manifest(*languages, systems, cascade, origin, doubt=doubt, unchecked=unchecked, **tables)
+        manifest = Manifest(*languages, systems, cascade, origin, doubt=doubt, unchecked=unchecked, **tables)
+        return replace(manifest, marks_copies=written.get("marks_copies", False))
     except IkkiError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ikki.errors import IkkiError
 from ikki.formats.plain import line_segment
-from ikki.runtime.doubt import UNSURE, is_doubtful
+from ikki.runtime.doubt import COPIED, UNSURE, is_copy, is_doubtful
 from ikki.runtime.engine import available_cores
 from ikki.runtime.manifest import STARTER, read_manifest
 from ikki.runtime.modes import Alone, Cascade, open_mode
@@ -110,7 +110,7 @@ class Translator:
         if isinstance(self._mode, Alone) and self._mode.is_native and threads > 1:
             self._one_thread = self._mode._replace(threads=1)
         cascade = manifest.cascade if mode != "teacher" else None
-        self._doubt = manifest.doubt
+        self._doubt, self._marks_copies = manifest.doubt, manifest.marks_copies
         self.unsure_below = cascade.confidence_percentiles[_UNSURE_PERCENT] if cascade else _UNSURE_CONFIDENCE
 
     def translate(self, lines: Iterable[str]) -> list[str]:
@@ -233,10 +233,13 @@ class Translator:
     def _translate(self, segments: Sequence[Segment], model: Model) -> list[Translation]:
         segments = list(map(self._protector, segments)) if self._protector else segments
         translations = self._text.translate(segments, model)
-        for segment, each in zip(segments, translations, strict=True) if self._doubt else ():
-            weights = self._doubt.get(each.origin, ())
-            if is_doubtful(weights, as_text(segment), as_text(each.segment), each.confidence):
+        may_mark = self._doubt or self._marks_copies
+        for segment, each in zip(segments, translations, strict=True) if may_mark else ():
+            line = as_text(segment), as_text(each.segment), each.confidence
+            if is_doubtful(self._doubt.get(each.origin, ()), *line):
                 each.reasons = (*each.reasons, UNSURE)
+            elif self._marks_copies and is_copy(*line):
+                each.reasons = (*each.reasons, COPIED)
         return translations
 
     def need_text_handling(self, purpose: str) -> None:

@@ -14,7 +14,7 @@ from ikki.corpus.phrases import learn_phrases
 from ikki.corpus.spelling import learn_spelling
 from ikki.evaluation.cascade import calibrate_cascade
 from ikki.evaluation.choosing import DevJudge, DevScores
-from ikki.evaluation.doubt import fit_doubt
+from ikki.evaluation.doubt import fit_doubt, translators_change_copies
 from ikki.export.native import native_autoregressive
 from ikki.files import write_json
 from ikki.pipeline.stage import TOKENIZER_FILE, WORK, Input, OptionalInput, Summary
@@ -116,7 +116,7 @@ class Export(KnowsWords):
             write_manifest(model, replace(manifest, systems=manifest.systems | {"teacher": teacher}))
 
     def calibrate(self, model: Path, sources: list[str], references: list[str]) -> None:
-        """Which lines are marked as unsure, and which the cascade sends on."""
+        """Which lines are marked for review, and which the cascade sends on."""
         manifest, cascade = read_manifest(model), None
         # The cascade hands on pieces, which a borrowed teacher cannot read.
         systems = list(manifest.systems) if self.recipe.trains_teacher else ["student"]
@@ -131,7 +131,8 @@ class Export(KnowsWords):
         doubt = {
             name: fitted for name in systems if (fitted := fit_doubt(sources, results[name], references))
         }
-        write_manifest(model, replace(manifest, cascade=cascade, doubt=doubt))
+        marks_copies = translators_change_copies(sources, results["student"], references)
+        write_manifest(model, replace(manifest, cascade=cascade, doubt=doubt, marks_copies=marks_copies))
 
     def messages(self, summary: Summary) -> Iterator[str]:
         scores = ", ".join(f"{precision} {score:.2f}" for precision, score in summary["dev_bleu"].items())
