@@ -44,6 +44,20 @@ def test_other_reasons_take_from_the_share_and_a_sure_model_or_a_small_dev_set_m
     assert marked(cut_short, lines=100) is None
 
 
+def test_marked_copies_take_from_the_share_and_do_not_hide_what_a_low_confidence_means():
+    draw, code = random.Random(1), "PRICE(Rate; Yield; X)"
+    results = [Result(REFERENCE, draw.uniform(0.4, 0.6), "student", (), None) for _ in range(280)]
+    results[-10:] = [
+        each._replace(text="Das Pferd mag den Vogel..", confidence=0.35) for each in results[-10:]
+    ]
+    copies = [Result(code, 1.0, "student", (), None)] * 20
+    sources, references = [SOURCE] * 280 + [code] * 20, [REFERENCE] * 280 + ["KURS(Zins; Rendite)"] * 20
+    weights = fit_doubt(sources, results + copies, references, marks_copies=True)
+    found = {n for n, each in enumerate(results) if is_doubtful(weights, SOURCE, *each[:2])}
+    assert len(found) == 39 - 20
+    assert found >= set(range(270, 280))
+
+
 def test_tags_do_not_make_a_line_long():
     assert signs('<a href="help/page.html">Cut</a>', "<b>Aus</b>", 0.5) == signs("Cut", "Aus", 0.5)
 

@@ -16,22 +16,31 @@ _NEWTON_STEPS = 20
 
 
 def fit_doubt(
-    sources: Sequence[str], results: Sequence[Result], references: Sequence[str]
+    sources: Sequence[str], results: Sequence[Result], references: Sequence[str], marks_copies: bool = False
 ) -> list[float] | None:
-    """By logistic regression on whether a line is in the worst tenth by chrF."""
-    is_unmarked = np.array([not each.reasons for each in results])
-    if is_unmarked.sum() < _LEAST_LINES:
+    """By logistic regression on whether a line is in the worst tenth by chrF.
+
+    Lines with another reason are left out. A bad copy has a confidence of 1, and would teach that a
+    confidence says nothing.
+    """
+    lines = [(source, each.text, each.confidence) for source, each in zip(sources, results, strict=True)]
+    unmarked = [
+        place
+        for place, line in enumerate(lines)
+        if not (results[place].reasons or (marks_copies and is_copy(*line)))
+    ]
+    if len(unmarked) < _LEAST_LINES:
         return None
-    table = np.array([signs(a, b.text, b.confidence) for a, b in zip(sources, results, strict=True)])
-    is_bad, weights = np.zeros(len(table)), np.zeros(table.shape[1])
-    is_bad[worst_first(results, references)[: len(table) // 10]] = 1
+    table = np.array([signs(*lines[place]) for place in unmarked])
+    is_bad = np.isin(unmarked, worst_first(results, references)[: len(lines) // 10])
+    weights = np.zeros(table.shape[1])
     for _ in range(_NEWTON_STEPS):
         odds = 1 / (1 + np.exp(-table @ weights))
         curvature = (table.T * odds * (1 - odds)) @ table + _RIDGE * np.eye(len(weights))
         weights += np.linalg.solve(curvature, table.T @ (is_bad - odds) - _RIDGE * weights)
     # Marks for other reasons take from the share, but cannot crowd the worst doubts out.
-    count = max(_MARKED_SHARE * len(table) - (~is_unmarked).sum(), _MARKED_SHARE * is_unmarked.sum() / 3)
-    doubts = np.sort((table @ weights)[is_unmarked])
+    count = max(_MARKED_SHARE * len(lines) - (len(lines) - len(unmarked)), _MARKED_SHARE * len(unmarked) / 3)
+    doubts = np.sort(table @ weights)
     weights[-1] -= doubts[-1 - int(count) :][:2].mean()
     return weights.tolist()
 

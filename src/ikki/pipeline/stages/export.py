@@ -128,10 +128,9 @@ class Export(KnowsWords):
             rated = [(each.text, each.confidence) for each in results["student"]]
             redone = [each.text for each in results["teacher"]]
             cascade = calibrate_cascade(rated, redone, references, self.recipe.target)
-        doubt = {
-            name: fitted for name in systems if (fitted := fit_doubt(sources, results[name], references))
-        }
         marks_copies = translators_change_copies(sources, results["student"], references)
+        fits = {name: fit_doubt(sources, results[name], references, marks_copies) for name in systems}
+        doubt = {name: weights for name, weights in fits.items() if weights}
         write_manifest(model, replace(manifest, cascade=cascade, doubt=doubt, marks_copies=marks_copies))
 
     def messages(self, summary: Summary) -> Iterator[str]:
