@@ -5,7 +5,7 @@ import pytest
 
 from ikki import Translator
 from ikki.evaluation.doubt import fit_doubt, translators_change_copies
-from ikki.runtime.doubt import COPIED, UNSURE, is_doubtful, signs
+from ikki.runtime.doubt import COPIED, UNSURE, is_copy, is_doubtful, signs
 from ikki.runtime.manifest import read_manifest, write_manifest
 from ikki.text.segments import Result
 
@@ -56,6 +56,11 @@ def test_marked_copies_take_from_the_share_and_do_not_hide_what_a_low_confidence
     found = {n for n, each in enumerate(results) if is_doubtful(weights, SOURCE, *each[:2])}
     assert len(found) == 39 - 20
     assert found >= set(range(270, 280))
+
+
+@pytest.mark.parametrize("name", ["Times New Roman", "<b>Open Sans (Light)</b>", "Ja_va Runtime..."])
+def test_a_name_that_the_phrase_table_keeps_is_no_copied_code(name):
+    assert not is_copy(name, name, 1.0)
 
 
 def test_tags_do_not_make_a_line_long():

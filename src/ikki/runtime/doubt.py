@@ -10,6 +10,7 @@ COPIED = "it looks like code and is copied, but translators change such lines"
 
 _TAG = re.compile("<[^<>]*>")
 _WORD = re.compile(r"[^\W\d_]{3,}")
+_SIGN_OF_CODE = re.compile(r"[;=\d]|\w\(")  # a name that the phrase table keeps as it is has none
 _SURE = 0.8  # a confidence at which no line is marked, however good the model
 
 
@@ -30,5 +31,7 @@ def is_doubtful(weights: Sequence[float], source: str, translation: str, confide
 
 def is_copy(source: str, translation: str, confidence: float) -> bool:
     """A line of several words that no model saw, such as `PRICE(Rate; Yield)`."""
-    is_unread = confidence == 1 and translation == source
-    return is_unread and " " in source.strip() and len(_WORD.findall(_TAG.sub("", source))) > 1
+    if confidence < 1 or translation != source:
+        return False
+    text = _TAG.sub("", source).strip()
+    return " " in text and len(_WORD.findall(text)) > 1 and bool(_SIGN_OF_CODE.search(text))
