@@ -56,6 +56,7 @@ typedef struct {
     int32_t ordering_width;    // of the keys that reorder the source; 0 for none
     // The pieces that the model can write. The rare ones are the tail cluster of an adaptive softmax.
     int32_t common_pieces, rare_pieces;
+    int32_t shortlist;  // rare pieces that each source piece lets a sentence write; with 0, it may write any
 } ikki_shape;
 
 typedef struct ikki_model ikki_model;

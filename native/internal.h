@@ -22,6 +22,9 @@ static inline size_t round_up(size_t size, size_t unit) { return (size + unit - 
 static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 
+#define EACH_BIT(bit, mask) \
+    for (uint64_t left = mask, bit; left && (bit = __builtin_ctzll(left), 1); left &= left - 1)
+
 // arena.c: allocations that are freed together. After one fails, all give NULL, so one check serves many.
 
 typedef struct {
@@ -76,8 +79,17 @@ struct ikki_model {
     Linear ordering, expand;
     Linear common, rare;     // with rare pieces, the last common output stands for their cluster
     int32_t *output_pieces;  // the common ones, then the rare
+    int32_t *shortlists;  // [vocabulary, shortlist], rows of `rare`. Its last row then stands for all others
+    int8_t *rare_rows;    // the weights of `rare` once more, [outputs, inputs], to draw a shortlist from
     Arena arena;
 };
+
+static inline void pack_row(const Linear *linear, size_t output, const int8_t *row, size_t inputs) {
+    int8_t *lane = linear->weights + output / LANES * LANES * linear->inputs + output % LANES * 4;
+    size_t i = 0;
+    for (; i + 4 <= inputs; i += 4) memcpy(lane + i * LANES, row + i, 4);
+    if (i < inputs) memcpy(lane + i * LANES, row + i, inputs - i);
+}
 
 // Fills `weights` and `totals`, which start as zeros, from [outputs, inputs]. False if a group is too large.
 bool pack(Linear *linear, const int8_t *matrix, size_t outputs, size_t inputs);
@@ -175,6 +187,10 @@ ikki_status write_target(Written *written, const int32_t *pieces, size_t length,
                          int32_t faults);
 
 ikki_status check_sentences(const ikki_sources *sentences, size_t vocabulary_size, int32_t longest);
+
+// softmax.c. It reads the decoder's output in `normed` and `quantised`, and writes [frames, IKKI_CANDIDATES].
+ikki_status find_candidates(Work *work, const ikki_decoding *decoding, size_t frames,
+                            ikki_candidate *candidates);
 
 // ctc.c and autoregressive.c
 ikki_status translate_ctc(const ikki_model *model, const ikki_decoding *decoding, ikki_sources sources,

@@ -62,9 +62,6 @@ static bool has_role(const ikki_lexicon *lexicon, int32_t node, uint8_t role) {
     return node != DEAD && lexicon->roles[node] & role;
 }
 
-#define EACH_BIT(bit, mask) \
-    for (uint64_t left = mask, bit; left && (bit = __builtin_ctzll(left), 1); left &= left - 1)
-
 Reader *new_reader(const ikki_lexicon *lexicon, Arena *arena) {
     Reader *reader = TAKE(arena, 1, Reader);
     uint64_t *translates = TAKE(arena, lexicon->vocabulary_size, uint64_t);

@@ -43,12 +43,8 @@ static float *take_floats(Loader *loader, size_t count) {
 }
 
 bool pack(Linear *linear, const int8_t *matrix, size_t outputs, size_t inputs) {
-    for (size_t output = 0; output < outputs; output++, matrix += inputs) {
-        int8_t *lane = linear->weights + output / LANES * LANES * linear->inputs + output % LANES * 4;
-        size_t i = 0;
-        for (; i + 4 <= inputs; i += 4) memcpy(lane + i * LANES, matrix + i, 4);
-        if (i < inputs) memcpy(lane + i * LANES, matrix + i, inputs - i);
-    }
+    for (size_t output = 0; output < outputs; output++)
+        pack_row(linear, output, matrix + output * inputs, inputs);
     int too_large = 0;
     for (size_t at = 0; at < linear->outputs * linear->inputs; at += IKKI_RUN * LANES) {
         int16_t positive[4 * LANES] = {0}, negative[4 * LANES] = {0};
@@ -134,6 +130,20 @@ static float *waves(Loader *loader, size_t positions, size_t width, double base,
     return table;
 }
 
+static void take_shortlists(Loader *loader, const ikki_tensor *rare) {
+    ikki_model *model = loader->model;
+    size_t rows = model->shape.rare_pieces + 1,
+           count = (size_t)model->shape.vocabulary_size * model->shape.shortlist;
+    model->rare_rows = zeros(loader, rows, model->stride);
+    for (size_t row = 0; model->rare_rows && row < rows; row++)
+        memcpy(model->rare_rows + row * model->stride, (const int8_t *)rare->data + row * model->width,
+               model->width);
+    model->shortlists = take(loader, count, sizeof(int32_t));
+    bool sound = true;
+    for (size_t i = 0; model->shortlists && i < count; i++) sound &= (uint32_t)model->shortlists[i] < rows;
+    check(loader, sound);
+}
+
 static void take_model(Loader *loader) {
     ikki_model *model = loader->model;
     ikki_shape shape = model->shape;
@@ -145,7 +155,9 @@ static void take_model(Loader *loader) {
     if (frames) model->expand = take_linear(loader, frames * width, width);
     model->decoder = take_stack(loader, shape.decoder_layers, !frames);
     model->common = take_projection(loader, shape.common_pieces + (shape.rare_pieces > 0));
-    if (shape.rare_pieces) model->rare = take_projection(loader, shape.rare_pieces);
+    const ikki_tensor *rare = loader->next;
+    if (shape.rare_pieces) model->rare = take_projection(loader, shape.rare_pieces + (shape.shortlist > 0));
+    if (shape.shortlist) take_shortlists(loader, rare);
 
     size_t outputs = shape.common_pieces + shape.rare_pieces;
     int32_t *pieces = model->output_pieces = take(loader, outputs, sizeof(int32_t));
@@ -168,7 +180,9 @@ static bool is_possible(ikki_shape s) {
                  within(s.feed_forward_width, 1, 1 << 16) && within(s.heads, 1, s.width) &&
                  within(s.encoder_layers, 0, 1024) && within(s.decoder_layers, 0, 1024) &&
                  within(s.frames_per_piece, 0, 64) && within(s.ordering_width, 0, 1 << 14) &&
-                 within(s.common_pieces, 1, s.vocabulary_size) && within(s.rare_pieces, 0, s.vocabulary_size);
+                 within(s.common_pieces, 1, s.vocabulary_size) &&
+                 within(s.rare_pieces, 0, s.vocabulary_size) &&
+                 within(s.shortlist, 0, s.rare_pieces ? 1024 : 0);
     if (!sizes || s.width % (2 * s.heads) || s.ordering_width % LANES) return false;
     return s.frames_per_piece ||
            (!s.blends && !s.ordering_width && !s.rare_pieces && s.common_pieces > IKKI_END);

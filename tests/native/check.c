@@ -69,7 +69,9 @@ static void add_model(ikki_shape s) {
     add_linear(s.common_pieces + (s.rare_pieces > 0), s.width);
     float *biases = (float *)tensors[tensor_count - 1].data;  // make rare pieces, and ends, likely
     biases[!s.frames_per_piece ? IKKI_END : s.rare_pieces ? s.common_pieces : 0] += 2;
-    if (s.rare_pieces) add_linear(s.rare_pieces, s.width);
+    if (s.rare_pieces) add_linear(s.rare_pieces + (s.shortlist > 0), s.width);
+    int32_t *rows = s.shortlist ? add(4 * s.vocabulary_size * s.shortlist) : NULL;
+    for (int i = 0; i < s.vocabulary_size * s.shortlist; i++) rows[i] = draw(s.rare_pieces + 1);
     int32_t *pieces = add((s.common_pieces + s.rare_pieces) * sizeof(int32_t));
     for (int i = 0; i < s.common_pieces + s.rare_pieces; i++)
         pieces[i] = i + (s.frames_per_piece ? IKKI_BLANK : 0);
@@ -369,17 +371,20 @@ int main(void) {
     REQUIRE(ikki_ngrams_open(tensors, tensor_count, &ngrams) == IKKI_OK);
     clear();
     ikki_decoding greedy = {.beam = 1, .blank_penalty = 0.5}, searching = {4, 0, ngrams, 0.3, 2, NULL, 0};
-    // Vocabulary, width, feed-forward, heads, layers (two), rotary, blends, frames, ordering, common, rare.
-    ikki_shape light = {VOCABULARY, 64, 128, 2, 2, 1, 0, 1, 2, 0, 63, 70};
-    ikki_shape odd = {VOCABULARY, 18, 7, 3, 1, 1, 1, 1, 3, 16, 1, 2};
-    ikki_shape looped = {VOCABULARY, 48, 70, 2, 1, 2, 0, 0, 0, 0, 130, 0};
-    ikki_shape tiny = {VOCABULARY, 6, 9, 1, 1, 1, 1, 0, 0, 0, 5, 0};
+    // Vocabulary, width, feed-forward, heads, layers (two), rotary, blends, frames, ordering, common, rare,
+    // shortlist.
+    ikki_shape light = {VOCABULARY, 64, 128, 2, 2, 1, 0, 1, 2, 0, 63, 70, 0};
+    ikki_shape odd = {VOCABULARY, 18, 7, 3, 1, 1, 1, 1, 3, 16, 1, 2, 1};
+    ikki_shape looped = {VOCABULARY, 48, 70, 2, 1, 2, 0, 0, 0, 0, 130, 0, 0};
+    ikki_shape tiny = {VOCABULARY, 6, 9, 1, 1, 1, 1, 0, 0, 0, 5, 0, 0};
     check_translations(light, greedy, 70);
     check_translations(light, searching, 40);
+    light.shortlist = 4;
+    check_translations(light, searching, 40);
     check_translations(odd, searching, 20);
-    check_translations((ikki_shape){VOCABULARY, 6, 9, 1, 0, 1, 1, 1, 1, 0, 9, 9}, searching,
+    check_translations((ikki_shape){VOCABULARY, 6, 9, 1, 0, 1, 1, 1, 1, 0, 9, 9, 3}, searching,
                        IKKI_MAX_POSITIONS - 1);
-    check_translations((ikki_shape){VOCABULARY, 96, 50, 4, 0, 0, 1, 0, 1, 64, 30, 0}, greedy, 20);
+    check_translations((ikki_shape){VOCABULARY, 96, 50, 4, 0, 0, 1, 0, 1, 64, 30, 0, 0}, greedy, 20);
     check_translations(looped, greedy, 20);
     check_translations(looped, (ikki_decoding){.beam = 3}, 5);
     check_translations(tiny, greedy, IKKI_MAX_POSITIONS - 1);

@@ -8,10 +8,11 @@ from statistics import fmean
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
+from torch.nn import functional as F
 
 from ikki import IkkiError, Translator
 from ikki.corpus.ngrams import ngram_automaton
-from ikki.export.native import write_autoregressive
+from ikki.export.native import Shortlists, write_autoregressive
 from ikki.export.quantising import quantise_groups
 from ikki.runtime import library, onnx_engines
 from ikki.runtime.autoregressive import open_autoregressive
@@ -41,12 +42,12 @@ def exported(random_model, weights):
     """A torch model and its shape. A CTC model takes both parts of its adaptive softmax."""
 
     @torch.no_grad()
-    def export(kind, **options):
+    def export(kind, shortlists=None, **options):
         model = random_model(kind, **options)
         if kind == "autoregressive":
             return model, write_autoregressive(model, weights)
         model.gate.copy_(0.5 * model(torch.tensor(SOURCES[-1:]))[0].mean((0, 1)) + 0.3 * model.gate)
-        shape = ctc.write_native(model, weights)
+        shape = ctc.write_native(model, weights, shortlists)
         # With the same rounded weights, only the rounding of activations parts the two.
         matrices = [each.weight for each in model.modules() if isinstance(each, torch.nn.Linear)]
         for matrix in *matrices, model.output_embedding.weight, model.gate[None]:
@@ -85,6 +86,26 @@ def test_the_ctc_student_writes_torchs_pieces(exported, weights, rotary, reorder
         ids = model.output_pieces[[row for row in rows.unique_consecutive().tolist() if row]].tolist()
         expected.append((ids, (scores.sum() / len(ids)).exp().item()))
     assert_close(NativeEngine(weights, shape, blank_penalty=penalty).rate(SOURCES[:-1]), expected)
+
+
+@pytest.mark.parametrize("unlisted", [-20.0, 3.0])
+@torch.no_grad()
+def test_a_sentence_writes_its_own_shortlist_and_shares_the_rest(exported, weights, tokenizer, unlisted):
+    size, rare = len(tokenizer.pieces), len(tokenizer.pieces) - 20
+    lists = torch.randint(rare + 1, (size, 5), generator=DRAW)
+    model, shape = exported("ctc", Shortlists(lists, torch.zeros(1, 32), torch.tensor([unlisted])))
+    expected = []
+    for source in SOURCES:
+        head, tail = (model(torch.tensor([source]))[0][0] @ rows.T for rows in model.projections())
+        tail = tail.masked_fill(~torch.isin(torch.arange(rare), lists[source]), -torch.inf)
+        head, tail = head.log_softmax(-1), F.pad(tail, (0, 1), value=unlisted).log_softmax(-1)[:, :-1]
+        scores, rows = torch.cat([head[:, :-1], head[:, -1:] + tail], -1).max(-1)
+        ids = model.output_pieces[[row for row in rows.unique_consecutive().tolist() if row]].tolist()
+        expected.append((ids, (scores.sum() / len(ids)).exp().item()))
+    engine = NativeEngine(weights, shape)
+    assert_close(rated := engine.rate(SOURCES), expected)
+    assert rated == [engine.rate([source])[0] for source in SOURCES]
+    assert any(piece >= 20 for ids, _ in rated for piece in ids)
 
 
 def test_the_search_finds_what_it_does_from_the_float_graph(exported, weights, tmp_path):

@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from safetensors.torch import save
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from ikki.export.quantising import FULL_LEVELS, quantise_groups, quantise_rows
 from ikki.nn.base import TranslationModel
@@ -19,6 +21,15 @@ from ikki.runtime.weights import NativeShape, model_layout
 FILE = "student.safetensors"
 
 
+class Shortlists(NamedTuple):
+    """The rows of an adaptive softmax's tail that each source piece lets a sentence write."""
+
+    rows: Tensor  # [vocabulary, shortlist], padded with the number of rows
+    # One more row, whose logit stands for all the unlisted ones together: [1, width] and [1].
+    unlisted: Tensor
+    unlisted_bias: Tensor
+
+
 @torch.no_grad()
 def write_native(
     path: Path,
@@ -28,8 +39,9 @@ def write_native(
     output_pieces: Tensor,
     expand: nn.Linear | None = None,
     ordering: nn.Linear | None = None,
+    shortlists: Shortlists | None = None,
 ) -> NativeShape:
-    """`projections` is the output layer, or an adaptive softmax's head and tail. CTC brings the last two."""
+    """`projections` is the output layer, or an adaptive softmax's head and tail. Options are for CTC."""
     given, rare_pieces = model.shape, sum(map(len, projections[1:]))
     shape = NativeShape(
         vocabulary_size=given.vocabulary_size,
@@ -44,12 +56,16 @@ def write_native(
         ordering_width=ordering.out_features // 2 if ordering else 0,
         common_pieces=len(output_pieces) - rare_pieces,
         rare_pieces=rare_pieces,
+        shortlist=shortlists.rows.shape[1] if shortlists else 0,
     )
     # In the order of `model_layout`.
     tensors = [*quantise_rows(model.embedding.weight * math.sqrt(given.width), FULL_LEVELS)]
     tensors += [*_stack(model.encoder), *_linears(*filter(None, [ordering, expand])), *_stack(decoder)]
-    for matrix in projections:
+    for matrix in projections[:-1] if shortlists else projections:
         tensors += [*quantise_groups(matrix), torch.zeros(len(matrix))]
+    if shortlists:
+        tail, biases = projections[-1], F.pad(shortlists.unlisted_bias, (rare_pieces, 0))
+        tensors += [*quantise_groups(torch.cat([tail, shortlists.unlisted])), biases, shortlists.rows.int()]
     named = zip(model_layout(shape), [*tensors, output_pieces.int()], strict=True)
     path.write_bytes(save({name: tensor.detach().contiguous() for (name, _, _), tensor in named}))
     return shape

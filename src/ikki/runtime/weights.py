@@ -28,6 +28,7 @@ class NativeShape(NamedTuple):
     ordering_width: int  # 0 for a model that does not reorder
     common_pieces: int
     rare_pieces: int
+    shortlist: int = 0  # rare pieces for each source piece; 0 for a model that scores them all
 
 
 NGRAM_LAYOUT: list[Entry] = [
@@ -66,7 +67,9 @@ def model_layout(shape: NativeShape) -> Iterator[Entry]:
         "common", shape.common_pieces + bool(shape.rare_pieces), width
     )  # then the rare cluster
     if shape.rare_pieces:
-        yield from _linear("rare", shape.rare_pieces, width)
+        yield from _linear("rare", shape.rare_pieces + bool(shape.shortlist), width)  # then all unlisted ones
+    if shape.shortlist:
+        yield "shortlists", "I32", [shape.vocabulary_size, shape.shortlist]
     yield "output_pieces", "I32", [shape.common_pieces + shape.rare_pieces]
 
 

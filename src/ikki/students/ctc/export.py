@@ -1,6 +1,6 @@
 """Exporting the CTC student, with its blank penalty and its n-gram weight fitted on dev."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -16,6 +16,7 @@ from ikki.runtime.manifest import System
 from ikki.runtime.weights import NativeShape
 from ikki.students.ctc.graph import student_graph
 from ikki.students.ctc.network import CtcStudent
+from ikki.students.ctc.shortlists import learn_shortlists
 from ikki.students.kind import ExportJob, Summary
 from ikki.text.slots import SlotTokenizer, slots_of
 
@@ -24,18 +25,19 @@ _NGRAMS = "ngrams.safetensors"
 _BLANK_PENALTIES = [halves / 2 for halves in range(-2, 5)]
 _NGRAM_WEIGHTS: list[float | None] = [0.1, 0.2, 0.3, 0.45, 0.6]
 _NGRAM_PIECES = 3_000_000  # bounds the time, the memory and the size of the table
+_MOST_SHORTLIST_COST = 0.5  # of BLEU and chrF together
 _USUAL_SURPRISE = 5  # in nats, of a piece that the student proposes
 
 
 def export(job: ExportJob) -> Summary:
-    system = native.native_system(job.system, "ctc", write_native(job.model, job.folder / native.FILE))
     penalties = _BLANK_PENALTIES if job.decoding.blank_penalty is None else [job.decoding.blank_penalty]
     weights = _NGRAM_WEIGHTS if job.decoding.ngrams else [None]
     if job.decoding.ngrams:
         _write_ngrams(job)
-    scores = cache(lambda penalty, weight: job.score(_decoded(system, penalty, weight)))
     # One at a time, from the middle of each range: the two hardly act on each other.
     penalty, weight = penalties[len(penalties) // 2], weights[len(weights) // 2]
+    system = _native_system(job, lambda system: job.score(_decoded(system, penalty, weight)).merit)
+    scores = cache(lambda penalty, weight: job.score(_decoded(system, penalty, weight)))
     weight = max(weights, key=lambda each: scores(penalty, each).merit)
     penalty = max(penalties, key=lambda each: scores(each, weight).merit)
 
@@ -52,15 +54,30 @@ def export(job: ExportJob) -> Summary:
         "dev_bleu": {"float32": float32.bleu, "int8": int8.bleu},
         "blank_penalty": penalty,
         "ngram_weight": weight,
+        "shortlist": system.options["shape"]["shortlist"],
         "dev_bleu_by_blank_penalty": by_penalty,
     }
 
 
-def write_native(model: CtcStudent, path: Path) -> NativeShape:
-    output, ordering = (model.projections(), model.output_pieces), model.ordering
-    return native.write_native(
-        path, model, model.decoder, *output, model.expand, ordering.earlier_later if ordering else None
-    )
+def _native_system(job: ExportJob, merit: Callable[[System], float]) -> System:
+    """With shortlists, unless they harm dev."""
+
+    def written(shortlists: native.Shortlists | None) -> System:
+        return native.native_system(
+            job.system, "ctc", write_native(job.model, job.folder / native.FILE, shortlists)
+        )
+
+    if shortlists := learn_shortlists(job.model, job.distilled, job.work, job.seed):
+        least = merit(written(None)) - _MOST_SHORTLIST_COST
+        if merit(system := written(shortlists)) >= least:
+            return system
+    return written(None)
+
+
+def write_native(model: CtcStudent, path: Path, shortlists: native.Shortlists | None = None) -> NativeShape:
+    output = model.projections(), model.output_pieces
+    ordering = model.ordering.earlier_later if model.ordering else None
+    return native.write_native(path, model, model.decoder, *output, model.expand, ordering, shortlists)
 
 
 def _decoded(system: System, penalty: float, ngram_weight: float | None) -> System:
