@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ikki import IkkiError
-from ikki.text import inline, words
+from ikki.text import inline, simple, words
 from ikki.text.codes import CodeFinder
 from ikki.text.glossary import Glossary
 from ikki.text.normalising import normalise
 from ikki.text.plain import plain_test
-from ikki.text.segments import Kind, as_text, codes_of
+from ikki.text.segments import Code, Kind, Origin, as_text, codes_of, flatten, joined
 
 
 def found(text, source="en", target="en", terms=None):
@@ -92,6 +92,35 @@ def test_the_quick_test_passes_only_text_with_no_code(text, language):
         assert not (plain_test(language)(each) and found(each, language))
 
 
+def nearly_simple(draw, depth=0):
+    """Words, names and pairs, with now and then something that changes how they are read."""
+    words = "a s x D the The HTML café it's X/Y Add-In AutoText A1 iOS 1 25 100 Ctrl Alt-F www mailto ~Open Sa&ve"
+    stops = [*",;:.!?)(\"-", "...", "::", "<b>", "</b>", "-in", "'s", " ", Kind.OPENING]
+    given = [Code(f"<{kind.name}>", kind, Origin.MARKUP) for kind in (Kind.OPENING, Kind.CLOSING)]
+    pairs = [("(", ")"), ('"', '"'), ("<b>", "</b>"), ("<a>", "</a>"), ("<code>", "</code>"), given]
+    parts = []
+    for number in range(draw.randint(1, 3)):
+        parts += [draw.choice([*"      ", " - ", ""])] * bool(number)
+        if depth < 2 and draw.random() < 0.3:
+            opening, closing = draw.choice(pairs)
+            parts += opening, *nearly_simple(draw, depth + 1), closing
+        else:
+            parts.append(draw.choice(words.split()))
+        parts += draw.choices(stops, k=draw.choice([0, 0, 0, 0, 0, 1, 1, 2]))
+    return joined(parts)
+
+
+def test_a_simple_or_plain_line_has_the_codes_that_the_full_search_finds(monkeypatch):
+    draw, finder, is_plain = random.Random(1), CodeFinder("en", "de"), plain_test("en")
+    lines = [nearly_simple(draw) for _ in range(15_000)]
+    quickly = [repr(finder(line)) for line in lines]
+    assert sum(bool(simple.simple_codes(*flatten(line))) for line in lines) > 3_000
+    monkeypatch.setattr(simple, "_LINE", regex.compile("(?!)"))
+    for line, quick in zip(lines, quickly, strict=True):
+        assert quick == repr(finder(line))
+        assert not is_plain(flatten(line)[0]) or quick == repr(line)
+
+
 def test_passing_over_prose_loses_no_code(monkeypatch):
     signs = [*"     ,.:+=\\()[<-/@_'\né猫", "\\N", ". ", ", ", "a) ", " + ", "(^_^)", "<b>"]
     signs += [*';>1"', " - ", ": ", "</b>", "<1>", "\\n"]
@@ -111,6 +140,7 @@ def test_passing_over_prose_loses_no_code(monkeypatch):
     monkeypatch.setattr(words, "_PROSE", "(?!)")
     monkeypatch.setattr(words, "_ALL_PROSE", regex.compile("(?!)"))
     monkeypatch.setattr(inline, "_NO_SYNTAX", regex.compile("(?!)"))
+    monkeypatch.setattr(simple, "_LINE", regex.compile("(?!)"))
     assert quickly == all_codes()
 
 

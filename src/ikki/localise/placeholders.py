@@ -34,7 +34,7 @@ _LINE_BREAK = re.compile(r"(?i)(?:\s|\\[nrt]|<br\s*/?>)*")
 _VOID_TAGS = {"hr", "img", "input", "wbr"}
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Placeholder(Code):
     written: str = ""
 

@@ -11,7 +11,7 @@ from ikki.text.access_keys import take_key_off
 from ikki.text.figures import localise_figures
 from ikki.text.glossary import Glossary
 from ikki.text.inline import Found, find_syntax
-from ikki.text.languages import is_cjk
+from ikki.text.languages import is_cjk, unicode_scripts
 from ikki.text.normalising import HALF_WIDTH
 from ikki.text.numbers import ascii_digits, find_numerals
 from ikki.text.ruby import without_ruby
@@ -24,9 +24,11 @@ from ikki.text.segments import (
     Segment,
     as_text,
     codes_of,
+    flatten,
     joined,
     without_codes,
 )
+from ikki.text.simple import simple_codes
 from ikki.text.words import SPARED, TAKEN, Words
 
 _start = itemgetter(0)
@@ -74,6 +76,7 @@ class CodeFinder:
     def __init__(self, source: str, target: str, glossary: Glossary | None = None) -> None:
         self._source, self._target, self._glossary = source, target, glossary
         self._words = Words(source)
+        self._may_be_simple = not glossary and unicode_scripts(source)[0] == "Latn"
 
     def may_change(self, segment: Segment) -> bool:
         """False if there is surely nothing to translate."""
@@ -84,6 +87,8 @@ class CodeFinder:
         segment = [without_ruby(part) if isinstance(part, str) else part for part in joined(segment)]
         if _KEY_SIGN.search(without_codes(segment)):
             segment = take_key_off(segment, self._source)
+        if self._may_be_simple and (simple := simple_codes(*flatten(segment))):
+            return simple
         text, given = _flattened(segment)
         # A stand-in that is the user's own character is a symbol like any other.
         folded = text if text.isascii() else STAND_IN.sub("\ufffd", text).translate(HALF_WIDTH)

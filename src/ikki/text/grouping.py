@@ -13,14 +13,14 @@ _AFTER_GRAMMAR = re.compile(r"(?:^|[ぁ-ゖ、。])$")
 _STANDALONE = Kind.WORD, Kind.MARK, Kind.ANCHOR  # a group has the first kind that any of its codes has
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Group(Code):
     """Codes that move as one."""
 
     parts: Segment = field(default_factory=list)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Aside(Group):
     """A pair, whose text is translated apart. `parts` has the opening first and the closing last."""
 

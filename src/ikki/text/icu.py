@@ -43,7 +43,7 @@ class Argument:
     closing: str
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Hash(Code):
     """`#`, which is the number of the plural that it stands in."""
 

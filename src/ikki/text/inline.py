@@ -13,7 +13,9 @@ from typing import Any
 import regex
 
 from ikki.text.icu import ARGUMENT
+from ikki.text.plain import KEYS
 from ikki.text.segments import Code, Kind, partners
+from ikki.text.simple import TAG_NAME
 from ikki.text.templates import TEMPLATE, has_blocks, is_logic
 
 Found = tuple[int, int, Code]  # a code, with the range of the text that it takes
@@ -85,7 +87,7 @@ _SYNTAX = regex.compile(
             |\{{[^{{}}$]{{0,100}}+\}}|\{{){{1,300}}+ (?<=\S|\$[ ][^$]{{1,300}})\$(?![A-Za-z0-9({{])
       | (?<![\p{{Latin}}\d_.,%$'’]){_OPERAND}
             (?:[ ](?:[+*=<>≤≥≠×÷±≈]=?|[\-/](?=[ ]\w++[ ][=+]))[ ]{_OPERAND})++
-      | (?<!\p{{Latin}})(?:Ctrl|Control|Alt|Shift|Cmd|Command|Option|Meta|Win|Fn|Strg)
+      | (?<!\p{{Latin}})(?:{KEYS})
             (?:[ ]?\+[ ]?(?:[A-Za-z0-9]++|[!-~](?!\w))|-[A-Z][A-Za-z0-9]*+)++
       | (?<!\d)%(?:\([^()\n]{{1,60}}+\)|<\w{{1,60}}+>|\[\d{{1,2}}\])[\-+\#0-9.]{{0,8}}+[A-Za-z]
       | (?<![\d%])%[\w--[\p{{Hiragana}}\p{{ASCII}}]]{{1,40}}+%
@@ -127,7 +129,7 @@ _SYNTAX = regex.compile(
     regex.VERBOSE | regex.V1,
 )
 _GROUPS = [name for name in _SYNTAX.groupindex if name not in ("name", "closes", "literal")]
-_BARE_TAG = re.compile(r"<(/?)([abiu]|em|ui|kbd|strong|span|\d{1,2})>")
+_BARE_TAG = re.compile(f"<(/?)({TAG_NAME})>")
 # Words, figures and common punctuation hold none of the above, and are far quicker to recognise.
 _NO_SYNTAX = re.compile(
     r"""(?!\d{1,3}\.|[①-⑳])["「]?(?:[^\W_ℹ]++"""

@@ -1,9 +1,11 @@
-"""A quick test for ordinary sentences, which hold no code and so need no search for one."""
+"""Quick tests for ordinary sentences, which need no search for codes. One that fails costs only time."""
 
 import re
 from collections.abc import Callable
 
 from ikki.text.languages import is_cjk, unicode_scripts
+
+KEYS = "Ctrl|Control|Alt|Shift|Cmd|Command|Option|Meta|Win|Fn|Strg"
 
 _CASES = {"Latn": ("A-ZÀ-ÖØ-Þ", "a-zß-öø-ÿ"), "Cyrl": ("А-ЯЁ", "а-яё")}
 # Text without these holds no number that `numbers.py` reads by value.
@@ -12,8 +14,19 @@ _NUMERAL = f"[百千万萬億亿兆]|[{_SMALL}](?:[{_SMALL}割・]|分の|時[�
 _CJK_LETTERS = {"Hira": "ぁ-ゖァ-ヺー々一-鿿", "Hani": "一-鿿"}
 
 
+def word_pattern(script: str) -> str:
+    """A word with its apostrophes and hyphens, and no name such as `AutoText` or `Ctrl-C`."""
+    upper, lower = _CASES[script]
+    part = f"(?:[{lower}]++|(?!(?:{KEYS})-)[{upper}]++[{lower}]*+)"
+    return f"{part}(?:['’{'/' * (script == 'Latn')}-]{part})*+"
+
+
+# After a stop, a dash would start another speaker's line.
+GAP_PATTERN = "(?: (?<![.!?] )- | )"
+
+
 def plain_test(language: str) -> Callable[[str], object]:
-    """It may turn an ordinary sentence down, which costs only time."""
+    """For text with no code at all."""
     scripts = unicode_scripts(language)
     if is_cjk(language):
         letters = _CJK_LETTERS["Hira" if "Hira" in scripts else "Hani"]
@@ -22,6 +35,5 @@ def plain_test(language: str) -> Callable[[str], object]:
         return lambda text: match(text) and not has_numeral(text)
     if scripts[0] not in _CASES:
         return lambda _: False
-    upper, lower = _CASES[scripts[0]]
-    word = rf'"?(?:[{upper}]++[{lower}]*+|[{lower}]++)(?:[\'’-][{lower}]++)*+[,;:.!?]?"?[,.]?'
-    return re.compile(rf"{word}(?: {word})*+").fullmatch
+    word = rf'"?+{word_pattern(scripts[0])}[,;:.!?]?+"?+[,.]?+'
+    return re.compile(rf"{word}(?:{GAP_PATTERN}{word})*+").fullmatch

@@ -20,7 +20,7 @@ _COUNT_PATTERNS = re.compile(rf'{_NAMED}|id="(?i:count)'), re.compile(rf"(?<!%)(
 _IN_TURN = re.compile(r"%'?[a-z]{1,3}(?!\w)")
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Count(Code):
     """The placeholder of a plural's number. The model is shown the example in its place."""
 

@@ -27,8 +27,10 @@ class Origin(Enum):
     REWRITTEN = auto()  # a glossary's term, or a number by its value
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Code:
+    """Treat it as frozen. It is not declared so, since it would take four times as long to make."""
+
     text: str  # as the translation writes it
     kind: Kind = Kind.WORD
     origin: Origin = Origin.SOURCE
