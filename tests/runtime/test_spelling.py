@@ -111,3 +111,17 @@ def test_an_exported_model_translates_a_typo_as_the_word_unless_raw(model_copy):
 def test_the_report_counts_lines_with_typos_and_not_each_word():
     results = [Result("a", 1, "student", (f"{TYPO}: {word}", f"{TYPO}: teh"), None) for word in ("adn", "fo")]
     assert flaws(["a", "a"], results, ["a", "a"])["reasons"] == {TYPO: 2}
+
+
+def test_looking_only_where_a_slip_can_be_misses_none(monkeypatch):
+    draw = random.Random(1)
+    words = ["".join(draw.choices("aeiklst", k=draw.randint(3, 7))) for _ in range(4_000)]
+    speller = Speller({word: draw.randint(1, 999) for word in words[:300]})
+    quickly = list(map(speller.meant, words))
+    monkeypatch.setattr(speller, "_places", lambda word: range(len(word) + 1))
+    assert quickly == list(map(speller.meant, words))
+    assert sum(map(str.__ne__, quickly, words)) > 200
+
+
+def test_a_typo_is_found_some_words_after_a_number(speller):
+    assert speller.read("Select 5 and teh table.")[0] == "Select 5 and the table."

@@ -94,8 +94,10 @@ def test_the_quick_test_passes_only_text_with_no_code(text, language):
 
 def nearly_simple(draw, depth=0):
     """Words, names and pairs, with now and then something that changes how they are read."""
-    words = "a s x D the The HTML café it's X/Y Add-In AutoText A1 iOS 1 25 100 Ctrl Alt-F www mailto ~Open Sa&ve"
-    stops = [*",;:.!?)(\"-", "...", "::", "<b>", "</b>", "-in", "'s", " ", Kind.OPENING]
+    words = (
+        "a s x D the The HTML café it's X/Y Add-In AutoText A1 iOS 1 25 100 Ctrl Alt-F www mailto ~Open Sa&ve"
+    )
+    stops = [*',;:.!?)("-', "...", "::", "<b>", "</b>", "-in", "'s", " ", Kind.OPENING]
     given = [Code(f"<{kind.name}>", kind, Origin.MARKUP) for kind in (Kind.OPENING, Kind.CLOSING)]
     pairs = [("(", ")"), ('"', '"'), ("<b>", "</b>"), ("<a>", "</a>"), ("<code>", "</code>"), given]
     parts = []

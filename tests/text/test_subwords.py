@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from ikki import IkkiError
 from ikki.text.normalising import normalise_source, tidy_spaces
 from ikki.text.pieces import BLANK, END, MASK, PAD, START, UNKNOWN, control_pieces
+from ikki.text.slots import SlotTokenizer
 from ikki.text.subwords import PIECE_BREAK, Tokenizer, train_tokenizer
 
 
@@ -52,3 +53,11 @@ def test_a_vocabulary_too_small_for_the_characters_names_the_setting():
     lines = (chr(0x4E00 + number) * 3 for number in range(500))
     with pytest.raises(IkkiError, match=r"tokenizer\.vocabulary_size"):
         train_tokenizer(lines, 320, ["ja", "en"])
+
+
+@given(picks=st.lists(st.integers(0, 999), max_size=6), spaces=st.integers(0, 2))
+def test_pieces_and_slots_are_joined_as_sentencepiece_joins_them(tokenizer, picks, spaces):
+    slotted = SlotTokenizer(tokenizer)
+    known = [*tokenizer.text_pieces, *slotted.pieces.values()]
+    ids = [*tokenizer.look_up(["▁"]) * spaces, *(known[pick % len(known)] for pick in picks)]
+    assert slotted.decode(ids) == slotted.decode([*ids, UNKNOWN])  # which SentencePiece must decode

@@ -46,6 +46,8 @@ APART = "the model could not place its tags, so what they hold is translated apa
 _MAX_DEPTH = 4  # of asides within asides. Deeper pairs cut the text, as boundaries do
 _PAIR_FAULTS = {Fault.CODES, Fault.NESTING, Fault.EMPTY}
 _HALVES = Kind.OPENING, Kind.CLOSING
+_GROUPS = {Group, Aside}
+_CUTS = re.compile(rf"[{Kind.BOUNDARY}{Kind.ACCESS_KEY}]|\A{Kind.CLOSING}|{Kind.OPENING}\Z")
 _FINAL_STOP = re.compile(r"(?<![.。])[.。]$")
 _WESTERN = str.maketrans({"。": ".", "、": ", ", "「": '"', "」": '"', "『": '"', "』": '"', "〜": "–"})
 
@@ -149,7 +151,7 @@ class CodedText:
 
     def _expanded(self, segment: Segment, confidence: float, reasons: list[str]) -> tuple[Segment, float]:
         """With its own codes in place of each group, and the translation of each aside."""
-        if not any(isinstance(part, Group) for part in segment):
+        if _GROUPS.isdisjoint(map(type, segment)):
             return joined(segment), confidence
         parts: Segment = []
         follows_words = False
@@ -186,11 +188,9 @@ class CodedText:
         stretches = self._with_asides_done(stretches, lambda opening: opening.bracket, model, depth)
         split = []
         for stretch in stretches:
-            parts = (
-                normalise(part).replace("\u00ad", "") if isinstance(part, str) else part for part in stretch
-            )
-            text, codes = flatten(list(parts))
-            split.append(self._sentences.split(tidy_spaces(text), codes))
+            parts = [normalise(part) if isinstance(part, str) else part for part in stretch]
+            text, codes = flatten(parts)
+            split.append(self._sentences.split(tidy_spaces(text.replace("\u00ad", "")), codes))
         sentences = [sentence for each in split for sentence in each]
         self._sentences.run(sentences, model)
         for sentence in sentences:
@@ -262,15 +262,8 @@ class CodedText:
 
 def _is_one_stretch(segment: Segment) -> bool:
     """With nothing to cut off it."""
-    text = flatten(segment)[0]
-    return not (
-        Kind.BOUNDARY in text
-        or Kind.ACCESS_KEY in text
-        or as_text(segment[:1])[:1].isspace()
-        or as_text(segment[-1:])[-1:].isspace()
-        or text[0] == Kind.CLOSING
-        or text[-1] == Kind.OPENING
-    )
+    text, last = flatten(segment)[0], as_text(segment[-1:])
+    return not (_CUTS.search(text) or as_text(segment[:1])[:1].isspace() or last[-1:].isspace())
 
 
 def _trimmed(stretch: Segment) -> tuple[Segment, Segment, Segment]:
@@ -293,8 +286,8 @@ def _needs_translating(segment: Segment) -> bool:
 
 
 def _pairs_failed(sentence: Sentence) -> bool:
-    has_pairs = any(code.kind in _HALVES for code in sentence.shown.codes)
-    return bool(has_pairs and _PAIR_FAULTS.intersection(code_faults(sentence.source, sentence.written)))
+    found = sentence.shown.codes and code_faults(sentence.source, sentence.written)
+    return not _PAIR_FAULTS.isdisjoint(found) and any(code.kind in _HALVES for code in sentence.shown.codes)
 
 
 def _probes(source: Segment, regrouped: Segment) -> list[tuple[Code, Segment, Code]]:

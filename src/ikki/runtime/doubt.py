@@ -7,11 +7,11 @@ from operator import mul
 
 UNSURE = "the model is unsure of it"
 COPIED = "it looks like code and is copied, but translators change such lines"
+SURE = 0.8  # a confidence at which no line is marked, however good the model
 
 _TAG = re.compile("<[^<>]*>")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _SIGN_OF_CODE = re.compile(r"[;=\d]|\w\(")  # a name that the phrase table keeps as it is has none
-_SURE = 0.8  # a confidence at which no line is marked, however good the model
 
 
 def _log_length(text: str) -> float:
@@ -26,7 +26,7 @@ def signs(source: str, translation: str, confidence: float) -> list[float]:
 
 def is_doubtful(weights: Sequence[float], source: str, translation: str, confidence: float) -> bool:
     """`evaluation.doubt` fits the weights."""
-    return confidence < _SURE and sum(map(mul, weights, signs(source, translation, confidence))) > 0
+    return confidence < SURE and sum(map(mul, weights, signs(source, translation, confidence))) > 0
 
 
 def is_copy(source: str, translation: str, confidence: float) -> bool:

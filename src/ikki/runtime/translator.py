@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ikki.errors import IkkiError
 from ikki.formats.plain import line_segment
-from ikki.runtime.doubt import COPIED, UNSURE, is_copy, is_doubtful
+from ikki.runtime.doubt import COPIED, SURE, UNSURE, is_copy, is_doubtful
 from ikki.runtime.engine import available_cores
 from ikki.runtime.manifest import STARTER, read_manifest
 from ikki.runtime.modes import Alone, Cascade, open_mode
@@ -235,7 +235,9 @@ class Translator:
         translations = self._text.translate(segments, model)
         may_mark = self._doubt or self._marks_copies
         for segment, each in zip(segments, translations, strict=True) if may_mark else ():
-            line = as_text(segment), as_text(each.segment), each.confidence
+            if SURE <= (confidence := each.confidence) < 1:
+                continue
+            line = as_text(segment), as_text(each.segment), confidence
             if is_doubtful(self._doubt.get(each.origin, ()), *line):
                 each.reasons = (*each.reasons, UNSURE)
             elif self._marks_copies and is_copy(*line):

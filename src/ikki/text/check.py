@@ -26,6 +26,7 @@ _DIGIT = re.compile(r"\d")
 _WORD_SIGN = re.compile(r"[^\W_]")
 _BRACKET = re.compile(r"[()（）\[\]［］【】]")
 _OPENERS = {")": "(（", "）": "(（", "]": "[［", "］": "[［", "】": "【"}
+_DEPTHS = {Kind.OPENING: 1, Kind.CLOSING: -1}
 _CJK_LETTER = re.compile("[ぁ-ヺ一-鿿]")
 
 
@@ -117,13 +118,25 @@ def _numbers_differ(source: Segment, translation: Segment) -> bool:
     return bool(new and (wanted or SPELT_NUMBER.search(text) or _CJK_LETTER.search(text)))
 
 
-def _outline(segment: Segment) -> list[Code | bool]:
-    """All that the faults of codes depend on: the codes, and whether each text between them has a word."""
-    return [_WORD_SIGN.search(part) is not None if isinstance(part, str) else part for part in segment]
+def _outline(segment: Segment) -> list[Code | bool] | None:
+    """All that the faults of codes depend on: the codes, and whether each text within a pair has a word.
+
+    None if it closes a pair that it did not open.
+    """
+    outline: list[Code | bool] = []
+    depth = 0
+    for part in segment:
+        if not isinstance(part, str):
+            outline.append(part)
+            if (depth := depth + _DEPTHS.get(part.kind, 0)) < 0:
+                return None
+        elif depth:
+            outline.append(_WORD_SIGN.search(part) is not None)
+    return outline
 
 
 def code_faults(source: Segment, translation: Segment) -> list[Fault]:
-    if _outline(source) == _outline(translation):
+    if (outline := _outline(source)) is not None and outline == _outline(translation):
         return []
     codes, new_codes = codes_of(source), codes_of(translation)
     found = [Fault.CODES] * (_inventory(codes) != _inventory(new_codes))

@@ -18,6 +18,9 @@ def whole_label(stretch: Segment, phrases: PhraseTable, given: Container[Code]) 
     """The translation, inside any tags that stand round it all. The `given` codes must not be lost."""
     if len(stretch) > _MOST_PARTS:
         return None
+    last = stretch[-1]
+    if isinstance(last, str) and last.endswith(".") and not last.endswith("..."):  # a sentence
+        return None
     closings, depth = partners(stretch), 0
     while closings.get(depth) == len(stretch) - 1 - depth and not codes_of(stretch[depth:])[0].bracket:
         depth += 1
@@ -80,5 +83,9 @@ def _is_name(label: str, before: Segment, after: str) -> bool:
 
 def _short_pairs(segment: Segment) -> Iterator[tuple[int, int]]:
     for start, stop in partners(segment).items():
-        if stop - start <= _MOST_PARTS and not codes_of(segment[start:stop])[0].bracket:
+        if (
+            stop - start <= _MOST_PARTS
+            and isinstance(opening := segment[start], Code)
+            and not opening.bracket
+        ):
             yield start, stop

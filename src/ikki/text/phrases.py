@@ -60,10 +60,14 @@ class PhraseTable:
         self._entries, self._origin = entries, origin
 
     def get(self, text: str) -> str | None:
-        """The colon or the dots that end a label are copied."""
+        """The colon or the dots that end a label are copied. No label ends in a full stop."""
         source = text.removesuffix("...").rstrip(":… ")
         try:
-            if len(source) > _LONGEST_KEY or not (entry := self._entries.get(_key(source))):
+            if (
+                len(source) > _LONGEST_KEY
+                or source.endswith(".")
+                or not (entry := self._entries.get(_key(source)))
+            ):
                 return None
             return _masked(a2b_base64(entry), source).decode() + text[len(source) :]
         except (ValueError, TypeError, AttributeError):

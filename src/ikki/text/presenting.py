@@ -65,6 +65,9 @@ def present(sentence: Segment, slots: Slots, language: str) -> Presented:
 
 def _inner(source: Segment) -> slice:
     """Marks before and after all the words need no model, unless their partners stand among the words."""
+    first, last = source[0], source[-1]
+    if isinstance(first, str) and isinstance(last, str) and first.strip() and last.strip():
+        return slice(0, len(source))
     content = [
         index
         for index, part in enumerate(source)

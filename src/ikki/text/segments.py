@@ -75,10 +75,14 @@ class Translation:
 
     @property
     def segment(self) -> Segment:
+        if len(self.sentences) == 1:
+            return self.sentences[0][0].copy()
         return [part for sentence, _ in self.sentences for part in sentence]
 
     @property
     def confidence(self) -> float:
+        if len(self.sentences) == 1:
+            return self.sentences[0][1]
         return min([confidence for _, confidence in self.sentences], default=1.0)
 
     @property

@@ -9,6 +9,7 @@ from ikki.text.segments import Kind
 
 # Source text is NFKC by now, so full-width marks other than 。 and 、 are ASCII.
 has_inner_stop = re.compile(r"[.!?。।؟።][^\w.!?。।؟።]*+\w").search
+_may_have_inner_stop = re.compile("(?s)[.!?。।؟።].").search
 # sentencex parts a Japanese quotation from its と, and misses a sentence that starts with a digit.
 _CJK_END = (
     r"「[^「」]{0,200}+」(?!\s*+「)|\([^()]{0,200}+\)|[!?]++(?=と|って)|(?P<end>」(?=\s*+「)"
@@ -52,6 +53,8 @@ def split_sentences(text: str, language: str) -> list[str]:
     """A mark between two sentences goes with the first, and an opening with the second."""
     if " " in text and base_language(language) == "ja":
         text = with_unmarked_stops(text)
+    if not _may_have_inner_stop(text):
+        return [text]
     plain = text if text.isascii() else _UNSPOKEN.sub(" ", text.replace(Kind.WORD, "X"))
     if not has_inner_stop(plain):
         return [text]

@@ -82,6 +82,10 @@ class SlotTokenizer:
         self._spelt = {tuple(spelt): piece for piece, spelt in self._bytes.items()}
         self._last_bytes = {spelt[-1] for spelt in self._spelt}
         self._special = {UNKNOWN, *self._bytes}
+        self._spellings = tokenizer.pieces.copy()
+        for slot, piece in self.pieces.items():
+            self._spellings[piece] = slot
+        self._unspelt = set(range(tokenizer.text_pieces.start)) - set(self._bytes)
 
     def encode(self, text: str) -> list[int]:
         if text.isascii() or not SLOT.search(text):
@@ -108,6 +112,9 @@ class SlotTokenizer:
         return merged
 
     def decode(self, ids: list[int]) -> str:
+        if self._unspelt.isdisjoint(ids):  # as SentencePiece would, in a quarter of its time
+            text = "".join(map(self._spellings.__getitem__, ids))
+            return text.replace("▁", " ").lstrip(" ").replace("\ufffd", "").replace("\r", " ")
         if not self._special.isdisjoint(ids):
             ids = [part for piece in ids if piece != UNKNOWN for part in self._bytes.get(piece, [piece])]
         return self._tokenizer.decode(ids).replace("\ufffd", "")

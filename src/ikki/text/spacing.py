@@ -4,14 +4,13 @@ import re
 from collections.abc import Container
 
 from ikki.text.languages import base_language, written_without_spaces
-from ikki.text.segments import STAND_IN, Code, Kind, Segment, flatten, joined, unflatten
+from ikki.text.segments import STAND_IN, Code, Kind, Segment, flatten, unflatten
 
 Side = tuple[Code, bool]  # a code, and whether its right side is meant
 
 _TAGS = Kind.OPENING + Kind.CLOSING + Kind.ANCHOR
 # A mark that touches these says nothing of a word that a translation puts in their place.
 _LOOSE_BEFORE, _LOOSE_AFTER = f" {Kind.OPENING}", f" ,.;:!?{Kind.CLOSING}"
-_STARTING = f"[{Kind.OPENING}{Kind.ANCHOR}]"
 _SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\uabff\uf900-\uffff]"
 _LETTER_OR_CODE = re.compile(rf"{_SPACED_LETTER}|{Kind.WORD}")
 _ANY_LETTER = re.compile(rf"\w|{Kind.WORD}")
@@ -26,9 +25,12 @@ _TOUCHING = re.compile(
     rf"{STAND_IN.pattern}(?:(?<=[^ {_TAGS}].)(?:(?<![{_TAGS}])|[{_TAGS}]*+[^ {_TAGS}])|(?<![{_TAGS}])[^ ])"
 )
 _MARK = re.compile(f"{Kind.MARK}( ?)")
-_SPACES = re.compile("  +")
-_SPACE_AFTER_OPENING = re.compile(f"({_STARTING}{_STARTING}*+)( )")
-_SPACE_BEFORE_CLOSING = re.compile(f"( )({Kind.CLOSING}++)")
+_SPACE_MOVES = [  # in turn, each until it is done
+    ("  ", " "),
+    *[(f"{tag} ", f" {tag}") for tag in (Kind.OPENING, Kind.ANCHOR, Kind.OPENING)],
+    (f" {Kind.CLOSING}", f"{Kind.CLOSING} "),
+    ("  ", " "),
+]
 _SPACE_BEFORE_STOP = re.compile(rf" (?=[.,][{_TAGS}]*+(?: |$))")
 # Two neighbours with no space, and any tags between them. A space goes after the closings.
 _JUNCTION = re.compile(
@@ -80,18 +82,20 @@ def _swapped(found: re.Match[str]) -> str:
 
 def space_codes(segment: Segment, language: str, tight: Container[Side] = (), snap: bool = False) -> Segment:
     """Keep codes from running into words, and spaces outside tags. `snap` moves marks out of words."""
-    text, codes = flatten(joined(segment))
-    if any(code.kind is not Kind.WORD for code in codes):
+    text, codes = flatten(segment)
+    if Kind.MARK in text:
         # A model's mark always touches the word before it. One like that of `(re)define` goes with the next.
         marks = (code for code in codes if code.kind is Kind.MARK)
         leading = ((code, True) in tight and (code, False) not in tight for code in marks)
         text = _MARK.sub(lambda mark: mark[1] + Kind.MARK if next(leading) else mark[0], text)
-        if snap and _INSIDE_WORD.search(text):
-            text = _ENDS_INSIDE_WORD.sub(_swapped, _OPENS_INSIDE_WORD.sub(_swapped, text))
-        for _ in range(2):  # moving one space can put it beside another
-            text = _SPACE_AFTER_OPENING.sub(_swapped, _SPACES.sub(" ", text))
-            text = _SPACE_BEFORE_CLOSING.sub(_swapped, text)
-    text = _SPACE_BEFORE_STOP.sub("", _SPACES.sub(" ", text)).strip(" ")
+    if snap and _INSIDE_WORD.search(text):
+        text = _ENDS_INSIDE_WORD.sub(_swapped, _OPENS_INSIDE_WORD.sub(_swapped, text))
+    for inside, outside in _SPACE_MOVES:
+        while inside in text:
+            text = text.replace(inside, outside)
+    if " ." in text or " ," in text:
+        text = _SPACE_BEFORE_STOP.sub("", text)
+    text = text.strip(" ")
     if not _TOUCHING.search(text):
         return unflatten(text, codes)
     at = dict(zip((found.start() for found in STAND_IN.finditer(text)), codes, strict=True))

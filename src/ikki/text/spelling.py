@@ -4,7 +4,10 @@ A small model copies a misspelt word, or drops it with its neighbours.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -36,15 +39,24 @@ def _beside(key: str) -> str:
     return "".join(other for other, (y, x) in _PLACES.items() if abs(y - row) <= 1 and abs(x - column) <= 1)
 
 
-def _mended(word: str, beside: Mapping[str, str]) -> Iterator[tuple[list[str], float]]:
-    """The strings that one slip turns into this word, with the odds of that slip."""
-    cuts = [(word[:at], letter, word[at + 1 :]) for at, letter in enumerate(word)]
-    gaps = [(word[:at], word[at:]) for at in range(len(word) + 1)]
+def _mended(word: str, places: range, beside: Mapping[str, str]) -> Iterator[tuple[list[str], float]]:
+    """The strings that one slip at one of these places turns into this word, with the odds of that slip."""
+    cuts = [(word[:at], word[at], word[at + 1 :]) for at in places if at < len(word)]
+    gaps = [(word[:at], word[at:]) for at in places]
     yield [f"{start}{lost}{end}" for start, end in gaps for lost in ascii_lowercase], 1
     yield [f"{start}{end[:1]}{early}{end[1:]}" for start, early, end in cuts], 1
     wrong = [(start, beside[key] + _VOWELS * (key in _VOWELS), end) for start, key, end in cuts]
     yield [f"{start}{key}{end}" for start, keys, end in wrong for key in keys], _WRONG_KEY
     yield [start + end for start, extra, end in cuts if {start[-1:], end[:1]} & {*beside[extra]}], _WRONG_KEY
+
+
+def _shared_start(word: str, words: Sequence[str]) -> int:
+    """The most letters at its start that any of the sorted `words` has too."""
+    at, shared = bisect_left(words, word), 0
+    for other in words[max(at - 1, 0) : at + 1]:
+        while shared < len(word) and other.startswith(word[: shared + 1]):
+            shared += 1
+    return shared
 
 
 class Speller:
@@ -55,6 +67,23 @@ class Speller:
         self._known = {*map(str.lower, counts), *kept}
         self._beside = {key: _beside(key) for key in _PLACES}
 
+    @cached_property
+    def _sorted(self) -> dict[int, tuple[list[str], list[str]]]:
+        """By length: the words that a typo may stand for, spelt forwards and backwards."""
+        words = sorted(map(str.lower, self._counts), key=len)
+        groups = {length: sorted(group) for length, group in groupby(words, len)}
+        return {length: (group, sorted(word[::-1] for word in group)) for length, group in groups.items()}
+
+    def _places(self, word: str) -> range:
+        """Where a slip may be. All before it starts a known word, and all past its two letters ends one."""
+        first, last = len(word), -1
+        for length in len(word) - 1, len(word), len(word) + 1:
+            forwards, backwards = self._sorted.get(length, ((), ()))
+            start, end = _shared_start(word, forwards), _shared_start(word[::-1], backwards)
+            if (earliest := max(len(word) - end - 2, 0)) <= start:
+                first, last = min(first, earliest), max(last, start)
+        return range(first, last + 1)
+
     def meant(self, word: str) -> str:
         """One with a capital may be a name, so only words that were seen with a capital can explain it."""
         lower = word.lower()
@@ -62,7 +91,7 @@ class Speller:
             return word
         best, best_odds = word, self._total * _NEW_WORD * _EACH_LETTER ** len(word)
         best_odds *= 1 if word == lower else _CAPITAL
-        for strings, slip in _mended(lower, self._beside):
+        for strings, slip in _mended(lower, self._places(lower), self._beside):
             for other in filter(self._known.__contains__, strings):
                 other = other if word == lower else other.capitalize()
                 if (odds := slip * self._counts.get(other, 0)) > best_odds:
@@ -71,13 +100,18 @@ class Speller:
 
     def read(self, text: str) -> tuple[str, tuple[str, ...]]:
         """The text with its typos mended, and a reason for review for each, since it is a guess."""
-        if self._known.issuperset(WORD.findall(text.lower())):
+        # Splitting is far quicker than the pattern, and mostly enough.
+        unknown = [word for word in text.lower().split() if word.rstrip(".,;:!?") not in self._known]
+        if not unknown or self._known.issuperset(
+            WORD.findall("  ".join(unknown))
+        ):  # so that none follows a number
             return text, ()
-        meant = {word: self.meant(word) for word in dict.fromkeys(WORD.findall(text))}
+        words = (word for word in dict.fromkeys(WORD.findall(text)) if word.lower() not in self._known)
+        meant = {word: self.meant(word) for word in words}
         reasons = tuple(
             f"{TYPO}: {word} is read as {other}" for word, other in meant.items() if other != word
         )
-        return WORD.sub(lambda word: meant[word[0]], text) if reasons else text, reasons
+        return WORD.sub(lambda word: meant.get(word[0], word[0]), text) if reasons else text, reasons
 
 
 def read_speller(path: Path) -> Speller:
