@@ -5,8 +5,10 @@
 #include "internal.h"
 
 enum { WIDE_BEAM = 24 };
-// Until a fault calls for the wide beam, a path this far behind the best is dropped, which saves time.
-#define NARROW_RANGE 4.0
+// In nats. With a lexicon, a path takes a candidate only if the two together are this near the best of each.
+// That saves time until a fault calls for the wide beam, whose range outweighs a made-up word's penalty.
+#define NARROW_RANGE 2.5
+#define WIDE_RANGE 8.0
 #define RETRY_OMISSION_WEIGHT 1.0
 // Where a frame spreads its probability over many pieces, an unlikely blank beats each of them, and a word is
 // lost. Weighting its log-probability hits only those frames, as a bonus for every piece cannot.
@@ -29,6 +31,7 @@ typedef struct {
     size_t frames;
     Path start;
     Path *history, *grown;   // room for a beam at each frame, and for one beam's successors
+    double range;
     double omission_weight;  // beside that of `penalty`
 } Search;
 
@@ -65,6 +68,7 @@ static size_t extend(const Search *search, const ikki_candidate *candidates, con
         double score = each->score * (search->reader && each->piece == IKKI_BLANK ? BLANK_WEIGHT : 1);
         Path *first = grown + grown_count;  // those before it end in another piece
         for (const Path *parent = paths; parent < paths + count; parent++) {
+            if (paths->score - parent->score + candidates->score - each->score > search->range) break;
             Path *path = grown + grown_count, *rival = first;
             *path = *parent;
             path->parent = parent, path->latest = each->piece, path->score += score;
@@ -84,8 +88,7 @@ static size_t extend(const Search *search, const ikki_candidate *candidates, con
         if (at < beam) best[at] = path;
         kept_count = smaller(kept_count + 1, beam);
     }
-    while (search->reader && beam < WIDE_BEAM && best[kept_count - 1]->score < best[0]->score - NARROW_RANGE)
-        kept_count--;
+    while (best[0]->score - best[kept_count - 1]->score > search->range) kept_count--;
     for (size_t i = 0; i < kept_count; i++) kept[i] = *best[i];
     return kept_count;
 }
@@ -133,6 +136,7 @@ static ikki_status search_sentence(Search *search, int32_t *pieces, Written *wri
         int32_t faults = faults_of(best.reading.costs);
         if (faults && decoding->beam < WIDE_BEAM) {
             Search wider = *search;
+            wider.range = WIDE_RANGE;
             wider.omission_weight = faults & IKKI_OMISSION ? RETRY_OMISSION_WEIGHT : 0;
             best = best_path(&wider, WIDE_BEAM, pieces);
         }
@@ -158,6 +162,7 @@ ikki_status search(const ikki_decoding *decoding, ikki_sources sources, const ik
     int32_t *pieces = TAKE(&arena, most_frames, int32_t);
     Reader *reader = decoding->lexicon ? new_reader(decoding->lexicon, &arena) : NULL;
     Search search = {decoding, reader, candidates, .start = {.latest = IKKI_BLANK}};
+    search.range = !reader ? INFINITY : decoding->beam < WIDE_BEAM ? NARROW_RANGE : WIDE_RANGE;
     if (decoding->ngrams) {
         search.history = TAKE(&arena, most_frames * beam, Path);
         search.grown = TAKE(&arena, IKKI_CANDIDATES * beam, Path);
