@@ -171,7 +171,7 @@ static ikki_status choose(Work *work, Beam *beams, size_t size, size_t rows, siz
         for (size_t parent = 0; parent < beam->alive; parent++) {
             float *logits = logits_of(work, &model->common, row++, rows), log_total;
             if (!length) logits[IKKI_END] = IMPOSSIBLE;
-            size_t found_count = model->kernel->top(logits, model->common.outputs, most,
+            size_t found_count = model->kernel->top(logits, model->common.outputs, IMPOSSIBLE, most,
                                                     size == 1 ? 0 : ANY_MARGIN, found, &log_total);
             if (!found_count) return IKKI_OVERFLOW;
             for (size_t i = 0; i < found_count; i++) {

@@ -131,8 +131,9 @@ struct Kernel {
     void (*rank)(const float *keys, size_t rows, size_t stride, size_t key_width, float *ranks);
     // Writes the likeliest outputs, `most` at most, whose logits are within `margin` of the best, in falling
     // order. Returns how many: none, if the logits have overflowed. `log_total` is the softmax's divisor.
-    size_t (*top)(const float *logits, size_t outputs, size_t most, float margin, ikki_candidate *out,
-                  float *log_total);
+    // `outside` is one more logit, which counts in that and is no candidate.
+    size_t (*top)(const float *logits, size_t outputs, float outside, size_t most, float margin,
+                  ikki_candidate *out, float *log_total);
     void (*attend_batch)(const ikki_attention *job, const ikki_rows *gradients, HeadBuffers head);
 };
 

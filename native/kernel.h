@@ -277,16 +277,18 @@ static TARGET void rank(const float *keys, size_t rows, size_t stride, size_t ke
     }
 }
 
-static TARGET size_t top(const float *logits, size_t outputs, size_t most, float margin, ikki_candidate *out,
-                         float *log_total) {
-    Floats highs = load(logits), total = {0};
+static TARGET size_t top(const float *logits, size_t outputs, float outside, size_t most, float margin,
+                         ikki_candidate *out, float *log_total) {
+    Floats highs = load(logits);
     for (size_t i = LANES; i < outputs; i += LANES) highs = highest(highs, load(logits + i));
-    float best = highest_of(highs), least = best - margin, lane_highs[LANES];
-    for (size_t i = 0; i < outputs; i += LANES) total += power_of_two((load(logits + i) - best) * LOG2_E);
-    *log_total = best + (float)log(sum_of(total));
+    float best = highest_of(highs), least = best - margin, peak = outside > best ? outside : best;
+    Floats total = {power_of_two(all((outside - peak) * LOG2_E))[0]};
+    for (size_t i = 0; i < outputs; i += LANES) total += power_of_two((load(logits + i) - peak) * LOG2_E);
+    *log_total = peak + (float)log(sum_of(total));
     if (!isfinite(*log_total) || best - margin <= IMPOSSIBLE / 2) return 0;
 
     size_t count = 0;
+    float lane_highs[LANES];
     store(lane_highs, highs);
     for (size_t lane = 0; lane < LANES; lane++) {
         if (lane_highs[lane] < least) continue;  // as most are

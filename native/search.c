@@ -30,7 +30,7 @@ typedef struct {
     const ikki_candidate *candidates;
     size_t frames;
     Path start;
-    Path *history, *grown;   // room for a beam at each frame, and for one beam's successors
+    Path *history, *grown;  // room for a beam at each frame, and for one beam's successors
     double range;
     double omission_weight;  // beside that of `penalty`
 } Search;

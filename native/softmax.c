@@ -66,28 +66,28 @@ static void draw_up(Shortlist *list, const ikki_model *model, const int32_t *sou
     }
 }
 
+static float taken_out(float *logit) {
+    float value = *logit;
+    *logit = IMPOSSIBLE;
+    return value;
+}
+
 // Returns how many frames it opened, or SIZE_MAX if the logits have overflowed.
 static size_t score_common(const Softmax *softmax, size_t frames, Opened *opened) {
     const ikki_model *model = softmax->work->model;
-    int32_t cluster = model->shape.common_pieces;  // its row, and the first rare row of `output_pieces`
     size_t most = softmax->most, outputs = model->common.outputs, opened_count = 0;
     for (size_t frame = 0; frame < frames; frame++) {
         float *logits = logits_of(softmax->work, &model->common, frame, frames), log_total;
         logits[0] -= (float)softmax->decoding->blank_penalty;
-        // Where the cluster wins, its pieces may still lose to a common piece that is any way behind.
-        ikki_candidate found[IKKI_CANDIDATES + 1], *kept = softmax->candidates + frame * IKKI_CANDIDATES;
-        size_t count = model->kernel->top(logits, outputs, most + 1, softmax->margin, found, &log_total);
-        if (count && found[0].piece == cluster)
-            count = model->kernel->top(logits, outputs, most + 1, ANY_MARGIN, found, &log_total);
+        float cluster =
+            model->shape.rare_pieces ? taken_out(logits + model->shape.common_pieces) : IMPOSSIBLE;
+        ikki_candidate *kept = softmax->candidates + frame * IKKI_CANDIDATES;
+        size_t count = model->kernel->top(logits, outputs, cluster, most, softmax->margin, kept, &log_total);
         if (!count) return SIZE_MAX;
-        size_t kept_count = 0;
-        for (size_t i = 0; i < count && kept_count < most; i++)
-            if (found[i].piece < cluster) kept[kept_count++] = found[i];
-        if (!model->shape.rare_pieces) continue;
-        float score = logits[cluster] - log_total;
+        float score = cluster - log_total;
         bool could_count = score >= kept[0].score - CLUSTER_MARGIN && score >= kept[most - 1].score;
         if (could_count && (!softmax->decoding->ngrams || score >= LOG_LEAST_CLUSTER))
-            opened[opened_count++] = (Opened){frame, kept_count, score};
+            opened[opened_count++] = (Opened){frame, count, score};
     }
     return opened_count;
 }
@@ -102,19 +102,18 @@ static bool score_rare(const Softmax *softmax, const Shortlist *list, Opened *op
                model->stride * sizeof(float));
     quantise(work, work->states, frames);
     for (size_t row = 0; row < frames; row++) {
-        float *logits = logits_of(work, projection, row, frames), log_total, others = IMPOSSIBLE;
-        if (list) others = logits[list->count - 1], logits[list->count - 1] = IMPOSSIBLE;
-        ikki_candidate found[IKKI_CANDIDATES];
-        size_t count = model->kernel->top(logits, projection->outputs, softmax->most, softmax->margin, found,
-                                          &log_total);
+        float *logits = logits_of(work, projection, row, frames), log_total;
         // Without the others' share, an unsure frame would seem sure of what happens to be listed.
-        float share = opened[row].cluster_score - (list ? (float)log1p(exp(others - log_total)) : 0);
-        if (!count || !isfinite(share)) return false;
+        float others = list ? taken_out(logits + list->count - 1) : IMPOSSIBLE;
+        ikki_candidate found[IKKI_CANDIDATES];
+        size_t count = model->kernel->top(logits, projection->outputs, others, softmax->most, softmax->margin,
+                                          found, &log_total);
+        if (!count) return false;
         ikki_candidate *kept = softmax->candidates + opened[row].frame * IKKI_CANDIDATES;
         for (size_t i = 0; i < count; i++) {
             int32_t output =
                 model->shape.common_pieces + (list ? list->rows[found[i].piece] : found[i].piece);
-            ikki_candidate rare = {output, share + found[i].score};
+            ikki_candidate rare = {output, opened[row].cluster_score + found[i].score};
             opened[row].count = insert_candidate(kept, opened[row].count, softmax->most, rare);
         }
     }

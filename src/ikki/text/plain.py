@@ -21,6 +21,7 @@ def word_pattern(script: str) -> str:
     return f"{part}(?:['’{'/' * (script == 'Latn')}-]{part})*+"
 
 
+LOWER_CASE_WORDS = "(?:[a-z]++ (?!-))*+"  # most are, and this passes over them quickly
 # After a stop, a dash would start another speaker's line.
 GAP_PATTERN = "(?: (?<![.!?] )- | )"
 
@@ -35,5 +36,5 @@ def plain_test(language: str) -> Callable[[str], object]:
         return lambda text: match(text) and not has_numeral(text)
     if scripts[0] not in _CASES:
         return lambda _: False
-    word = rf'"?+{word_pattern(scripts[0])}[,;:.!?]?+"?+[,.]?+'
+    word = rf'{LOWER_CASE_WORDS}"?+{word_pattern(scripts[0])}[,;:.!?]?+"?+[,.]?+'
     return re.compile(rf"{word}(?:{GAP_PATTERN}{word})*+").fullmatch

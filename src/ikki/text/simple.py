@@ -7,7 +7,7 @@ this gives what the full search of `codes.py` does, in a tenth of the time.
 import re
 from collections.abc import Iterable
 
-from ikki.text.plain import GAP_PATTERN, word_pattern
+from ikki.text.plain import GAP_PATTERN, LOWER_CASE_WORDS, word_pattern
 from ikki.text.segments import Code, Kind, Segment
 
 TAG_NAME = r"[abiu]|em|ui|kbd|strong|span|\d{1,2}"
@@ -17,7 +17,7 @@ _LITERAL = r"<code>[^<{%\ufdd0-\ufdef]{0,2000}+</code>"
 _NAME = r"(?<!\d )[0-9]++|[A-Za-z][A-Za-z0-9]*+"
 _BEFORE = rf'(?:<(?:{TAG_NAME})>|\((?=[A-Za-z]{{2}})|["{Kind.OPENING}])*+'
 _AFTER = rf'(?:</(?:{TAG_NAME})>|[)"{Kind.CLOSING}{Kind.ACCESS_KEY}]|(?:[,;:.!?]|\.\.\.)(?![,;:.!?)]))*+'
-_UNIT = rf"{_BEFORE}(?>{word_pattern('Latn')}(?!\w)|{_NAME}|{_LITERAL}){_AFTER}"
+_UNIT = rf"{LOWER_CASE_WORDS}{_BEFORE}(?>{word_pattern('Latn')}(?!\w)|{_NAME}|{_LITERAL}){_AFTER}"
 _LINE = re.compile(rf"(?!\d++\.){_UNIT}(?:{GAP_PATTERN}{_UNIT})*+")
 _CODE = re.compile(
     rf"({_LITERAL}|</?\w++>|[()\ufdd0-\ufdef]|\b(?:[A-Z]*+(?:[a-z]++[A-Z0-9]|[0-9]))[A-Za-z0-9]*+)"

@@ -101,7 +101,7 @@ class Speller:
     def read(self, text: str) -> tuple[str, tuple[str, ...]]:
         """The text with its typos mended, and a reason for review for each, since it is a guess."""
         # Splitting is far quicker than the pattern, and mostly enough.
-        unknown = [word for word in text.lower().split() if word.rstrip(".,;:!?") not in self._known]
+        unknown = {*text.lower().rstrip(".").split()} - self._known
         if not unknown or self._known.issuperset(
             WORD.findall("  ".join(unknown))
         ):  # so that none follows a number
