@@ -12,6 +12,7 @@ from ikki.text.phrases import FILE, PhraseTable, sealed
 from ikki.text.segments import Code, as_text
 
 PHRASES = {"Open": "Öffnen", "Page Break": "Seitenumbruch", "AutoText [VBA]": "VBA-Bausteine", "PV": "BW"}
+PHRASES["AutoShapes"] = "AutoFormen"
 
 
 def test_labels_are_learnt_from_whole_lines_and_from_inside_tags():
@@ -85,6 +86,11 @@ def test_a_citation_loses_and_doubles_no_code_whatever_the_model_writes(translat
         ("Page Break:", "Seitenumbruch:"),
         ("Page ~Break...", "Seitenum~bruch..."),
         ("PV", "BW"),
+        ("AutoShapes", "AutoFormen"),
+        ("<a>AutoShapes</a>", "<a>AutoFormen</a>"),
+        ("AutoShapes\tShow it", "AutoFormen\tsHOW IT"),
+        ("AutoText", "AutoText"),
+        ("~AutoShapes...", "~AutoFormen..."),
         ("<a><b>AutoText [VBA]</b></a>", "<a><b>VBA-Bausteine</b></a>"),
         ("Click <b>Page Break</b> or <a>Close</a>.", "cLICK <b>Seitenumbruch</b> OR <a>cLOSE</a>."),
         ("<b>Open</b> - shows it.", "<b>Öffnen</b> - SHOWS IT."),

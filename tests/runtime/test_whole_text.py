@@ -18,6 +18,7 @@ from ikki.runtime.sentence import NOTHING_WRITTEN
 from ikki.text.check import Fault
 from ikki.text.segments import as_text
 from ikki.text.slots import MARK_SLOTS, SLOT, TYPED, WORD_SLOTS, SlotTokenizer
+from ikki.text.spelling import Speller
 
 KEPT = [
     "{a}",
@@ -208,6 +209,24 @@ def test_markup_that_ends_a_japanese_sentence_does_not_run_into_the_next(transla
 def test_capitals_are_lowered_for_the_model_and_raised_again(translate_line):
     model = {f"Then I saw {WORD_SLOTS[0]}": f"Dann sah ich {WORD_SLOTS[0]}"}.__getitem__
     assert translate_line("THEN I SAW {name}", model) == "DANN SAH ICH {name}"
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [("DLL", "DLL"), ("A library (DLL).", "Hund (DLL)."), ("DOG!", "HUND"), ("DLL DOG", "HUND")],
+)
+def test_an_acronym_that_stands_alone_is_copied_and_a_word_in_capitals_is_not(translate_line, line, expected):
+    assert translate_line(line, lambda text: "Hund." if "." in text else "Hund") == expected
+
+
+@pytest.mark.parametrize(("line", "expected"), [("QUIZ", "RÄTSEL"), ("SMAPE", "SMAPE")])
+def test_a_speller_tells_words_from_acronyms(translate_line, line, expected):
+    assert translate_line(line, lambda _: "Rätsel", speller=Speller({"Quiz": 9})) == expected
+
+
+@pytest.mark.parametrize(("target", "expected"), [("de", "Quiz"), ("nl", "quiz")])
+def test_only_german_keeps_the_capital_of_a_rare_word_in_brackets(translate_line, target, expected):
+    assert translate_line("A test (short).", lambda _: "Quiz", target=target) == f"Quiz ({expected})"
 
 
 def test_marks_leave_the_words_their_pieces(tokenizer):

@@ -17,7 +17,7 @@ from ikki.text.codes import CodeFinder
 from ikki.text.glossary import Glossary
 from ikki.text.grouping import Aside, Group, asides_in, grouped
 from ikki.text.icu_rewriting import translate_messages
-from ikki.text.languages import is_cjk
+from ikki.text.languages import capitalises_nouns, is_cjk
 from ikki.text.normalising import normalise, tidy_spaces
 from ikki.text.phrases import PhraseTable
 from ikki.text.repair import in_order, place_pairs, read_slots, with_lost_codes
@@ -110,7 +110,7 @@ class CodedText:
         found = self._finder(segment)
         if self._phrases:
             found = with_names_copied(found, self._phrases, self._is_one_piece)
-        if not _needs_translating(found):
+        if not self._needs_translating(found, segment):
             yield segment
             return
         if _is_one_stretch(found):
@@ -120,7 +120,7 @@ class CodedText:
             whole = list(parts)
             key = next(filter(_is(Kind.ACCESS_KEY), whole), None)
             before, inner, after = _trimmed([part for part in whole if part is not key])
-            if are_boundaries or not _needs_translating(inner):
+            if are_boundaries or not self._needs_translating(inner, segment):
                 yield whole
                 continue
             ending = ""
@@ -130,6 +130,12 @@ class CodedText:
             yield before
             yield _Stretch(joined(inner), key, ending)
             yield after
+
+    def _needs_translating(self, stretch: Segment, whole: Segment) -> bool:
+        """A name such as AutoShapes is for no model, but people may have translated it as a label."""
+        if has_letters(stretch) or any(code.origin is Origin.REWRITTEN for code in codes_of(stretch)):
+            return True
+        return bool(stretch and self._phrases and whole_label(stretch, self._phrases, set(codes_of(whole))))
 
     def _is_one_piece(self, word: str) -> bool:
         return len(self._sentences.tokenizer.encode(word)) == 1
@@ -180,7 +186,11 @@ class CodedText:
         ):
             return written
         lower, encode = word[0].lower(), self._sentences.tokenizer.encode
-        is_common = word[0].istitle() and len(encode(lower)) <= len(encode(word[0]))
+        small, given = encode(lower), encode(word[0])
+        is_common = word[0].istitle() and len(small) <= len(given)
+        if capitalises_nouns(self._target):  # BPE numbers its pieces from the commonest
+            is_commoner = len(small) == 1 and len(given) == 1 and small < given
+            is_common = is_common and is_commoner and lower not in as_text(source).split()
         return [lower + first[word.end() :], *written[1:]] if is_common else written
 
     def _translate_stretches(self, stretches: list[Segment], model: Model, depth: int) -> list[Translation]:
@@ -279,10 +289,6 @@ def _trimmed(stretch: Segment) -> tuple[Segment, Segment, Segment]:
         stop -= 1
     before, inner, after = margins(stretch[start:stop])
     return [*stretch[:start], before], inner, [after, *stretch[stop:]]
-
-
-def _needs_translating(segment: Segment) -> bool:
-    return has_letters(segment) or any(code.origin is Origin.REWRITTEN for code in codes_of(segment))
 
 
 def _pairs_failed(sentence: Sentence) -> bool:

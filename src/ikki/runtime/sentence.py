@@ -40,6 +40,8 @@ ENDLESS = "the translation did not end, and is cut short"
 
 _NOTHING = Presented("")
 _CONTENT = re.compile(f"[^\\W_]|[{WORD_SLOTS}]")
+_SHORT_WORD = re.compile(r"\W*+([A-Za-z]{2,5}+)\W*+")
+_VOWEL = re.compile("[aeiouy]")
 _MAY_NEED_MENDING = re.compile(r"[<{}%~_`*|\\()（）\[\]【】\x00-\x1f]|  ")
 
 
@@ -112,6 +114,7 @@ class SentenceTranslator:
         speller: Speller | None,
     ) -> None:
         self._spelt = speller.read if speller else lambda text: (text, ())
+        self._is_word: Callable[[str], object] = speller.knows if speller else _VOWEL.search
         self.tokenizer, self._plain, self._slots = SlotTokenizer(tokenizer), tokenizer, slots
         self.source, self.target, self._max_pieces = source, target, max_pieces
 
@@ -178,11 +181,17 @@ class SentenceTranslator:
         if not has_letters(source):
             return Sentence(source, written=source)
         shown = present(source, self._slots, self.source)
+        if shown.capitals and self._is_acronym(shown.text):
+            return Sentence(source, written=source)
         spelt, typos = (shown.text, ()) if shown.capitals else self._spelt(shown.text)
         shown = shown._replace(text=spelt) if typos else shown
         numbers = shown.small_numbers if digits and shown.codes else ()
         ids = self.tokenizer.encode(with_digits(spelt, numbers))
         return Sentence(source, ids, shown, numbers, reasons=typos)
+
+    def _is_acronym(self, text: str) -> bool:
+        """Of a sentence in capitals: one short word that the model does not know. It would write DLL as D."""
+        return bool((found := _SHORT_WORD.fullmatch(text)) and not self._is_word(found[1].lower()))
 
     def _mended(self, sentence: Sentence, text: str, ids: Ids) -> str:
         given = sentence.shown.text

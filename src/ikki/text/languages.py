@@ -95,6 +95,10 @@ def written_without_spaces(tag: str) -> bool:
     return base_language(tag) in _WITHOUT_SPACES and "-Latn" not in tag
 
 
+def capitalises_nouns(tag: str) -> bool:
+    return base_language(tag) in ("de", "gsw", "lb")
+
+
 def is_cjk(tag: str) -> bool:
     """Chinese and Japanese, which put no space between sentences either."""
     return base_language(tag) in _CJK and "-Latn" not in tag

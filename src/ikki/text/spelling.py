@@ -84,6 +84,10 @@ class Speller:
                 first, last = min(first, earliest), max(last, start)
         return range(first, last + 1)
 
+    def knows(self, word: str) -> bool:
+        """Whether the model has read it, other than in capitals."""
+        return word in self._counts or word.capitalize() in self._counts
+
     def meant(self, word: str) -> str:
         """One with a capital may be a name, so only words that were seen with a capital can explain it."""
         lower = word.lower()
