@@ -83,6 +83,8 @@ def test_tags_stay_nested_and_filled_and_ordered_placeholders_in_order(translate
         "Pr&operties of a file (or folder):",
         "We (re)define it (twice); so.",
         "Save &As...\tCtrl+S",
+        "~LibreOffice | Help",
+        "Open it\tA1-&AutoText:",
         "{% if a %}Yes, %s%s.{% else %} No.{% endif %}",
         "Read :ref:`the guide <a>` and ``a b``::",
     ],

@@ -7,10 +7,10 @@ aside and translated as a stretch of its own. So is what a pair of tags holds, i
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import filterfalse, groupby
 
 from ikki.runtime.sentence import SPLIT, Model, Sentence, SentenceTranslator, joined_sentences, origin_of
-from ikki.text.access_keys import put_key_back, split_label_end
+from ikki.text.access_keys import put_key_back, split_label_end, with_key_as_it_was
 from ikki.text.check import Fault, code_faults, faults
 from ikki.text.citing import cite_labels, whole_label, with_names_copied
 from ikki.text.codes import CodeFinder
@@ -121,7 +121,7 @@ class CodedText:
             key = next(filter(_is(Kind.ACCESS_KEY), whole), None)
             before, inner, after = _trimmed([part for part in whole if part is not key])
             if are_boundaries or not self._needs_translating(inner, segment):
-                yield whole
+                yield with_key_as_it_was(whole)
                 continue
             ending = ""
             if key and isinstance(inner[-1], str):
@@ -135,7 +135,8 @@ class CodedText:
         """A name such as AutoShapes is for no model, but people may have translated it as a label."""
         if has_letters(stretch) or any(code.origin is Origin.REWRITTEN for code in codes_of(stretch)):
             return True
-        return bool(stretch and self._phrases and whole_label(stretch, self._phrases, set(codes_of(whole))))
+        label = list(filterfalse(_is(Kind.ACCESS_KEY), stretch))
+        return bool(label and self._phrases and whole_label(label, self._phrases, set(codes_of(whole))))
 
     def _is_one_piece(self, word: str) -> bool:
         return len(self._sentences.tokenizer.encode(word)) == 1

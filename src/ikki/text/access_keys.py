@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ikki.text.languages import base_language, is_cjk
 from ikki.text.normalising import HALF_WIDTH
@@ -12,6 +13,7 @@ _MAX_LABEL = 120  # characters
 _APPENDED = re.compile(
     r" ?(?:(?<![A-Za-z_])|(?=..[^a-z]))[(（]([&~_＆＿])([A-Za-z0-9Ａ-Ｚ０-９])[)）](?=[\s.:：…>]|$)"
 )
+_SIGN = re.compile("([&~_])")
 _CODE_SIGNS = re.compile(r"://|[`=]")
 _INSIDE = re.compile(
     r"""(?<![^\s"'(\[/-])(?P<before>[^\W\d_]{0,30}+)(?P<sign>[&~_])(?P<after>[^\W\d_]{1,30}+)"""
@@ -53,6 +55,17 @@ def take_key_off(segment: Segment, source: str) -> Segment:
     return segment
 
 
+def with_key_as_it_was(label: Segment) -> Segment:
+    """For a label that is copied. Its key's code holds the word, which then must not stand before it too."""
+    parts = list(label)
+    for index, key in enumerate(label[1:], 1):
+        if isinstance(key, Code) and key.kind is Kind.ACCESS_KEY and not key.text.startswith("("):
+            word, before = _SIGN.sub("", key.text), parts[index - 1]
+            rest = as_text([before]).removesuffix(word)
+            parts[index - 1] = replace(before, text=rest) if rest and isinstance(before, Code) else rest
+    return joined(parts)
+
+
 def split_label_end(text: str) -> tuple[str, str]:
     """The dots or the colon after a label say what it does, so they are copied."""
     found = _LABEL_END.search(text)
@@ -69,7 +82,7 @@ def _texts(segment: Segment) -> Iterator[tuple[int, str]]:
 
 def put_key_back(translation: Segment, key: Code, target: str) -> Segment:
     """Chinese, Japanese and Korean add the key in brackets. Other languages mark a letter of the label."""
-    before_key, sign, after_key = re.split("([&~_])", key.text.strip("()"))
+    before_key, sign, after_key = _SIGN.split(key.text.strip("()"))
     letter = after_key[0]
     written = list(translation)
     if sign != "~":  # toolkits read a doubled sign as the sign itself
