@@ -9,6 +9,8 @@ enum { WIDE_BEAM = 24 };
 // That saves time until a fault calls for the wide beam, whose range outweighs a made-up word's penalty.
 #define NARROW_RANGE 2.5
 #define WIDE_RANGE 8.0
+// A range is at least this times the n-grams' weight, since they can overturn as much.
+#define NGRAM_SPREAD 10.0
 #define RETRY_OMISSION_WEIGHT 1.0
 // Where a frame spreads its probability over many pieces, an unlikely blank beats each of them, and a word is
 // lost. Weighting its log-probability hits only those frames, as a bonus for every piece cannot.
@@ -136,7 +138,7 @@ static ikki_status search_sentence(Search *search, int32_t *pieces, Written *wri
         int32_t faults = faults_of(best.reading.costs);
         if (faults && decoding->beam < WIDE_BEAM) {
             Search wider = *search;
-            wider.range = WIDE_RANGE;
+            wider.range = fmax(search->range, WIDE_RANGE);
             wider.omission_weight = faults & IKKI_OMISSION ? RETRY_OMISSION_WEIGHT : 0;
             best = best_path(&wider, WIDE_BEAM, pieces);
         }
@@ -162,7 +164,8 @@ ikki_status search(const ikki_decoding *decoding, ikki_sources sources, const ik
     int32_t *pieces = TAKE(&arena, most_frames, int32_t);
     Reader *reader = decoding->lexicon ? new_reader(decoding->lexicon, &arena) : NULL;
     Search search = {decoding, reader, candidates, .start = {.latest = IKKI_BLANK}};
-    search.range = !reader ? INFINITY : decoding->beam < WIDE_BEAM ? NARROW_RANGE : WIDE_RANGE;
+    double range = decoding->beam < WIDE_BEAM ? NARROW_RANGE : WIDE_RANGE;
+    search.range = reader ? fmax(range, NGRAM_SPREAD * decoding->ngram_weight) : INFINITY;
     if (decoding->ngrams) {
         search.history = TAKE(&arena, most_frames * beam, Path);
         search.grown = TAKE(&arena, IKKI_CANDIDATES * beam, Path);

@@ -192,6 +192,17 @@ def test_an_unlikely_blank_loses_to_a_less_likely_word_and_a_likely_one_wins(arr
     assert tokenizer.decode(search_candidates(search.decoding(), [[]], *candidates)[0][0]) == "Der Hund"
 
 
+@pytest.mark.parametrize(("weight", "expected"), [(0.25, "Die Hund"), (0.3, "Der Hund")])
+def test_heavier_ngrams_may_choose_a_candidate_from_further_behind(arrays, tokenizer, weight, expected):
+    (right, *noun), (wrong,) = tokenizer.encode("Der Hund"), tokenizer.encode("Die")
+    automaton = ngram_automaton([[right, *noun]] * 500, len(tokenizer.pieces))
+    ngrams = NgramModel([*map(bytearray, automaton.values())], "n-grams")
+    frames = np.array([[[wrong, right], *([piece, BLANK] for piece in noun)]])
+    search = NgramSearch(ngrams, weight, 3, lexicon=opened(arrays))
+    rated = search_candidates(search.decoding(), [[]], frames, np.full(frames.shape, [-0.06, -2.9]))
+    assert tokenizer.decode(rated[0][0]) == expected
+
+
 class Scripted:
     batch_pieces = 1_000
 
