@@ -192,9 +192,9 @@ def test_an_unlikely_blank_loses_to_a_less_likely_word_and_a_likely_one_wins(arr
     assert tokenizer.decode(search_candidates(search.decoding(), [[]], *candidates)[0][0]) == "Der Hund"
 
 
-@pytest.mark.parametrize(("weight", "expected"), [(0.25, "Die Hund"), (0.3, "Der Hund")])
+@pytest.mark.parametrize(("weight", "expected"), [(0.25, "die Hund"), (0.3, "den Hund")])
 def test_heavier_ngrams_may_choose_a_candidate_from_further_behind(arrays, tokenizer, weight, expected):
-    (right, *noun), (wrong,) = tokenizer.encode("Der Hund"), tokenizer.encode("Die")
+    (right, *noun), (wrong,) = tokenizer.encode("den Hund"), tokenizer.encode("die")
     automaton = ngram_automaton([[right, *noun]] * 500, len(tokenizer.pieces))
     ngrams = NgramModel([*map(bytearray, automaton.values())], "n-grams")
     frames = np.array([[[wrong, right], *([piece, BLANK] for piece in noun)]])
