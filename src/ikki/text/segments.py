@@ -29,7 +29,7 @@ class Origin(Enum):
 
 @dataclass(eq=False, slots=True)
 class Code:
-    """Treat it as frozen. It is not declared so, since it would take four times as long to make."""
+    """Treat it as frozen. It is not declared so, since a frozen dataclass is slow to make."""
 
     text: str  # as the translation writes it
     kind: Kind = Kind.WORD

@@ -1,7 +1,7 @@
 """The codes of a simple line in Latin script, found in one pass.
 
 Most lines of help are words, with tags, brackets, names and whole numbers standing between them. For those,
-this gives what the full search of `codes.py` does, in a tenth of the time.
+this gives what the full search of `codes.py` does, and sooner.
 """
 
 import re

@@ -112,7 +112,7 @@ class SlotTokenizer:
         return merged
 
     def decode(self, ids: list[int]) -> str:
-        if self._unspelt.isdisjoint(ids):  # as SentencePiece would, in a quarter of its time
+        if self._unspelt.isdisjoint(ids):  # as SentencePiece would, without the cost of a call
             text = "".join(map(self._spellings.__getitem__, ids))
             return text.replace("▁", " ").lstrip(" ").replace("\ufffd", "").replace("\r", " ")
         if not self._special.isdisjoint(ids):

@@ -27,10 +27,8 @@ def learn_shortlists(model: CtcStudent, pairs: Pairs, work: Path, seed: int) -> 
         return None
     row_of = torch.full((size,), len(rare))
     row_of[rare] = torch.arange(len(rare))
-    is_rare, sample = (
-        set(rare.tolist()).__contains__,
-        islice(pairs, 0, None, len(pairs) // _ALIGNED_PAIRS + 1),
-    )
+    is_rare = set(rare.tolist()).__contains__
+    sample = islice(pairs, 0, None, len(pairs) // _ALIGNED_PAIRS + 1)
     kept = ((source, own) for source, target in sample if (own := list(filter(is_rare, target))))
     table = learn_translation_table(write_pairs(work, "rare", kept), size, seed)
     # A piece may also be copied.
