@@ -119,12 +119,17 @@ def test_cpu_grows_with_the_data_and_yields_to_the_recipe(load):
     ],
 )
 def test_the_students_shape_and_the_beam_that_writes_its_text(load, overrides, expected):
-    recipe = resolved(load("preset=cpu", *overrides), 30_000)
+    recipe = resolved(load("preset=cpu", *overrides), 30_000, pieces=800_000)
     sizes = [
         dict(recipe.student)[key]
         for key in ("width", "feed_forward_width", "encoder_layers", "decoder_layers")
     ]
     assert (*sizes, recipe.distil.beam) == expected
+
+
+@pytest.mark.parametrize(("pieces", "layers"), [(450_000, 3), (600_000, 4)])
+def test_the_ctc_students_depth_follows_the_size_of_the_parallel_text(load, pieces, layers):
+    assert resolved(load("preset=cpu"), 30_000, pieces=pieces).student.encoder_layers == layers
 
 
 @pytest.mark.parametrize(("width", "steps"), [(192, 3_000), (128, 12_000)])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ikki.errors import IkkiError
-from ikki.recipe.presets import CPU_SHAPE, FEW_PAIRS, MUCH_MONOLINGUAL, PRESETS
+from ikki.recipe.presets import CPU_SHAPE, FEW_PAIRS, LITTLE_PARALLEL, MUCH_MONOLINGUAL, PRESETS
 from ikki.recipe.schema import Recipe
 from ikki.recipe.word_order import word_orders_differ
 from ikki.teachers.trained import Trained
@@ -50,6 +50,7 @@ class Plan:
         self._note("borrowed teacher", written.is_given_teacher)
         self._note("fine-tuned teacher", written.fine_tunes_teacher)
         self._note("no monolingual source", not data.mono_source)
+        self._note("little parallel text", facts.pieces < LITTLE_PARALLEL)
         self._note("much monolingual text", facts.monolingual > MUCH_MONOLINGUAL)
         from_nothing = written.trains_teacher and not written.starting_model
         self._note("monolingual text in both", from_nothing and bool(data.mono_source and data.mono_target))
