@@ -14,7 +14,7 @@ from ikki.formats.documents import translate_document
 from ikki.formats.job import Job
 from ikki.formats.recognising import document_format
 from ikki.runtime.coded_text import APART, GUESSED, REORDERED
-from ikki.runtime.sentence import NOTHING_WRITTEN
+from ikki.runtime.sentence import NOTHING_WRITTEN, UNKNOWN_CAPITALS
 from ikki.text.check import Fault
 from ikki.text.segments import as_text
 from ikki.text.slots import MARK_SLOTS, SLOT, TYPED, WORD_SLOTS, SlotTokenizer
@@ -224,6 +224,12 @@ def test_an_acronym_that_stands_alone_is_copied_and_a_word_in_capitals_is_not(tr
 @pytest.mark.parametrize(("line", "expected"), [("QUIZ", "RÄTSEL"), ("SMAPE", "SMAPE")])
 def test_a_speller_tells_words_from_acronyms(translate_line, line, expected):
     assert translate_line(line, lambda _: "Rätsel", speller=Speller({"Quiz": 9})) == expected
+
+
+@pytest.mark.parametrize(("line", "is_marked"), [("QUIT", True), ("DLL", False), ("A quiz (ASCII).", False)])
+def test_copied_capitals_that_may_be_a_word_are_marked(whole_text, line, is_marked):
+    (translation,) = whole_text(speller=Speller({"Quiz": 9}))([[line]])
+    assert (UNKNOWN_CAPITALS in translation.reasons) == is_marked
 
 
 @pytest.mark.parametrize(("target", "expected"), [("de", "Quiz"), ("nl", "quiz")])

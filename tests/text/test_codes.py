@@ -123,9 +123,32 @@ def test_a_simple_or_plain_line_has_the_codes_that_the_full_search_finds(monkeyp
         assert not is_plain(flatten(line)[0]) or quick == repr(line)
 
 
+@pytest.mark.parametrize(
+    ("label", "has_key"),
+    [
+        ("Search for st_yles", True),
+        ("Search by w_ord", True),
+        ("Do_n’t search", True),
+        ("Gr_id", True),
+        ("File_name", True),
+        ("Search for file_name", False),
+        ("Search for log_in", False),
+        ("Search for db_name", False),
+        ("Search for st_yles first.", False),
+        ("Log_file", False),
+        ("SIN(Odd_number)", False),
+    ],
+)
+def test_known_words_tell_a_key_inside_a_word_from_a_programs_name(label, has_key):
+    known = {"styles", "word", "file", "name", "filename", "log", "login"}
+    segment = CodeFinder("en", "de", knows=lambda word: word.lower() in known)([label])
+    assert (Kind.ACCESS_KEY in flatten(segment)[0]) == has_key
+
+
 def test_passing_over_prose_loses_no_code(monkeypatch):
     signs = [*"     ,.:+=\\()[<-/@_'\né猫", "\\N", ". ", ", ", "a) ", " + ", "(^_^)", "<b>"]
     signs += [*';>1"', " - ", ": ", "</b>", "<1>", "\\n"]
+    signs += [*"?!\u20e3\ufe0f%$#", "12", ".5", "......", "   "]
     prose = "a m x C to the The HTML iOS Ctrl www http mailto txt 1"
     parts = 8 * [*signs, *prose.split()] + [*PLACEHOLDERS.split(), *NAMES.split()]
     draw = random.Random(1)

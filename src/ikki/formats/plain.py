@@ -18,7 +18,7 @@ _BATCH_LINES = 2_000
 
 def line_segment(line: str) -> Segment:
     """A line stays one line, whatever breaks it holds."""
-    return [_LINE_BREAK.sub(" ", line)]
+    return [line if line.isprintable() else _LINE_BREAK.sub(" ", line)]
 
 
 def segments_of(lines: Iterable[str]) -> list[Segment]:

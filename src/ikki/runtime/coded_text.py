@@ -9,7 +9,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import filterfalse, groupby
 
-from ikki.runtime.sentence import SPLIT, Model, Sentence, SentenceTranslator, joined_sentences, origin_of
+from ikki.runtime.sentence import (
+    SPLIT,
+    UNKNOWN_CAPITALS,
+    Model,
+    Sentence,
+    SentenceTranslator,
+    joined_sentences,
+    origin_of,
+)
 from ikki.text.access_keys import put_key_back, split_label_end, with_key_as_it_was
 from ikki.text.check import Fault, code_faults, faults
 from ikki.text.citing import cite_labels, whole_label, with_names_copied
@@ -34,9 +42,10 @@ from ikki.text.segments import (
     joined,
     margins,
     partners,
+    unflatten,
 )
 from ikki.text.sentences import sentence_gap
-from ikki.text.spacing import space_codes, tight_sides
+from ikki.text.spacing import space_codes, spaced_simply, tight_sides
 
 # Reasons for review.
 GUESSED = "the model lost a code, whose place is a guess"
@@ -70,7 +79,7 @@ class CodedText:
     ) -> None:
         self._phrases = phrases
         self._sentences, self._source, self._target = sentences, sentences.source, sentences.target
-        self._finder = CodeFinder(self._source, self._target, glossary)
+        self._finder = CodeFinder(self._source, self._target, glossary, sentences.knows)
 
     def translate(self, segments: list[Segment], model: Model) -> list[Translation]:
         languages = self._source, self._target
@@ -221,27 +230,36 @@ class CodedText:
             translations = self._translate_stretches(inner, model, depth + 1)
             for aside, translation in zip(asides, translations, strict=True):
                 aside.translation.sentences = translation.sentences
-                aside.translation.reasons = translation.reasons
+                # Beside other words, capitals are an acronym.
+                aside.translation.reasons = [why for why in translation.reasons if why != UNKNOWN_CAPITALS]
         return segments
 
     def _place_codes(self, sentence: Sentence) -> None:
         """Then it has each standalone code once, but its pairs may be lost or misplaced."""
         source, shown = sentence.source, sentence.shown
         if inner := shown.inner:
-            written = read_slots(as_text(sentence.written), shown.slots, shown.codes)
-            placed, lost = with_lost_codes(written, source[inner])
-            codes = (code for code in codes_of(source[inner]) if code.kind is not Kind.ANCHOR)
-            ordered = in_order(placed, [code for code in codes if code.keeps_order])
-            sentence.reasons += (GUESSED,) * any(code.kind is Kind.WORD for code in lost)
-            sentence.reasons += (REORDERED,) * (ordered != placed)
+            written, codes = (
+                read_slots(as_text(sentence.written), shown.slots, shown.codes),
+                codes_of(source[inner]),
+            )
+            if codes_of(written) != codes:
+                placed, lost = with_lost_codes(written, source[inner])
+                written = in_order(
+                    placed, [code for code in codes if code.keeps_order and code.kind is not Kind.ANCHOR]
+                )
+                sentence.reasons += (GUESSED,) * any(code.kind is Kind.WORD for code in lost)
+                sentence.reasons += (REORDERED,) * (written != placed)
             sentence.written = self._spaced(
-                [*source[: inner.start], *ordered, *source[inner.stop :]], sentence
+                [*source[: inner.start], *written, *source[inner.stop :]], sentence
             )
         elif not sentence.ids and is_cjk(self._source) and not is_cjk(self._target):
             western = [part.translate(_WESTERN) if isinstance(part, str) else part for part in source]
             sentence.written = self._spaced(western, sentence)
 
     def _spaced(self, written: Segment, sentence: Sentence) -> Segment:
+        text, codes = flatten(written)
+        if spaced := spaced_simply(text, codes):
+            return unflatten(spaced, codes)
         tight = tight_sides(sentence.source, self._source)
         return space_codes(written, self._target, tight, snap=not tight)
 

@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from operator import eq
 
 from ikki.runtime.engine import Answer, Ids
 from ikki.text.languages import is_cjk
-from ikki.text.loops import without_loops
+from ikki.text.loops import has_run, without_loops
 from ikki.text.number_words import digits_to_slots, implied_numbers
 from ikki.text.pieces import output_limit
 from ikki.text.presenting import Presented, present, with_digits
@@ -36,6 +35,7 @@ Model = Callable[[list[Ids]], Sequence[Answer]]
 # Reasons for review that only the translator can know.
 SPLIT = "it is more than this model takes at once, so it is translated in parts"
 NOTHING_WRITTEN = "the model wrote nothing, so it is left untranslated"
+UNKNOWN_CAPITALS = "it is copied as an acronym, but may be a word that the model does not know"
 ENDLESS = "the translation did not end, and is cut short"
 
 _NOTHING = Presented("")
@@ -93,12 +93,6 @@ def origin_of(parts: Iterable[Sentence | Translation]) -> Author:
     return "teacher" if any(part.origin == "teacher" for part in parts) else "student"
 
 
-def _may_loop(ids: Ids) -> bool:
-    """A loop says something four times, and all but the first are spelt alike."""
-    ordered = sorted(ids)
-    return any(map(eq, ordered, ordered[2:]))
-
-
 def _taken(codes: Iterator[Code], text: str) -> list[Code]:
     return list(islice(codes, len(SLOT.findall(text))))
 
@@ -114,7 +108,7 @@ class SentenceTranslator:
         speller: Speller | None,
     ) -> None:
         self._spelt = speller.read if speller else lambda text: (text, ())
-        self._is_word: Callable[[str], object] = speller.knows if speller else _VOWEL.search
+        self.knows = speller.knows if speller else None
         self.tokenizer, self._plain, self._slots = SlotTokenizer(tokenizer), tokenizer, slots
         self.source, self.target, self._max_pieces = source, target, max_pieces
 
@@ -122,7 +116,7 @@ class SentenceTranslator:
         """`text` is normalised, and has a stand-in for each code."""
         waiting, sentences = iter(codes), []
         for whole in split_sentences(text, self.source):
-            own = _taken(waiting, whole) if codes else []
+            own = _taken(waiting, whole) if codes and whole != text else codes
             if len(own) <= self._max_pieces:
                 sentence = self._encode(unflatten(whole, own) if own else [whole])
                 if len(sentence.ids) <= self._max_pieces:
@@ -181,21 +175,23 @@ class SentenceTranslator:
         if not has_letters(source):
             return Sentence(source, written=source)
         shown = present(source, self._slots, self.source)
-        if shown.capitals and self._is_acronym(shown.text):
-            return Sentence(source, written=source)
+        if shown.capitals and (acronym := self._acronym(shown.text)):
+            may_be_word = len(acronym) > 3 and bool(_VOWEL.search(acronym))
+            return Sentence(source, written=source, reasons=(UNKNOWN_CAPITALS,) * may_be_word)
         spelt, typos = (shown.text, ()) if shown.capitals else self._spelt(shown.text)
         shown = shown._replace(text=spelt) if typos else shown
         numbers = shown.small_numbers if digits and shown.codes else ()
         ids = self.tokenizer.encode(with_digits(spelt, numbers))
         return Sentence(source, ids, shown, numbers, reasons=typos)
 
-    def _is_acronym(self, text: str) -> bool:
+    def _acronym(self, text: str) -> str:
         """Of a sentence in capitals: one short word that the model does not know. It would write DLL as D."""
-        return bool((found := _SHORT_WORD.fullmatch(text)) and not self._is_word(found[1].lower()))
+        word = found[1].lower() if (found := _SHORT_WORD.fullmatch(text)) else ""
+        return "" if (self.knows or _VOWEL.search)(word) else word
 
     def _mended(self, sentence: Sentence, text: str, ids: Ids) -> str:
         given = sentence.shown.text
-        if _may_loop(ids):
+        if has_run(sorted(ids), 3):  # a loop says something four times, and all but the first are spelt alike
             text = without_loops(text, given, self.target)
         for slot in () if text.isascii() else SLOT.findall(text):
             text = text if slot in given else text.replace(slot, "")

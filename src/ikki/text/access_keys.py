@@ -1,12 +1,14 @@
 """Access keys: the letter of a label that chooses it from the keyboard, as in `&Open` or `開く(&O)`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ikki.text.languages import base_language, is_cjk
 from ikki.text.normalising import HALF_WIDTH
 from ikki.text.segments import LETTER, Code, Kind, Origin, Segment, as_text, joined
+
+Knows = Callable[[str], bool] | None  # whether a word is one of the source language's
 
 _MAX_LABEL = 120  # characters
 
@@ -16,13 +18,21 @@ _APPENDED = re.compile(
 _SIGN = re.compile("([&~_])")
 _CODE_SIGNS = re.compile(r"://|[`=]")
 _INSIDE = re.compile(
-    r"""(?<![^\s"'(\[/-])(?P<before>[^\W\d_]{0,30}+)(?P<sign>[&~_])(?P<after>[^\W\d_]{1,30}+)"""
-    r"""(?=$|[\s)\]"'…,!?/-]|[.:](?!\w))"""
+    r"""(?<![^\s"'(\[/-])(?<!\w\()(?P<before>[^\W\d_]{0,30}+)(?P<sign>[&~_])(?P<after>[^\W\d_]{1,30}+)"""
+    r"""(?=$|[\s)\]"'’…,!?/-]|[.:](?!\w))"""
 )
 _LABEL_END = re.compile(r"(?:\.\.\.|…|[:：>]+)?\s*$")
 
 
-def _is_key(found: re.Match[str], label: str) -> bool:
+def _splits_a_word(before: str, after: str, label: str, knows: Knows) -> bool:
+    """As the `_` of `st_yles` does. That of `file_name`, `log_in` or `Data_type` joins two."""
+    starts_label = before.istitle() and len(label.split()) <= 4
+    if knows and knows(before + after):
+        return starts_label or not all(len(part) == 2 or knows(part) for part in (before, after))
+    return starts_label and not (knows and knows(before) and knows(after))
+
+
+def _is_key(found: re.Match[str], label: str, knows: Knows) -> bool:
     """R&D, snake_case, `&x` and _emphasis_ hold none."""
     before, sign, after = found.groups()
     others = label.replace(2 * sign, "").replace(f" {sign} ", "").count(sign) - 1
@@ -30,27 +40,27 @@ def _is_key(found: re.Match[str], label: str) -> bool:
         return False
     is_label = label.lstrip(sign)[:1].isupper() and not re.search(r"\w[.!?]$", label)
     if before:
-        is_short_label = is_label and len(label.split()) <= 4
-        return after.islower() and (sign != "_" or (before.istitle() and is_short_label))
+        return after.islower() and (sign != "_" or (is_label and _splits_a_word(before, after, label, knows)))
     return after.istitle() or is_label or (sign == "&" and len(after) > 3)
 
 
-def _taken_off(text: str, label: str, cased: bool) -> Segment | None:
+def _taken_off(text: str, label: str, cased: bool, knows: Knows) -> Segment | None:
     if found := _APPENDED.search(text):
         key = f"({found[1]}{found[2]})".translate(HALF_WIDTH)
         return [text[: found.start()], Code(key, Kind.ACCESS_KEY), text[found.end() :]]
-    if cased and (found := next((each for each in _INSIDE.finditer(text) if _is_key(each, label)), None)):
+    keys = (each for each in _INSIDE.finditer(text) if _is_key(each, label, knows))
+    if cased and (found := next(keys, None)):
         word = found["before"] + found["after"]
         return [text[: found.start()], word, Code(found[0], Kind.ACCESS_KEY), text[found.end() :]]
     return None
 
 
-def take_key_off(segment: Segment, source: str) -> Segment:
+def take_key_off(segment: Segment, source: str, knows: Knows = None) -> Segment:
     """Turn a label's access key into a code, which holds the key's brackets or its word as they were."""
     label = "".join(part if isinstance(part, str) else " " for part in segment).strip()
     cased = not is_cjk(source) and base_language(source) != "ko"
     for index, part in enumerate(segment if len(label) <= _MAX_LABEL else []):
-        if isinstance(part, str) and (parts := _taken_off(part, label, cased)):
+        if isinstance(part, str) and (parts := _taken_off(part, label, cased, knows)):
             return joined([*segment[:index], *parts, *segment[index + 1 :]])
     return segment
 

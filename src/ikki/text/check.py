@@ -92,7 +92,9 @@ def _pairs(segment: Segment) -> tuple[Counter[tuple[str, ...]], Counter[str]]:
 
 
 def _numbers_differ(source: Segment, translation: Segment) -> bool:
-    if not _DIGIT.search(as_text(source) + as_text(translation)):
+    if not _DIGIT.search(without_codes(translation)) and (
+        codes_of(source) == codes_of(translation) or not _DIGIT.search(as_text(source + translation))
+    ):
         return False
 
     def figures(segment: Segment, in_text: bool) -> list[str]:

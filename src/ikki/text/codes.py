@@ -7,7 +7,7 @@ from operator import itemgetter
 
 import regex
 
-from ikki.text.access_keys import take_key_off
+from ikki.text.access_keys import Knows, take_key_off
 from ikki.text.figures import localise_figures
 from ikki.text.glossary import Glossary
 from ikki.text.inline import Found, find_syntax
@@ -73,8 +73,10 @@ def _copied(text: str, folded: str, start: int, end: int) -> Iterator[Found]:
 
 
 class CodeFinder:
-    def __init__(self, source: str, target: str, glossary: Glossary | None = None) -> None:
-        self._source, self._target, self._glossary = source, target, glossary
+    def __init__(
+        self, source: str, target: str, glossary: Glossary | None = None, knows: Knows = None
+    ) -> None:
+        self._source, self._target, self._glossary, self._knows = source, target, glossary, knows
         self._words = Words(source)
         self._may_be_simple = not glossary and unicode_scripts(source)[0] == "Latn"
 
@@ -86,7 +88,7 @@ class CodeFinder:
         """What is left as text is not yet normalised."""
         segment = [without_ruby(part) if isinstance(part, str) else part for part in joined(segment)]
         if _KEY_SIGN.search(without_codes(segment)):
-            segment = take_key_off(segment, self._source)
+            segment = take_key_off(segment, self._source, self._knows)
         if self._may_be_simple and (simple := simple_codes(*flatten(segment))):
             return simple
         text, given = _flattened(segment)

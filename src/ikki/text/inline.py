@@ -44,9 +44,10 @@ _FACE = rf"""
       | [mｍobv](?!\p{{Latin}}) )?
   | ¯\\_\(.\)_/¯ | (?<![!-~])[:;]-?[()DP](?!\S)
 """
-# Words in which no syntax can start. Passing over them spares trying each pattern at each letter.
-_PROSE = r"""(?<!\\)(?: [A-Za-z]++,?[ ](?=[A-Za-z]) | [A-Za-z]{2,}+(?=[,<)]|[ ](?!\+)|[.:]?$|[.:][ ])
-    | (?<=[a-z>)])(?<!\\n)(?:[,.:;]?[ ](?=[!-~])|[.:]$) )++"""
+# Words and figures in which no syntax can start. Passing over them spares trying each pattern at each letter.
+_PROSE = r"""(?<!\\)(?: [A-Za-z]++,?[ ](?=[A-Za-z]) | [A-Za-z]{2,}+(?=[,<);?!"']|[ ](?!\+)|[.:]?$|[.:][ "])
+    | (?<=[!-~])(?<!\\[Nn])(?:[,.:;]?[ ](?=[!-~])|[.:]$|(?<=[A-Za-z])[A-Za-z]++|(?<=\d)\d++(?!\p{M}))
+    | ["',=]++ | \.(?=\d) )++"""
 _SYNTAX = regex.compile(
     rf"""
     (?P<prose> {_PROSE} )
@@ -182,7 +183,8 @@ class _Scanner:
             self._add(start, stop, Kind.WORD)
 
     def scan(self, start: int, stop: int) -> None:
-        if _NO_SYNTAX.fullmatch(_BARE_TAG.sub("", text := self._text[start:stop])):
+        text = self._text[start:stop]
+        if "www." not in text and _NO_SYNTAX.fullmatch(_BARE_TAG.sub("", text)):
             for tag in _BARE_TAG.finditer(self._text, start, stop):
                 self._tag(*tag.span(), tag[2], bool(tag[1]))
         else:

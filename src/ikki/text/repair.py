@@ -28,6 +28,8 @@ def without_syntax(written: str, source: str) -> str:
 
 def read_slots(written: str, slots: Sequence[str], codes: Sequence[Code]) -> Segment:
     """Each code once, and those that share a slot in turn. A slot that the source lacks is dropped."""
+    if STAND_IN.findall(written) == slots:
+        return unflatten(written, codes)
     unseen: dict[str, Segment] = {}
     for slot, code in zip(reversed(slots), reversed(codes), strict=True):
         unseen.setdefault(slot, []).append(code)

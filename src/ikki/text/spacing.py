@@ -1,7 +1,8 @@
 """Spaces around codes. A model's slots do not show them, and the source may be written without any."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
+from operator import attrgetter
 
 from ikki.text.languages import base_language, written_without_spaces
 from ikki.text.segments import STAND_IN, Code, Kind, Segment, flatten, unflatten
@@ -24,6 +25,11 @@ _INSIDE_WORD = re.compile(rf"[{_TAGS}{Kind.MARK}](?<=\w.)[{_TAGS}{Kind.MARK}]*+\
 _TOUCHING = re.compile(
     rf"{STAND_IN.pattern}(?:(?<=[^ {_TAGS}].)(?:(?<![{_TAGS}])|[{_TAGS}]*+[^ {_TAGS}])|(?<![{_TAGS}])[^ ])"
 )
+_MAY_RUN_ON = re.compile(
+    rf"[{_TAGS}{Kind.WORD}](?:(?<=[\w{Kind.WORD}].)(?:(?<={Kind.WORD})|[{_TAGS}]*+[\w{Kind.WORD}])"
+    rf"|(?<={Kind.WORD})\w)"
+)
+_is_spaced = attrgetter("spaced")
 _MARK = re.compile(f"{Kind.MARK}( ?)")
 _SPACE_MOVES = [  # in turn, each until it is done
     ("  ", " "),
@@ -80,6 +86,22 @@ def _swapped(found: re.Match[str]) -> str:
     return found[2] + found[1]
 
 
+def _spaces_outside_tags(text: str) -> str:
+    for inside, outside in _SPACE_MOVES:
+        while inside in text:
+            text = text.replace(inside, outside)
+    if " ." in text or " ," in text:
+        text = _SPACE_BEFORE_STOP.sub("", text)
+    return text.strip(" ")
+
+
+def spaced_simply(text: str, codes: Iterable[Code]) -> str | None:
+    """What `space_codes` makes of a text with stand-ins, if the source has no say in that."""
+    if Kind.MARK in text or _MAY_RUN_ON.search(text) or any(map(_is_spaced, codes)):
+        return None
+    return _spaces_outside_tags(text)
+
+
 def space_codes(segment: Segment, language: str, tight: Container[Side] = (), snap: bool = False) -> Segment:
     """Keep codes from running into words, and spaces outside tags. `snap` moves marks out of words."""
     text, codes = flatten(segment)
@@ -90,12 +112,7 @@ def space_codes(segment: Segment, language: str, tight: Container[Side] = (), sn
         text = _MARK.sub(lambda mark: mark[1] + Kind.MARK if next(leading) else mark[0], text)
     if snap and _INSIDE_WORD.search(text):
         text = _ENDS_INSIDE_WORD.sub(_swapped, _OPENS_INSIDE_WORD.sub(_swapped, text))
-    for inside, outside in _SPACE_MOVES:
-        while inside in text:
-            text = text.replace(inside, outside)
-    if " ." in text or " ," in text:
-        text = _SPACE_BEFORE_STOP.sub("", text)
-    text = text.strip(" ")
+    text = _spaces_outside_tags(text)
     if not _TOUCHING.search(text):
         return unflatten(text, codes)
     at = dict(zip((found.start() for found in STAND_IN.finditer(text)), codes, strict=True))
