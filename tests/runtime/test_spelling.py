@@ -37,7 +37,7 @@ def speller():
     ],
 )
 def test_a_slip_of_one_key_is_read_as_the_word_and_reported(speller, typed, meant):
-    assert speller.read(f"{typed}, {typed}.") == (
+    assert speller.read(f"{typed}, {typed}.")[:2] == (
         f"{meant}, {meant}.",
         (f"{TYPO}: {typed} is read as {meant}",),
     )
@@ -57,7 +57,7 @@ def test_a_slip_of_one_key_is_read_as_the_word_and_reported(speller, typed, mean
     ],
 )
 def test_what_may_be_meant_is_left_as_it_is(speller, text):
-    assert speller.read(text) == (text, ())
+    assert speller.read(text)[:2] == (text, ())
 
 
 def test_no_word_of_the_dictionary_or_of_the_training_text_changes():
@@ -66,8 +66,8 @@ def test_no_word_of_the_dictionary_or_of_the_training_text_changes():
     common = draw.sample(real, 300)
     speller = Speller(**learn_spelling([*common * 5, *map(str.title, common * 5), *made_up]))
     text = " ".join(real + made_up)
-    assert speller.read(text) == (text, ())
-    assert speller.read(text.title()) == (text.title(), ())
+    assert speller.read(text)[:2] == (text, ())
+    assert speller.read(text.title())[:2] == (text.title(), ())
 
 
 def test_the_file_lists_no_rare_name():

@@ -9,6 +9,7 @@ from typing import Any
 from spellchecker import SpellChecker
 
 from ikki.text.spelling import WORD, Speller
+from ikki.text.word_filter import word_filter
 
 _LETTERS = re.compile(r"\b[A-Za-z]{1,30}\b")
 _LEAST_COUNT = 2
@@ -39,4 +40,5 @@ def learn_spelling(lines: Iterable[str]) -> dict[str, Any]:
         for word in filter(WORD.fullmatch, near)
         if any(speller.meant(form) != form for form in (word, word.capitalize()))
     )
-    return {"counts": counts, "kept": sorted(kept)}
+    rare = set(map(str.lower, seen)) - set(map(str.lower, counts))
+    return {"counts": counts, "kept": sorted(kept), "rare": word_filter(rare)}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -12,6 +12,7 @@ from ikki.text.loops import has_run, without_loops
 from ikki.text.number_words import digits_to_slots, implied_numbers
 from ikki.text.pieces import output_limit
 from ikki.text.presenting import Presented, present, with_digits
+from ikki.text.punctuation import without_debris
 from ikki.text.segments import (
     LETTER,
     Author,
@@ -29,6 +30,7 @@ from ikki.text.sentences import has_inner_stop, split_sentences, split_until
 from ikki.text.slots import SLOT, WORD_SLOTS, Slots, SlotTokenizer
 from ikki.text.spelling import Speller
 from ikki.text.subwords import Tokenizer
+from ikki.text.unseen import unseen_reasons, with_copies, with_slots
 
 Model = Callable[[list[Ids]], Sequence[Answer]]
 
@@ -51,6 +53,7 @@ class Sentence:
     ids: Ids = field(default_factory=list)  # none, if there is nothing for the model
     shown: Presented = _NOTHING
     as_digits: Sequence[tuple[str, str]] = ()  # the small numbers that `ids` spell, each with its slot
+    copies: Mapping[str, str] | None = None  # unseen words, by the slots that `shown` has for them
     written: Segment = field(default_factory=list)
     confidence: float = 1.0
     reasons: tuple[str, ...] = ()
@@ -107,9 +110,9 @@ class SentenceTranslator:
         slots: Slots,
         speller: Speller | None,
     ) -> None:
-        self._spelt = speller.read if speller else lambda text: (text, ())
+        self._read = speller.read if speller else lambda text: (text, (), ())
         self.knows = speller.knows if speller else None
-        self.tokenizer, self._plain, self._slots = SlotTokenizer(tokenizer), tokenizer, slots
+        self.tokenizer, self._slots = SlotTokenizer(tokenizer), slots
         self.source, self.target, self._max_pieces = source, target, max_pieces
 
     def split(self, text: str, codes: list[Code]) -> list[Sentence]:
@@ -131,9 +134,10 @@ class SentenceTranslator:
     def split_plain(self, text: str) -> list[Sentence]:
         """The same for text with no code, and quicker for one sentence."""
         if not (has_inner_stop(text) or text.isupper()):
-            spelt, typos = self._spelt(text)
-            if len(ids := self._plain.encode(spelt)) <= self._max_pieces:
-                return [Sentence([text], ids, Presented(spelt), reasons=typos)]
+            spelt, typos, unseen = self._read(text)
+            spelt, copies = with_slots(spelt, unseen, self._slots.names) if unseen else (spelt, None)
+            if len(ids := self.tokenizer.encode(spelt)) <= self._max_pieces:
+                return [Sentence([text], ids, Presented(spelt), (), copies, reasons=typos)]
         return self.split(text, [])
 
     def run(self, sentences: list[Sentence], model: Model) -> None:
@@ -178,11 +182,12 @@ class SentenceTranslator:
         if shown.capitals and (acronym := self._acronym(shown.text)):
             may_be_word = len(acronym) > 3 and bool(_VOWEL.search(acronym))
             return Sentence(source, written=source, reasons=(UNKNOWN_CAPITALS,) * may_be_word)
-        spelt, typos = (shown.text, ()) if shown.capitals else self._spelt(shown.text)
-        shown = shown._replace(text=spelt) if typos else shown
+        spelt, typos, unseen = (shown.text, (), ()) if shown.capitals else self._read(shown.text)
+        spelt, copies = with_slots(spelt, unseen, self._slots.names) if unseen else (spelt, None)
+        shown = shown._replace(text=spelt) if typos or copies else shown
         numbers = shown.small_numbers if digits and shown.codes else ()
         ids = self.tokenizer.encode(with_digits(spelt, numbers))
-        return Sentence(source, ids, shown, numbers, reasons=typos)
+        return Sentence(source, ids, shown, numbers, copies, reasons=typos)
 
     def _acronym(self, text: str) -> str:
         """Of a sentence in capitals: one short word that the model does not know. It would write DLL as D."""
@@ -199,5 +204,9 @@ class SentenceTranslator:
             from ikki.text.repair import without_syntax
 
             text = without_syntax(text, given)
+        text = without_debris(text, given)
         text = checked(text.strip() if text[:1].isalnum() or _CONTENT.search(text) else "", sentence, ids)
+        if sentence.copies:
+            sentence.reasons += unseen_reasons(text, sentence.copies, given)
+            return with_copies(text, sentence.copies)
         return text.upper() if sentence.shown.capitals else text

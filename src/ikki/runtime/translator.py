@@ -102,7 +102,9 @@ class Translator:
             self._text = RawText(tokenizers, *languages, system.max_source_pieces)
         else:
             phrases = read_phrases(folder / manifest.phrases) if manifest.phrases else None
-            speller = read_speller(folder / manifest.spelling) if manifest.spelling else None
+            speller = (
+                read_speller(folder / manifest.spelling, mode != "teacher") if manifest.spelling else None
+            )
             limit, slots = system.max_source_pieces, slots_of(system.abilities)
             self._text = WholeText(tokenizers[0], *languages, limit, terms, slots, phrases, speller)
         self._mode = open_mode(folder, manifest, tokenizers[0], mode, threads, beam, teacher_share, device)

@@ -14,6 +14,7 @@ from string import ascii_lowercase
 from ikki.errors import IkkiError
 from ikki.files import read_json
 from ikki.text.slots import TYPED
+from ikki.text.word_filter import WordFilter
 
 FILE = "spelling.json"
 TYPO = "the source may have a typo"
@@ -60,11 +61,15 @@ def _shared_start(word: str, words: Sequence[str]) -> int:
 
 
 class Speller:
-    """`counts` has the words that a typo may stand for, and `kept` the real ones that look like typos."""
+    """`counts` has the words that a typo may stand for, and `kept` the real ones that look like typos.
 
-    def __init__(self, counts: Mapping[str, int], kept: Iterable[str] = ()) -> None:
+    `rare` is a filter of the other words that the model has read. Without one, no word counts as unseen.
+    """
+
+    def __init__(self, counts: Mapping[str, int], kept: Iterable[str] = (), rare: str | None = None) -> None:
         self._counts, self._total = counts, sum(counts.values())
-        self._known = {*map(str.lower, counts), *kept}
+        self._common = set(map(str.lower, counts))
+        self._known, self._rare = self._common.union(kept), rare and WordFilter(rare)
         self._beside = {key: _beside(key) for key in _PLACES}
 
     @cached_property
@@ -102,24 +107,25 @@ class Speller:
                     best, best_odds = other, odds
         return best
 
-    def read(self, text: str) -> tuple[str, tuple[str, ...]]:
-        """The text with its typos mended, and a reason for review for each, since it is a guess."""
+    def read(self, text: str) -> tuple[str, tuple[str, ...], Sequence[str]]:
+        """The text with its typos mended; a reason to review each, as it is a guess; and unseen words."""
         # Splitting is far quicker than the pattern, and mostly enough.
-        unknown = {*text.lower().rstrip(".").split()} - self._known
-        if not unknown or self._known.issuperset(
-            WORD.findall("  ".join(unknown))
-        ):  # so that none follows a number
-            return text, ()
-        words = (word for word in dict.fromkeys(WORD.findall(text)) if word.lower() not in self._known)
+        others = {*text.lower().rstrip(".").split()} - self._common
+        apart = "  ".join(others)  # so that none follows a number
+        if not others or self._common.issuperset(WORD.findall(apart)):
+            return text, (), ()
+        words = (word for word in dict.fromkeys(WORD.findall(text)) if word.lower() not in self._common)
         meant = {word: self.meant(word) for word in words}
         reasons = tuple(
             f"{TYPO}: {word} is read as {other}" for word, other in meant.items() if other != word
         )
-        return WORD.sub(lambda word: meant.get(word[0], word[0]), text) if reasons else text, reasons
+        unseen = [word for word in meant if self._rare and meant[word] == word and word not in self._rare]
+        return WORD.sub(lambda word: meant.get(word[0], word[0]), text) if reasons else text, reasons, unseen
 
 
-def read_speller(path: Path) -> Speller:
+def read_speller(path: Path, is_students: bool) -> Speller:
+    """A teacher may have read words that its student has not."""
     try:
-        return Speller(**read_json(path))
+        return Speller(**read_json(path) | ({} if is_students else {"rare": None}))
     except (ValueError, TypeError, AttributeError):
         raise IkkiError(f"{path} is damaged; export the model again") from None

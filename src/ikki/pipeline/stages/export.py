@@ -37,7 +37,7 @@ _MOST_NATIVE_PARAMETERS = 20_000_000  # a larger teacher's second copy would swe
 
 class Export(KnowsWords):
     name, publishes = "export", FOLDER
-    version = 6
+    version = 7
     student, taught, text = Input("student"), Input("taught", "train."), Input("text", "dev.")
     parallel, real = Input("parallel", "train."), Input("clean", "train.")
     teacher, converted = OptionalInput("teacher"), OptionalInput("convert")

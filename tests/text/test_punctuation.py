@@ -1,0 +1,28 @@
+import pytest
+
+from ikki.text.punctuation import without_debris
+from ikki.text.slots import WORD_SLOTS
+
+NAME = WORD_SLOTS[0]
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("Python- Beispiele", "Python-Beispiele"),
+        (f"Hilfe- {NAME} und {NAME}- Änderungen", f"Hilfe-{NAME} und {NAME}-Änderungen"),
+        ("Ja,, gut,: so,.", "Ja, gut: so."),
+        ("Ein Fahrrad-.", "Ein Fahrrad."),
+        ("Das „ Feld“", "Das „Feld“"),
+    ],
+)
+def test_debris_goes_unless_the_source_has_some(written, expected):
+    assert without_debris(written, "Clean text.") == expected
+    assert without_debris(written, "But wait-") == written
+
+
+@pytest.mark.parametrize(
+    "text", ["Kopf- und Fußzeile", "Ein-, Ausgabe", "a, b,...", "Note A-", "Datei - Öffnen", "x,.txt"]
+)
+def test_proper_punctuation_stays(text):
+    assert without_debris(text, "Clean text.") == text
