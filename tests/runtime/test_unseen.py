@@ -48,6 +48,7 @@ def test_a_word_that_the_model_never_read_is_copied(whole_text, speller, source,
     [
         (lambda text: SLOT.sub("", text), "Ask for .", ["Zbigniew"]),
         (lambda text: SLOT.sub(r"\g<0>\g<0>", text), "Ask for Zbigniew.", []),
+        (lambda text: SLOT.sub(r"\g<0> \g<0>", text), "Ask for Zbigniew.", []),
         (lambda text: SLOT.sub(r"den\g<0>da", text), "Ask for den Zbigniew da.", []),
         (lambda text: SLOT.sub(r"猫\g<0>だ", text), "Ask for 猫Zbigniewだ.", []),
         (lambda _: "", "Ask for Zbigniew.", []),

@@ -238,15 +238,11 @@ class CodedText:
         """Then it has each standalone code once, but its pairs may be lost or misplaced."""
         source, shown = sentence.source, sentence.shown
         if inner := shown.inner:
-            written, codes = (
-                read_slots(as_text(sentence.written), shown.slots, shown.codes),
-                codes_of(source[inner]),
-            )
-            if codes_of(written) != codes:
+            written = read_slots(as_text(sentence.written), shown.slots, shown.codes)
+            if codes_of(written) != (codes := codes_of(source[inner])):
                 placed, lost = with_lost_codes(written, source[inner])
-                written = in_order(
-                    placed, [code for code in codes if code.keeps_order and code.kind is not Kind.ANCHOR]
-                )
+                ordered = [code for code in codes if code.keeps_order and code.kind is not Kind.ANCHOR]
+                written = in_order(placed, ordered)
                 sentence.reasons += (GUESSED,) * any(code.kind is Kind.WORD for code in lost)
                 sentence.reasons += (REORDERED,) * (written != placed)
             sentence.written = self._spaced(

@@ -12,6 +12,7 @@ _WORD = re.compile(r"\w+")
 
 
 def has_run(ordered: Sequence[object], length: int) -> bool:
+    """Whether a sorted list has that many of one item."""
     return any(map(eq, ordered, ordered[length - 1 :]))
 
 

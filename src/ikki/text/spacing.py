@@ -25,6 +25,7 @@ _INSIDE_WORD = re.compile(rf"[{_TAGS}{Kind.MARK}](?<=\w.)[{_TAGS}{Kind.MARK}]*+\
 _TOUCHING = re.compile(
     rf"{STAND_IN.pattern}(?:(?<=[^ {_TAGS}].)(?:(?<![{_TAGS}])|[{_TAGS}]*+[^ {_TAGS}])|(?<![{_TAGS}])[^ ])"
 )
+# A code with no space between it and a word, other than a tag that has one on its other side.
 _MAY_RUN_ON = re.compile(
     rf"[{_TAGS}{Kind.WORD}](?:(?<=[\w{Kind.WORD}].)(?:(?<={Kind.WORD})|[{_TAGS}]*+[\w{Kind.WORD}])"
     rf"|(?<={Kind.WORD})\w)"

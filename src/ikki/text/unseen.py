@@ -11,6 +11,8 @@ from ikki.text.spelling import WORD
 
 UNSEEN = "the model does not know a word"
 
+_FIRST_CJK = "\u2e80"
+
 
 def with_slots(text: str, unseen: Container[str], slots: str) -> tuple[str, dict[str, str]]:
     """The text with a free one of the `slots` for each such word, while they last, and each one's word."""
@@ -25,30 +27,26 @@ def with_slots(text: str, unseen: Container[str], slots: str) -> tuple[str, dict
     return WORD.sub(slot_for, text), copies
 
 
+def _is_name(word: str, slot: str, shown: str) -> bool:
+    """It has a capital, soon after a word in lower case."""
+    return word.istitle() and bool(re.search(rf"\b[a-z]++,? (?:[A-Z][a-z]++ |{SLOT.pattern} )?{slot}", shown))
+
+
 def unseen_reasons(written: str, copies: Mapping[str, str], shown: str) -> tuple[str, ...]:
-    """A name that came through needs no review. It has a capital, soon after a word in lower case."""
-
-    def is_name(slot: str, word: str) -> bool:
-        return word.istitle() and bool(
-            re.search(rf"\b[a-z]++,? (?:[A-Z][a-z]++ |{SLOT.pattern} )?{slot}", shown)
-        )
-
-    words = (word for slot, word in copies.items() if slot not in written or not is_name(slot, word))
+    """A name that came through needs no review."""
+    words = (word for slot, word in copies.items() if slot not in written or not _is_name(word, slot, shown))
     return tuple(f"{UNSEEN}: {word}" for word in dict.fromkeys(words))
 
 
 def with_copies(written: str, copies: Mapping[str, str]) -> str:
     """Each word in place of its slot, once. A slot does not show whether a space belongs beside it."""
-    unused = dict(copies)
-
-    def copy(slot: re.Match[str]) -> str:
-        if slot[0] not in unused:
-            return "" if slot[0] in copies else slot[0]
-        before, after = written[: slot.start()][-1:], written[slot.end() :][:1]
-        return " " * _is_latin(before) + unused.pop(slot[0]) + " " * (_is_latin(after) or after in unused)
-
-    return SLOT.sub(copy, written)
+    for slot, word in copies.items():
+        before, found, after = written.partition(slot)
+        if found:
+            after = after.replace(f" {slot}", "").replace(slot, "")
+            written = before + _gap(before[-1:]) + word + _gap(after[:1]) + after
+    return written
 
 
-def _is_latin(sign: str) -> bool:
-    return sign.isalnum() and sign < "\u2e80"
+def _gap(neighbour: str) -> str:
+    return " " if neighbour.isalnum() and neighbour < _FIRST_CJK else ""
