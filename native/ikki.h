@@ -15,7 +15,7 @@
 #endif
 
 enum { IKKI_START = 2, IKKI_END = 3, IKKI_BLANK = 4 };  // reserved pieces, as in ikki/text/pieces.py
-enum { IKKI_MAX_POSITIONS = 512, IKKI_MAX_BEAM = 64, IKKI_CANDIDATES = 4, IKKI_LINKS = 16 };
+enum { IKKI_MAX_POSITIONS = 512, IKKI_MAX_BEAM = 64, IKKI_CANDIDATES = 8, IKKI_LINKS = 16 };
 // Without dot-product instructions, products are quickest added in 16 bits. A row of weights is therefore cut
 // into runs of 16, and a run into two groups: places 0, 1, 4, 5, 8, 9, 12 and 13, and the rest. In a group,
 // the positive weights may add up to 128 at most, and so may the negative ones, since 255 · 128 just fits.

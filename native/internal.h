@@ -275,8 +275,12 @@ int32_t faults_of(Costs costs);
 // search.c: from candidates to translations. A sentence has [frames, IKKI_CANDIDATES] of them: `frames`, and
 // `frames_per_piece` more for each of its pieces.
 
-// In log-probability: a candidate further behind its frame's best is not tried.
-static inline float search_margin(const ikki_decoding *decoding) { return decoding->lexicon ? 3 : 4; }
+// In nats: what the n-grams can overturn, and so how far behind the best the search must look.
+static inline double ngram_reach(const ikki_decoding *decoding) { return 12 * decoding->ngram_weight; }
+// A candidate further behind its frame's best is not tried.
+static inline float search_margin(const ikki_decoding *decoding) {
+    return decoding->lexicon ? (float)(ngram_reach(decoding) > 3 ? ngram_reach(decoding) : 3) : 4;
+}
 ikki_status search(const ikki_decoding *decoding, ikki_sources sources, const ikki_candidate *candidates,
                    size_t frames, size_t frames_per_piece, Written *written);
 

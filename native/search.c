@@ -9,8 +9,6 @@ enum { WIDE_BEAM = 24 };
 // That saves time until a fault calls for the wide beam, whose range outweighs a made-up word's penalty.
 #define NARROW_RANGE 2.5
 #define WIDE_RANGE 8.0
-// A range is at least this times the n-grams' weight, since they can overturn as much.
-#define NGRAM_SPREAD 10.0
 #define RETRY_OMISSION_WEIGHT 1.0
 // Where a frame spreads its probability over many pieces, an unlikely blank beats each of them, and a word is
 // lost. Weighting its log-probability hits only those frames, as a bonus for every piece cannot.
@@ -165,7 +163,7 @@ ikki_status search(const ikki_decoding *decoding, ikki_sources sources, const ik
     Reader *reader = decoding->lexicon ? new_reader(decoding->lexicon, &arena) : NULL;
     Search search = {decoding, reader, candidates, .start = {.latest = IKKI_BLANK}};
     double range = decoding->beam < WIDE_BEAM ? NARROW_RANGE : WIDE_RANGE;
-    search.range = reader ? fmax(range, NGRAM_SPREAD * decoding->ngram_weight) : INFINITY;
+    search.range = reader ? fmax(range, ngram_reach(decoding)) : INFINITY;
     if (decoding->ngrams) {
         search.history = TAKE(&arena, most_frames * beam, Path);
         search.grown = TAKE(&arena, IKKI_CANDIDATES * beam, Path);

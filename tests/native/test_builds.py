@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 BUILD = runpy.run_path(str(ROOT / "native/build.py"))
 PROGRAM = ["-Werror", *BUILD["SOURCES"], HERE / "check.c", "-lm"]
-DIGEST = "f9b6afd0"  # of the translations of `check.c`'s random models
+DIGEST = "de7bcc93"  # of the translations of `check.c`'s random models
 ARM_LIBRARIES = Path("/usr/aarch64-linux-gnu")
 
 

@@ -192,14 +192,17 @@ def test_an_unlikely_blank_loses_to_a_less_likely_word_and_a_likely_one_wins(arr
     assert tokenizer.decode(search_candidates(search.decoding(), [[]], *candidates)[0][0]) == "Der Hund"
 
 
-@pytest.mark.parametrize(("weight", "expected"), [(0.25, "die Hund"), (0.3, "den Hund")])
-def test_heavier_ngrams_may_choose_a_candidate_from_further_behind(arrays, tokenizer, weight, expected):
+@pytest.mark.parametrize(
+    ("weight", "score", "expected"),
+    [(0.2, -2.9, "die Hund"), (0.3, -2.9, "den Hund"), (0.45, -4.5, "den Hund"), (0.45, -5.6, "die Hund")],
+)
+def test_heavier_ngrams_may_choose_a_candidate_from_further_behind(arrays, tokenizer, weight, score, expected):
     (right, *noun), (wrong,) = tokenizer.encode("den Hund"), tokenizer.encode("die")
     automaton = ngram_automaton([[right, *noun]] * 500, len(tokenizer.pieces))
     ngrams = NgramModel([*map(bytearray, automaton.values())], "n-grams")
     frames = np.array([[[wrong, right], *([piece, BLANK] for piece in noun)]])
     search = NgramSearch(ngrams, weight, 3, lexicon=opened(arrays))
-    rated = search_candidates(search.decoding(), [[]], frames, np.full(frames.shape, [-0.06, -2.9]))
+    rated = search_candidates(search.decoding(), [[]], frames, np.full(frames.shape, [-0.06, score]))
     assert tokenizer.decode(rated[0][0]) == expected
 
 

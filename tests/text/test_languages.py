@@ -2,6 +2,7 @@ import pytest
 
 from ikki import IkkiError
 from ikki.text.languages import canonical_language, canonical_tag, is_language, script_share, variants_for
+from ikki.text.words import in_own_script
 
 
 @pytest.mark.parametrize("code", ["ja", "JA", "ja-JP", "ja_JP", "jpn", " ja "])
@@ -65,3 +66,12 @@ def test_a_file_with_several_variants_gives_the_closest_first():
     assert variants_for(codes, "zh-Hant") == ["zh-TW"]
     assert variants_for(codes, "pt-PT") == ["pt-PT"]
     assert variants_for(codes, "en") == ["EN-US", "EN-GB"]
+
+
+@pytest.mark.parametrize(
+    ("language", "others"), [("en", ""), ("ru", "да"), ("zh", "▁本"), ("ja", "▁本 です ページ")]
+)
+def test_a_language_is_written_in_its_own_script_with_latin_and_signs(language, others):
+    common = ["▁café", "<0xE3>", "。", "5", "µ"]
+    pieces = [*common, "да", "▁本", "です", "ページ"]
+    assert [pieces[place] for place in in_own_script(pieces, language)] == common + others.split()

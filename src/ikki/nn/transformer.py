@@ -1,5 +1,7 @@
 """The autoregressive Transformer, with one embedding table for source, target and output."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -17,7 +19,9 @@ class Transformer(TranslationModel):
         """A student's output layer is cut down to `target_pieces`."""
         super().__init__(shape)
         self.decoder = Stack(shape, shape.decoder_layers, attends_to_source=True)
-        pieces = range(shape.vocabulary_size) if target_pieces is None else target_pieces
+        self.write_only(range(shape.vocabulary_size) if target_pieces is None else target_pieces)
+
+    def write_only(self, pieces: Iterable[int]) -> None:
         written = torch.tensor(sorted({PAD, UNKNOWN, START, END, *pieces}))
         self.register_buffer("output_pieces", written, persistent=False)
 

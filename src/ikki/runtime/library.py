@@ -25,7 +25,7 @@ from pathlib import Path
 from ikki.errors import IkkiError
 from ikki.runtime.engine import Ids, Rated
 
-CANDIDATES = 4  # for each frame of the CTC search
+CANDIDATES = 8  # for each frame of the CTC search
 LANES = 16  # floats in a vector
 RUN, GROUP_LIMIT = 16, 128  # the bound on weights that `ikki.h` explains
 

@@ -1,7 +1,7 @@
 """Which stretches of text are the source language's words and punctuation. All the rest is to be copied."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import regex
 
@@ -85,3 +85,10 @@ class Words:
             ):
                 start, end = part.span("copied")
             yield start, end
+
+
+def in_own_script(texts: Iterable[str], language: str) -> list[int]:
+    """The places of those whose letters are all the language's, or Latin, in which any may write a name."""
+    own = "".join(rf"\p{{Script_Extensions={name}}}" for name in [*unicode_scripts(language), "Latn", "Zyyy"])
+    foreign = regex.compile(rf"[\p{{L}}--[{own}]]", _FLAGS)
+    return [place for place, text in enumerate(texts) if not foreign.search(text)]

@@ -28,6 +28,7 @@ from ikki.students.kind import ExportJob
 from ikki.students.storage import load_model
 from ikki.teachers.kind import FOLDER as TEACHER_FOLDER
 from ikki.text import phrases, spelling
+from ikki.text.words import in_own_script
 
 FOLDER = "model"
 
@@ -37,7 +38,7 @@ _MOST_NATIVE_PARAMETERS = 20_000_000  # a larger teacher's second copy would swe
 
 class Export(KnowsWords):
     name, publishes = "export", FOLDER
-    version = 7
+    version = 8
     student, taught, text = Input("student"), Input("taught", "train."), Input("text", "dev.")
     parallel, real = Input("parallel", "train."), Input("clean", "train.")
     teacher, converted = OptionalInput("teacher"), OptionalInput("convert")
@@ -112,6 +113,9 @@ class Export(KnowsWords):
             return
         network = load(self.teacher)
         if sum(each.numel() for each in network.parameters()) <= _MOST_NATIVE_PARAMETERS:
+            # From Japanese, most pieces are the source's alone, and scoring them is a third of each step.
+            written, pieces = self.taught.pairs("train").target.piece_counts(), self.pieces.tokenizer().pieces
+            network.write_only([*written, *in_own_script(pieces, self.recipe.target)])
             teacher = native_autoregressive(network, model / _NATIVE_TEACHER, portable)
             write_manifest(model, replace(manifest, systems=manifest.systems | {"teacher": teacher}))
 

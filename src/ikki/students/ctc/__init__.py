@@ -29,6 +29,10 @@ class Ctc(Student):
         # People's translations hold the terms that a small teacher gets wrong.
         "cpu, own teacher, word orders agree": {"real_pairs": {"share": 0.5}},
         "cpu, word orders differ": {"student": {"reorder": True}},
+        # It is as slow to learn a new word order as its teacher is.
+        "cpu, many pairs, own teacher, word orders differ": {
+            "student": {"budget": lambda facts: max(14_000 * facts.root, 2 * facts.distilled)}
+        },
         # An encoder layer costs half a decoder layer, which has two frames a piece, and is worth as much.
         "cpu, usual teacher, word orders agree": {
             "student": {"width": 128, "encoder_layers": 4, "decoder_layers": 1}

@@ -14,7 +14,7 @@ from ikki.students.ctc.loss import TAIL_THRESHOLD
 from ikki.students.ctc.network import CtcStudent
 from ikki.students.ctc.ordering import Ordering
 
-_CLUSTER_MARGIN = 2.0  # as in native/ctc.c
+_CLUSTER_MARGIN = 2.0  # as in native/softmax.c
 
 
 def student_graph(model: CtcStudent, int8: bool, blank_penalty: float = 0) -> bytes:
