@@ -11,7 +11,9 @@ from ikki.runtime.modes import FAULTS
 from ikki.text.languages import written_without_spaces
 from ikki.text.segments import Result
 
-_FLAW_WEIGHT = 0.2  # points of BLEU or chrF, for each percent of lines
+# Points of BLEU or chrF, for each percent of all lines. Were it of the long lines alone, a corpus with few
+# would have every translation padded for their sake.
+_MADE_UP_WEIGHT, _CUT_SHORT_WEIGHT = 0.2, 0.5
 _LONG = 60  # characters, or half as many in a script with no spaces
 _CUT_SHORT = 0.6  # of the reference's length
 
@@ -20,12 +22,12 @@ class DevScores(NamedTuple):
     bleu: float
     chrf: float
     made_up: float  # the percentage of lines that hold a word that the lexicon refuses
-    cut_short: float  # of the long references, the percentage whose translation is far shorter
+    cut_short: float  # the percentage that have a long reference, and a far shorter translation
 
     @property
     def merit(self) -> float:
         """BLEU alone would favour leaving out hard words, and neither it nor chrF sees a non-word."""
-        return self.bleu + self.chrf - _FLAW_WEIGHT * (self.made_up + self.cut_short)
+        return self.bleu + self.chrf - _MADE_UP_WEIGHT * self.made_up - _CUT_SHORT_WEIGHT * self.cut_short
 
 
 class DevJudge:
@@ -37,7 +39,7 @@ class DevJudge:
     def __call__(self, results: Sequence[Result]) -> DevScores:
         bleu, chrf = (metric.corpus_score([each.text for each in results], None) for metric in self._metrics)
         cut = sum(len(results[place].text) < _CUT_SHORT * length for place, length in self._long.items())
-        return DevScores(bleu.score, chrf.score, made_up_share(results), 100 * cut / max(len(self._long), 1))
+        return DevScores(bleu.score, chrf.score, made_up_share(results), 100 * cut / len(results))
 
 
 def made_up_share(results: Sequence[Result]) -> float:
