@@ -29,7 +29,9 @@ class Gradients:
         self._seed, self._hardware, self._ranks = seed, hardware, hardware.ranks
         self._loss: nn.Module = _Loss(model, label_smoothing)
         if self._ranks.size > 1:
-            self._loss = DistributedDataParallel(self._loss, broadcast_buffers=False)
+            self._loss = DistributedDataParallel(self._loss)
+            # No buffer changes. The argument for this has different names in torch's versions.
+            self._loss.broadcast_buffers = False
 
     def accumulate(self, drawn: list[tuple[Batch, Position]]) -> Tensor:
         """Every rank is given the whole update. Returns this rank's estimate of the loss for each piece."""
