@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from ikki.runtime.engine import Answer, Ids
-from ikki.text.languages import is_cjk
+from ikki.text.languages import capitalises_nouns, is_cjk
 from ikki.text.loops import has_run, without_loops
+from ikki.text.nouns import with_nouns_capitalised
 from ikki.text.number_words import digits_to_slots, implied_numbers
 from ikki.text.pieces import output_limit
 from ikki.text.presenting import Presented, present, with_digits
@@ -205,6 +206,8 @@ class SentenceTranslator:
 
             text = without_syntax(text, given)
         text = without_debris(text, given)
+        if "-" in text and capitalises_nouns(self.target):
+            text = with_nouns_capitalised(text, given, self.tokenizer.encode)
         text = checked(text.strip() if text[:1].isalnum() or _CONTENT.search(text) else "", sentence, ids)
         if sentence.copies:
             sentence.reasons += unseen_reasons(text, sentence.copies, given)
