@@ -55,7 +55,6 @@ def test_the_cpu_preset_trains_a_student_that_reorders(corpus, tmp_path):
         "student.max_steps=90",
         "data.mono_source=[]",
         "data.train.0.lines=1-1500",
-        "decoding.blank_penalty=1",
         "distil.recombine=0.3",
     )
     outputs = train(
