@@ -196,9 +196,7 @@ def test_an_unlikely_blank_loses_to_a_less_likely_word_and_a_likely_one_wins(arr
     ("weight", "score", "expected"),
     [(0.2, -2.9, "die Hund"), (0.3, -2.9, "den Hund"), (0.45, -4.5, "den Hund"), (0.45, -5.6, "die Hund")],
 )
-def test_heavier_ngrams_may_choose_from_further_behind(
-    arrays, tokenizer, weight, score, expected
-):
+def test_heavier_ngrams_may_choose_from_further_behind(arrays, tokenizer, weight, score, expected):
     (right, *noun), (wrong,) = tokenizer.encode("den Hund"), tokenizer.encode("die")
     automaton = ngram_automaton([[right, *noun]] * 500, len(tokenizer.pieces))
     ngrams = NgramModel([*map(bytearray, automaton.values())], "n-grams")
