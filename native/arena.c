@@ -3,7 +3,7 @@
 
 #include "internal.h"
 
-enum { CACHE_LINE = 64, OVERHEAD = sizeof(void *) + CACHE_LINE };
+enum { OVERHEAD = sizeof(void *) + CACHE_LINE };
 
 void *arena_take(Arena *arena, size_t count, size_t size) {
     bool fits = !arena->failed && count <= (PTRDIFF_MAX - OVERHEAD) / size;

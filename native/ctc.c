@@ -37,10 +37,22 @@ static void expand(Work *work, const size_t *order) {
         }
 }
 
+// Each source piece has a row in several large tables. Asking for all at once overlaps the cache misses.
+static void prefetch_rows(const ikki_model *model, const ikki_lexicon *lexicon, ikki_sources sources) {
+    for (const int32_t *piece = sources.pieces; piece < sources.pieces + sources.piece_count; piece++) {
+        for (size_t i = 0; i < model->width; i += CACHE_LINE)
+            __builtin_prefetch(model->embeddings + *piece * model->width + i);
+        __builtin_prefetch(model->embedding_scales + *piece);
+        if (model->shape.shortlist) __builtin_prefetch(model->shortlists + *piece * model->shape.shortlist);
+        if (lexicon) prefetch_source_piece(lexicon, *piece);
+    }
+}
+
 ikki_status translate_ctc(const ikki_model *model, const ikki_decoding *decoding, ikki_sources sources,
                           Written *written) {
     size_t per_piece = model->shape.frames_per_piece, rows = sources.piece_count + sources.count;
     size_t frames = rows * per_piece;
+    prefetch_rows(model, decoding->lexicon, sources);
     Work work = begin_work(model, sources, frames, frames);
     float *ranks = TAKE(&work.arena, rows, float);
     size_t *order = TAKE(&work.arena, rows, size_t);

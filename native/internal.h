@@ -11,7 +11,7 @@
 
 #include "ikki.h"
 
-enum { LANES = 16, BLOCK = 64 };
+enum { LANES = 16, BLOCK = 64, CACHE_LINE = 64 };
 enum { QUERY_ROWS = 4 };   // queries that attend together
 enum { LOGIT_ROWS = 24 };  // rows whose logits are held at once
 
@@ -227,9 +227,12 @@ typedef struct {
 
 static inline float left_out(Costs costs) { return costs.omitted + costs.unnegated; }
 
+#define OMISSION_WEIGHT 0.25
+
 // What the search takes from a path's score.
 static inline double penalty(Costs costs) {
-    return 6.0 * costs.made_up + 1.5 * costs.compounds + 0.25 * costs.omitted + 0.8 * costs.repeated;
+    return 6.0 * costs.made_up + 1.5 * costs.compounds + OMISSION_WEIGHT * costs.omitted +
+           0.8 * costs.repeated;
 }
 
 // A translation so far.
@@ -266,8 +269,13 @@ typedef struct {
 } Reader;
 
 size_t lexicon_vocabulary_size(const ikki_lexicon *lexicon);
+// These start to fetch what reading the piece will need.
+void prefetch_source_piece(const ikki_lexicon *lexicon, int32_t piece);
+void prefetch_target_piece(const ikki_lexicon *lexicon, int32_t piece);
 Reader *new_reader(const ikki_lexicon *lexicon, Arena *arena);
 Reading begin_reading(Reader *reader, const int32_t *source, size_t length);
+// The most that a piece can take off what is left out. All other costs only rise.
+float coverable(const Reader *reader, const Reading *reading, int32_t piece);
 void read_piece(Reader *reader, Reading *reading, int32_t piece);
 void end_reading(const Reader *reader, Reading *reading);
 int32_t faults_of(Costs costs);
@@ -287,6 +295,8 @@ ikki_status search(const ikki_decoding *decoding, ikki_sources sources, const ik
 // ngrams.c
 
 size_t ngrams_vocabulary_size(const ikki_ngrams *ngrams);
+// Starts to fetch what that step may read.
+void ngrams_prefetch(const ikki_ngrams *ngrams, uint32_t place, int32_t piece);
 // The piece's log-probability. Moves `place` to the next state; 0 is the empty context.
 double ngrams_step(const ikki_ngrams *ngrams, uint32_t *place, int32_t piece);
 

@@ -62,6 +62,17 @@ static bool has_role(const ikki_lexicon *lexicon, int32_t node, uint8_t role) {
     return node != DEAD && lexicon->roles[node] & role;
 }
 
+void prefetch_source_piece(const ikki_lexicon *lexicon, int32_t piece) {
+    __builtin_prefetch(spelling(lexicon, piece));
+    __builtin_prefetch(lexicon->links + piece * IKKI_LINKS);
+    __builtin_prefetch(lexicon->omission_costs + piece);
+}
+
+void prefetch_target_piece(const ikki_lexicon *lexicon, int32_t piece) {
+    __builtin_prefetch(spelling(lexicon, piece));
+    __builtin_prefetch(lexicon->stems + piece);
+}
+
 Reader *new_reader(const ikki_lexicon *lexicon, Arena *arena) {
     Reader *reader = TAKE(arena, 1, Reader);
     uint64_t *translates = TAKE(arena, lexicon->vocabulary_size, uint64_t);
@@ -239,6 +250,12 @@ static float echo_cost(const ikki_lexicon *lexicon, const int32_t *recent, int32
         return cost;
     }
     return 0;
+}
+
+float coverable(const Reader *reader, const Reading *reading, int32_t piece) {
+    float total = 0;
+    EACH_BIT(i, reader->translates[piece] & ~reading->covered) total += reader->costs[i];
+    return total;
 }
 
 void read_piece(Reader *reader, Reading *reading, int32_t piece) {

@@ -37,18 +37,35 @@ typedef struct {
 
 static bool is_written(int32_t piece, int32_t before) { return piece != IKKI_BLANK && piece != before; }
 
-static void write_piece(const Search *search, Path *path, int32_t piece, bool is_end) {
-    const ikki_decoding *decoding = search->decoding;
-    double fluency = ngrams_step(decoding->ngrams, &path->ngram_state, piece);
-    path->score += decoding->ngram_weight * fluency + (is_end ? 0 : decoding->piece_bonus);
+static void score_fluency(const Search *search, Path *path, int32_t piece, double bonus) {
+    double fluency = ngrams_step(search->decoding->ngrams, &path->ngram_state, piece);
+    path->score += search->decoding->ngram_weight * fluency + bonus;
     path->fluency += fluency;
+}
+
+static double costs_of(const Search *search, const Path *path) {
+    return penalty(path->reading.costs) + search->omission_weight * left_out(path->reading.costs);
+}
+
+// False if the path is sure to fall below `least`. That spares the lexicon, which is the slower.
+static bool write_piece(const Search *search, Path *path, int32_t piece, double least) {
+    score_fluency(search, path, piece, search->decoding->piece_bonus);
+    if (!search->reader) return true;
+    double weight = OMISSION_WEIGHT + search->omission_weight;
+    if (path->score + weight * coverable(search->reader, &path->reading, piece) < least) return false;
+    path->score += costs_of(search, path);
+    read_piece(search->reader, &path->reading, piece);
+    path->score -= costs_of(search, path);
+    return true;
+}
+
+static void write_end(const Search *search, Path *path) {
+    if (search->reader && !path->reading.recent[0]) path->score -= NOTHING_WRITTEN;
+    score_fluency(search, path, IKKI_END, 0);
     if (!search->reader) return;
-    path->score += penalty(path->reading.costs) + search->omission_weight * left_out(path->reading.costs);
-    if (is_end)
-        end_reading(search->reader, &path->reading);
-    else
-        read_piece(search->reader, &path->reading, piece);
-    path->score -= penalty(path->reading.costs) + search->omission_weight * left_out(path->reading.costs);
+    path->score += costs_of(search, path);
+    end_reading(search->reader, &path->reading);
+    path->score -= costs_of(search, path);
 }
 
 // Whether two paths that end in the same piece have nearly the same future, and so compete for one place.
@@ -58,21 +75,46 @@ static bool are_rivals(const Path *a, const Path *b) {
            x->copies == y->copies && a->reading.covered == b->reading.covered;
 }
 
+// How many of a frame's candidates are near enough to its best.
+static size_t count_tried(const Search *search, const ikki_candidate *candidates) {
+    double least = (double)candidates->score - search_margin(search->decoding);
+    size_t count = 1;
+    while (count < IKKI_CANDIDATES && !(candidates[count].score < least)) count++;
+    return count;
+}
+
+// How many of the paths may take a candidate that is `behind` its frame's best.
+static size_t count_takers(const Search *search, const Path *paths, size_t count, double behind) {
+    while (count && paths->score - paths[count - 1].score + behind > search->range) count--;
+    return count;
+}
+
 // Extends the paths by one frame, and writes the best to `kept`, in falling order. Returns how many.
 static size_t extend(const Search *search, const ikki_candidate *candidates, const Path *paths, size_t count,
                      size_t beam, Path *kept) {
     Path *grown = search->grown;
     size_t grown_count = 0, kept_count = 0;
-    for (const ikki_candidate *each = candidates; each < candidates + IKKI_CANDIDATES; each++) {
-        if (each->score < (double)candidates->score - search_margin(search->decoding)) break;
+    double least = -INFINITY;  // the best so far, less the range
+    size_t tried = count_tried(search, candidates), takers[IKKI_CANDIDATES];
+    // The tables' cache misses overlap if all are asked for first.
+    for (size_t n = 0; n < tried; n++) {
+        takers[n] = count_takers(search, paths, count, (double)candidates->score - candidates[n].score);
+        if (!takers[n] || candidates[n].piece == IKKI_BLANK) continue;
+        if (search->reader) prefetch_target_piece(search->reader->lexicon, candidates[n].piece);
+        for (size_t i = 0; i < takers[n]; i++)
+            ngrams_prefetch(search->decoding->ngrams, paths[i].ngram_state, candidates[n].piece);
+    }
+    for (const ikki_candidate *each = candidates; each < candidates + tried; each++) {
         double score = each->score * (search->reader && each->piece == IKKI_BLANK ? BLANK_WEIGHT : 1);
         Path *first = grown + grown_count;  // those before it end in another piece
-        for (const Path *parent = paths; parent < paths + count; parent++) {
-            if (paths->score - parent->score + candidates->score - each->score > search->range) break;
+        for (const Path *parent = paths; parent < paths + takers[each - candidates]; parent++) {
             Path *path = grown + grown_count, *rival = first;
             *path = *parent;
             path->parent = parent, path->latest = each->piece, path->score += score;
-            if (is_written(each->piece, parent->latest)) write_piece(search, path, each->piece, false);
+            if (is_written(each->piece, parent->latest) && !write_piece(search, path, each->piece, least))
+                continue;
+            if (path->score < least) continue;
+            if (path->score - search->range > least) least = path->score - search->range;
             while (!are_rivals(rival, path)) rival++;
             if (rival == path)
                 grown_count++;
@@ -100,8 +142,7 @@ static Path best_path(const Search *search, size_t beam, int32_t *chosen) {
     for (size_t frame = 0; frame < frames; frame++, paths = history, history += count)
         count = extend(search, search->candidates + frame * IKKI_CANDIDATES, paths, count, beam, history);
     for (Path *path = best = paths; path < paths + count; path++) {
-        if (search->reader && !path->reading.recent[0]) path->score -= NOTHING_WRITTEN;
-        write_piece(search, path, IKKI_END, true);
+        write_end(search, path);
         if (path->score > best->score) best = path;
     }
     for (const Path *path = best; frames; path = path->parent) chosen[--frames] = path->latest;
