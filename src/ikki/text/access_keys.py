@@ -24,6 +24,26 @@ _INSIDE = re.compile(
 _LABEL_END = re.compile(r"(?:\.\.\.|…|[:：>]+)?\s*$")
 
 
+def _finders(*places: str) -> list[Callable[[str], re.Match[str] | None]]:
+    """Each reads the source's word, cut before its key, and then the text, with NULs between the three.
+
+    A pattern with the word in it would have to be compiled for each label.
+    """
+    word = r"(?P<before>[^\0]*+)\0(?P<after>(?P<key>.)[^\0]*+)\0"
+    return [re.compile(f"(?s){word}.*?{place}").match for place in places]
+
+
+# The best first: the same word; the same letter at a word's start; then inside one with a capital.
+_WORD_START = r"(?<![\w'’])"
+_PLACES = _finders(
+    rf"{_WORD_START}(?P=before)(?=(?P=after)\b)",
+    f"{_WORD_START}(?=(?P=key))",
+    f"{_WORD_START}(?=(?i:(?P=key)))",
+    rf"{_WORD_START}[A-ZÀ-ÞА-Я]\w*?(?=(?i:(?P=key)))",
+)
+_POOR_PLACES = _finders("(?=(?i:(?P=key)))", f"(?={LETTER.pattern})")
+
+
 def _splits_a_word(before: str, after: str, label: str, knows: Knows) -> bool:
     """As the `_` of `st_yles` does. That of `file_name`, `log_in` or `Data_type` joins two."""
     starts_label = before.istitle() and len(label.split()) <= 4
@@ -101,24 +121,14 @@ def put_key_back(translation: Segment, key: Code, target: str) -> Segment:
     appended = Code(f"({sign}{letter.upper()})")
     if is_cjk(target) or base_language(target) == "ko":
         return [*written, appended]
-    for pattern in _places(before_key, after_key, key.text.startswith("(")):
+    sought = f"{before_key}\0{after_key}\0"
+    # A key in brackets is the same in every language, so it stays there rather than change.
+    for place in _PLACES if key.text.startswith("(") else _PLACES + _POOR_PLACES:
         for index, text in _texts(written):
-            if found := re.search(pattern, text):
-                before, after = text[: found.start("key")], text[found.start("key") :]
+            if found := place(sought + text):
+                cut = found.end() - len(sought)
+                before, after = text[:cut], text[cut:]
                 if after[0] == letter.lower() and not before[-1:].strip() and base_language(target) == "en":
                     after = letter + after[1:]  # English labels are in title case
                 return joined([*written[:index], before, Code(sign), after, *written[index + 1 :]])
     return [*written, " ", appended]
-
-
-def _places(before: str, after: str, in_brackets: bool) -> list[str]:
-    """The best first: the same word; the same letter at a word's start; then inside one with a capital."""
-    letter, word_start = after[0], r"(?<![\w'’])"
-    places = [
-        rf"{word_start}{before}(?P<key>{after})\b",
-        f"{word_start}(?P<key>{letter})",
-        f"{word_start}(?P<key>(?i:{letter}))",
-        rf"{word_start}[A-ZÀ-ÞА-Я]\w*?(?P<key>(?i:{letter}))",
-    ]
-    # A key in brackets is the same in every language, so it stays there rather than change.
-    return places + [f"(?P<key>(?i:{letter}))", f"(?P<key>{LETTER.pattern})"] * (not in_brackets)
