@@ -58,10 +58,12 @@ class Packed(Structure):
     _fields_ = ("pieces", c_void_p), ("lengths", c_void_p), ("piece_count", c_size_t), ("count", c_size_t)
 
     def __init__(self, sentences: Sequence[Ids]) -> None:
-        pieces, lengths = self._arrays = array("i"), array("i", map(len, sentences))
+        pieces, lengths = self._arrays = array("i"), array("i")
         for sentence in sentences:
             pieces.fromlist(sentence)
-        super().__init__(address(pieces), address(lengths), len(pieces), len(lengths))
+            lengths.append(len(sentence))
+        self.pieces, self.piece_count = pieces.buffer_info()
+        self.lengths, self.count = lengths.buffer_info()
 
 
 class Targets(Structure):

@@ -81,9 +81,8 @@ def _must_part(first: Segment, second: Segment) -> bool:
 
 def joined_sentences(sentences: list[Sentence], gap: str) -> Translation:
     if len(sentences) == 1:
-        return Translation(
-            [(sentences[0].written, sentences[0].confidence)], sentences[0].reasons, sentences[0].origin
-        )
+        (only,) = sentences
+        return Translation([(only.written, only.confidence)], only.reasons, only.origin)
     parts: list[tuple[Segment, float]] = []
     for sentence in sentences:
         is_spaced = not gap and parts and _must_part(parts[-1][0], sentence.written)
@@ -197,7 +196,8 @@ class SentenceTranslator:
 
     def _mended(self, sentence: Sentence, text: str, ids: Ids) -> str:
         given = sentence.shown.text
-        if has_run(sorted(ids), 3):  # a loop says something four times, and all but the first are spelt alike
+        # A loop says something four times, and all but the first are spelt alike.
+        if len(ids) - len(set(ids)) > 1 and has_run(sorted(ids), 3):
             text = without_loops(text, given, self.target)
         for slot in () if text.isascii() else SLOT.findall(text):
             text = text if slot in given else text.replace(slot, "")

@@ -92,9 +92,7 @@ def _pairs(segment: Segment) -> tuple[Counter[tuple[str, ...]], Counter[str]]:
 
 
 def _numbers_differ(source: Segment, translation: Segment) -> bool:
-    if not _DIGIT.search(without_codes(translation)) and (
-        codes_of(source) == codes_of(translation) or not _DIGIT.search(as_text(source + translation))
-    ):
+    if not _DIGIT.search(as_text(source + translation)):
         return False
 
     def figures(segment: Segment, in_text: bool) -> list[str]:
@@ -120,27 +118,30 @@ def _numbers_differ(source: Segment, translation: Segment) -> bool:
     return bool(new and (wanted or SPELT_NUMBER.search(text) or _CJK_LETTER.search(text)))
 
 
-def _outline(segment: Segment) -> list[Code | bool] | None:
-    """All that the faults of codes depend on: the codes, and whether each text within a pair has a word.
-
-    None if it closes a pair that it did not open.
-    """
-    outline: list[Code | bool] = []
-    depth = 0
+def _has_words_in_pairs(segment: Segment) -> bool:
+    """Whether each pair surely holds a word, and none closes that did not open."""
+    depth, is_empty = 0, False
     for part in segment:
-        if not isinstance(part, str):
-            outline.append(part)
-            if (depth := depth + _DEPTHS.get(part.kind, 0)) < 0:
-                return None
-        elif depth:
-            outline.append(_WORD_SIGN.search(part) is not None)
-    return outline
+        if isinstance(part, str):
+            is_empty = is_empty and not _WORD_SIGN.search(part)
+        elif (step := _DEPTHS.get(part.kind)) is None:
+            is_empty = is_empty and part.kind is not Kind.WORD
+        elif step > 0:
+            depth, is_empty = depth + 1, True
+        elif is_empty or (depth := depth - 1) < 0:
+            return False
+    return not is_empty
 
 
 def code_faults(source: Segment, translation: Segment) -> list[Fault]:
-    if (outline := _outline(source)) is not None and outline == _outline(translation):
+    return _code_faults(source, translation, codes_of(source), codes_of(translation))
+
+
+def _code_faults(
+    source: Segment, translation: Segment, codes: list[Code], new_codes: list[Code]
+) -> list[Fault]:
+    if codes == new_codes and _has_words_in_pairs(translation):
         return []
-    codes, new_codes = codes_of(source), codes_of(translation)
     found = [Fault.CODES] * (_inventory(codes) != _inventory(new_codes))
     if (order := _order(codes)) != (new_order := _order(new_codes)) and sorted(order) == sorted(new_order):
         found.append(Fault.ORDER)
@@ -151,9 +152,10 @@ def code_faults(source: Segment, translation: Segment) -> list[Fault]:
 
 
 def faults(source: Segment, translation: Segment) -> list[Fault]:
-    found = code_faults(source, translation)
-    if (strays := stray_brackets(without_codes(translation))) and len(strays) > len(
-        stray_brackets(without_codes(source))
-    ):
+    codes, new_codes, text = codes_of(source), codes_of(translation), without_codes(translation)
+    found = _code_faults(source, translation, codes, new_codes)
+    if _BRACKET.search(text) and len(stray_brackets(text)) > len(stray_brackets(without_codes(source))):
         found.append(Fault.BRACKETS)
-    return found + [Fault.NUMBERS] * _numbers_differ(source, translation)
+    if (codes != new_codes or _DIGIT.search(text)) and _numbers_differ(source, translation):
+        found.append(Fault.NUMBERS)
+    return found

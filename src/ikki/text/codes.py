@@ -82,7 +82,7 @@ class CodeFinder:
 
     def may_change(self, segment: Segment) -> bool:
         """False if there is surely nothing to translate."""
-        return self._glossary is not None or bool(self._words.letter.search(without_codes(segment)))
+        return self._glossary is not None or self._words.has_letter(without_codes(segment))
 
     def __call__(self, segment: Segment) -> Segment:
         """What is left as text is not yet normalised."""

@@ -82,7 +82,9 @@ class SlotTokenizer:
         self._spelt = {tuple(spelt): piece for piece, spelt in self._bytes.items()}
         self._last_bytes = {spelt[-1] for spelt in self._spelt}
         self._special = {UNKNOWN, *self._bytes}
-        self._spellings = tokenizer.pieces.copy()
+        self._spellings = [
+            piece.replace("▁", " ").replace("\r", " ").replace("\ufffd", "") for piece in tokenizer.pieces
+        ]
         for slot, piece in self.pieces.items():
             self._spellings[piece] = slot
         self._unspelt = set(range(tokenizer.text_pieces.start)) - set(self._bytes)
@@ -113,8 +115,7 @@ class SlotTokenizer:
 
     def decode(self, ids: list[int]) -> str:
         if self._unspelt.isdisjoint(ids):  # as SentencePiece would, without the cost of a call
-            text = "".join(map(self._spellings.__getitem__, ids))
-            return text.replace("▁", " ").lstrip(" ").replace("\ufffd", "").replace("\r", " ")
+            return "".join([self._spellings[piece] for piece in ids]).lstrip(" ")
         if not self._special.isdisjoint(ids):
             ids = [part for piece in ids if piece != UNKNOWN for part in self._bytes.get(piece, [piece])]
         return self._tokenizer.decode(ids).replace("\ufffd", "")

@@ -25,6 +25,7 @@ _TRAILING = regex.compile(rf"(?r)[{_QUOTES}{_STOPS}{_DASHES}~]*+", _FLAGS)
 # Surely words and the stops after codes, so none is tested alone.
 _PROSE = rf"(?:[A-Z]*+[a-z]++[,.:;]?(?:[ ]++|$|(?={TAKEN}))|{TAKEN}++(?:[,.]?(?:[ ]++|$))?)++"
 _ALL_PROSE = re.compile(_PROSE)  # `re` is quicker, where it will do
+_ASCII_LETTER = re.compile("[A-Za-z]")
 _QUOTED_ON = regex.compile(r"[.!?]{1,3}+[」』\p{Hiragana}]")
 _ENDING = regex.compile(
     r"(?P<copied>(?:[$€£¥]?[\d.,]++%?|%[\w$.]++|\w*\d\w*+))(?:-\p{Ll}{2,}+)++(?:['’]s)?|(?P<copied>.+)['’]s",
@@ -58,6 +59,9 @@ class Words:
             self._runs = regex.compile(
                 rf"{letter}[{letter}\p{{M}}{joiners}]*+|(?P<run>[^\s{TAKEN}{letter}{native}]++)", _FLAGS
             )
+
+    def has_letter(self, text: str) -> bool:
+        return bool((self._latin and _ASCII_LETTER.search(text)) or self.letter.search(text))
 
     def copied(self, text: str) -> Iterator[tuple[int, int]]:
         """The ranges that are not for the model."""
