@@ -56,7 +56,10 @@ static Beam begin_beam(Work *work, size_t source_length, size_t size, size_t wan
 }
 
 static void remember(const ikki_model *model, const float *key_and_value, KeysValues *cache) {
-    remember_key(model, key_and_value, cache->length, cache->keys);
+    size_t width = model->width, lane = cache->length % LANES;
+    float *block = cache->keys + (cache->length - lane) * width;
+    if (!lane) memset(block, 0, LANES * width * sizeof(float));
+    for (size_t i = 0; i < width; i++) block[i * LANES + lane] = key_and_value[i];
     float *value = cache->values + cache->length++ * model->width;
     memcpy(value, key_and_value + model->width, model->width * sizeof(float));
 }

@@ -84,11 +84,29 @@ struct ikki_model {
     Arena arena;
 };
 
-static inline void pack_row(const Linear *linear, size_t output, const int8_t *row, size_t inputs) {
-    int8_t *lane = linear->weights + output / LANES * LANES * linear->inputs + output % LANES * 4;
+typedef int32_t Quad __attribute__((vector_size(16), aligned(4), may_alias));
+
+// Transposes four rows of 32-bit words into four neighbouring lanes of `out`, which is [words, LANES].
+static inline void transpose_four(const void *const rows[4], size_t words, void *out) {
+    Quad *to = out;
     size_t i = 0;
-    for (; i + 4 <= inputs; i += 4) memcpy(lane + i * LANES, row + i, 4);
-    if (i < inputs) memcpy(lane + i * LANES, row + i, inputs - i);
+    for (; i < words / 4; i++, to += LANES) {
+        Quad a = ((const Quad *)rows[0])[i], b = ((const Quad *)rows[1])[i];
+        Quad c = ((const Quad *)rows[2])[i], d = ((const Quad *)rows[3])[i];
+        Quad ab = __builtin_shufflevector(a, b, 0, 4, 1, 5), cd = __builtin_shufflevector(c, d, 0, 4, 1, 5);
+        to[0] = __builtin_shufflevector(ab, cd, 0, 1, 4, 5);
+        to[LANES / 4] = __builtin_shufflevector(ab, cd, 2, 3, 6, 7);
+        ab = __builtin_shufflevector(a, b, 2, 6, 3, 7), cd = __builtin_shufflevector(c, d, 2, 6, 3, 7);
+        to[2 * LANES / 4] = __builtin_shufflevector(ab, cd, 0, 1, 4, 5);
+        to[3 * LANES / 4] = __builtin_shufflevector(ab, cd, 2, 3, 6, 7);
+    }
+    for (i *= 4; i < words; i++, to += LANES / 4)
+        for (size_t row = 0; row < 4; row++) memcpy((char *)to + 4 * row, (const char *)rows[row] + 4 * i, 4);
+}
+
+// Where an output's first four weights lie. Each next four are LANES words further on.
+static inline int8_t *lane_of(const Linear *linear, size_t output) {
+    return linear->weights + output / LANES * LANES * linear->inputs + output % LANES * 4;
 }
 
 // Fills `weights` and `totals`, which start as zeros, from [outputs, inputs]. False if a group is too large.
@@ -167,7 +185,6 @@ typedef struct {
 // Takes buffers for `rows` rows, of which `span` at most attend to each other. The caller frees the arena.
 Work begin_work(const ikki_model *model, ikki_sources sources, size_t rows, size_t span);
 void embed(const ikki_model *model, int32_t piece, size_t position, float *state);
-void remember_key(const ikki_model *model, const float *key, size_t position, float *keys);
 void quantise(Work *work, const float *values, size_t rows);
 void quantise_normed(Work *work, const Norm *norm, size_t rows);
 void project(Work *work, const Linear *linear, size_t rows);  // `quantised` to `wide`

@@ -42,9 +42,15 @@ static float *take_floats(Loader *loader, size_t count) {
     return values;
 }
 
+static void pack_row(int8_t *lane, const int8_t *row, size_t inputs) {
+    size_t i = 0;
+    for (; i + 4 <= inputs; i += 4) memcpy(lane + i * LANES, row + i, 4);
+    if (i < inputs) memcpy(lane + i * LANES, row + i, inputs - i);
+}
+
 bool pack(Linear *linear, const int8_t *matrix, size_t outputs, size_t inputs) {
     for (size_t output = 0; output < outputs; output++)
-        pack_row(linear, output, matrix + output * inputs, inputs);
+        pack_row(lane_of(linear, output), matrix + output * inputs, inputs);
     int too_large = 0;
     for (size_t at = 0; at < linear->outputs * linear->inputs; at += IKKI_RUN * LANES) {
         int16_t positive[4 * LANES] = {0}, negative[4 * LANES] = {0};

@@ -55,12 +55,15 @@ static void draw_up(Shortlist *list, const ikki_model *model, const int32_t *sou
     for (size_t word = 0; word <= others / 64; word++)
         EACH_BIT(bit, list->listed[word]) list->rows[count++] = (int32_t)(64 * word + bit);
 
+    const void *four[4];
     Linear to = list->projection;
     list->count = count, list->projection.outputs = round_up(count, BLOCK);
     for (size_t output = 0; output < list->projection.outputs; output++) {
         size_t row = list->rows[smaller(output, count - 1)];
-        __builtin_prefetch(model->rare_rows + list->rows[smaller(output + 8, count - 1)] * inputs);
-        pack_row(&to, output, model->rare_rows + row * inputs, inputs);
+        const int8_t *ahead = model->rare_rows + list->rows[smaller(output + 8, count - 1)] * inputs;
+        for (size_t i = 0; i < inputs; i += CACHE_LINE) __builtin_prefetch(ahead + i);
+        four[output % 4] = model->rare_rows + row * inputs;
+        if (output % 4 == 3) transpose_four(four, inputs / 4, lane_of(&to, output - 3));
         to.totals[output] = model->rare.totals[row], to.scales[output] = model->rare.scales[row];
         to.biases[output] = output < count ? model->rare.biases[row] : IMPOSSIBLE;
     }

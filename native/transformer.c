@@ -29,13 +29,6 @@ void embed(const ikki_model *model, int32_t piece, size_t position, float *restr
     memset(state + width, 0, (model->stride - width) * sizeof(float));
 }
 
-void remember_key(const ikki_model *model, const float *key, size_t position, float *keys) {
-    size_t width = model->width, lane = position % LANES;
-    float *block = keys + (position - lane) * width;
-    if (!lane) memset(block, 0, LANES * width * sizeof(float));
-    for (size_t i = 0; i < width; i++) block[i * LANES + lane] = key[i];
-}
-
 void quantise(Work *work, const float *values, size_t rows) {
     work->model->kernel->quantise(values, rows, work->model->stride, false, work->quantised);
 }
@@ -75,6 +68,15 @@ void add_feed_forward(Work *work, const Layer *layer, size_t rows, size_t rows_p
     kernel->multiply(&layer->narrow, work->quantised, rows, true, work->states);
 }
 
+// The last key fills the lanes that are left, which attention masks.
+static void transpose_keys(const float *keys, size_t stride, size_t width, const KeysValues *seen) {
+    for (size_t first = 0; first < round_up(seen->length, LANES); first += 4) {
+        const void *four[4];
+        for (size_t i = 0; i < 4; i++) four[i] = keys + smaller(first + i, seen->length - 1) * stride;
+        transpose_four(four, width, seen->keys + first / LANES * LANES * width + first % LANES);
+    }
+}
+
 static void add_self_attention(Work *work, const Layer *layer, size_t rows, size_t rows_per_piece) {
     const ikki_model *model = work->model;
     size_t stride = layer->query_key_value.outputs;
@@ -84,10 +86,9 @@ static void add_self_attention(Work *work, const Layer *layer, size_t rows, size
         float *queries = work->wide + row * stride, *mixed = work->normed + row * model->stride;
         KeysValues seen = {work->keys, queries + 2 * model->width, stride,
                            rows_of(work, sentence, rows_per_piece)};
-        for (size_t position = 0; position < seen.length; position++) {
-            if (model->shape.rotary) model->kernel->rotate(model, position, queries + position * stride);
-            remember_key(model, queries + position * stride + model->width, position, seen.keys);
-        }
+        for (size_t position = 0; model->shape.rotary && position < seen.length; position++)
+            model->kernel->rotate(model, position, queries + position * stride);
+        transpose_keys(queries + model->width, stride, model->width, &seen);
         model->kernel->attend(model, queries, seen.length, stride, &seen, work->scores, mixed);
         row += seen.length;
     }
