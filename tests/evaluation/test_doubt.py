@@ -44,6 +44,13 @@ def test_other_reasons_take_from_the_share_and_a_sure_model_or_a_small_dev_set_m
     assert marked(cut_short, lines=100) is None
 
 
+@pytest.mark.parametrize("flawed", [30, 90])
+def test_a_dev_set_full_of_other_marks_does_not_hide_the_lines_that_are_likely_bad(flawed):
+    found = marked(unsure, flawed=flawed) - set(range(flawed))
+    assert len(found) == 24
+    assert found <= set(range(270, 300))
+
+
 def test_marked_copies_take_from_the_share_and_do_not_hide_what_a_low_confidence_means():
     draw, code = random.Random(1), "PRICE(Rate; Yield; X)"
     results = [Result(REFERENCE, draw.uniform(0.4, 0.6), "student", (), None) for _ in range(280)]

@@ -10,6 +10,8 @@ from ikki.text.segments import Result
 
 _LEAST_LINES = 200  # fewer have too few bad ones to learn from
 _MARKED_SHARE = 0.13  # of the lines, with those that have another reason
+# Where other reasons use that up, these are marked still: lines twice as likely as most to be among the worst.
+_LIKELY, _MOST_LIKELY_SHARE = 0.2, 0.08
 _LEAST_CHANGED_COPIES = 3
 _RIDGE = 0.1
 _NEWTON_STEPS = 20
@@ -38,8 +40,8 @@ def fit_doubt(
         odds = 1 / (1 + np.exp(-table @ weights))
         curvature = (table.T * odds * (1 - odds)) @ table + _RIDGE * np.eye(len(weights))
         weights += np.linalg.solve(curvature, table.T @ (is_bad - odds) - _RIDGE * weights)
-    # Marks for other reasons take from the share, but cannot crowd the worst doubts out.
-    count = max(_MARKED_SHARE * len(lines) - (len(lines) - len(unmarked)), _MARKED_SHARE * len(unmarked) / 3)
+    likely = min(np.sum(table @ weights > np.log(_LIKELY / (1 - _LIKELY))), _MOST_LIKELY_SHARE * len(lines))
+    count = max(_MARKED_SHARE * len(lines) - (len(lines) - len(unmarked)), likely)
     doubts = np.sort(table @ weights)
     weights[-1] -= doubts[-1 - int(count) :][:2].mean()
     return weights.tolist()
