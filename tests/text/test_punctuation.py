@@ -22,7 +22,17 @@ def test_debris_goes_unless_the_source_has_some(written, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["Kopf- und Fußzeile", "Ein-, Ausgabe", "a, b,...", "Note A-", "Datei - Öffnen", "x,.txt"]
+    ("written", "expected", "source"),
+    [("Gib an,den Text", "Gib an, den Text", "Type red,green"), ("/ Ebene", "Ebene", "/ level")],
+)
+def test_a_tight_comma_and_a_stray_start_are_mended_unless_the_source_has_them(written, expected, source):
+    assert without_debris(written, "Clean text.") == expected
+    assert without_debris(written, source) == written
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Kopf- und Fußzeile", "Ein-, Ausgabe", "a, b,...", "Note A-", "Datei - Öffnen", "x,.txt", "2,5 und x,y"],
 )
 def test_proper_punctuation_stays(text):
     assert without_debris(text, "Clean text.") == text

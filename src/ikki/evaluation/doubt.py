@@ -10,7 +10,7 @@ from ikki.text.segments import Result
 
 _LEAST_LINES = 200  # fewer have too few bad ones to learn from
 _MARKED_SHARE = 0.13  # of the lines, with those that have another reason
-# Where other reasons use that up, these are marked still: lines twice as likely as most to be among the worst.
+# Where other reasons use that up, a line that is twice as likely as most to be bad is still marked.
 _LIKELY, _MOST_LIKELY_SHARE = 0.2, 0.08
 _LEAST_CHANGED_COPIES = 3
 _RIDGE = 0.1

@@ -9,7 +9,7 @@ from itertools import islice
 from ikki.runtime.engine import Answer, Ids
 from ikki.text.languages import capitalises_nouns, is_cjk
 from ikki.text.loops import has_run, without_loops
-from ikki.text.nouns import with_nouns_capitalised
+from ikki.text.nouns import with_compounds_cased
 from ikki.text.number_words import digits_to_slots, implied_numbers
 from ikki.text.pieces import output_limit
 from ikki.text.presenting import Presented, present, with_digits
@@ -114,6 +114,7 @@ class SentenceTranslator:
         self.knows = speller.knows if speller else None
         self.tokenizer, self._slots = SlotTokenizer(tokenizer), slots
         self.source, self.target, self._max_pieces = source, target, max_pieces
+        self._capitalises_nouns = capitalises_nouns(target)
 
     def split(self, text: str, codes: list[Code]) -> list[Sentence]:
         """`text` is normalised, and has a stand-in for each code."""
@@ -206,8 +207,8 @@ class SentenceTranslator:
 
             text = without_syntax(text, given)
         text = without_debris(text, given)
-        if "-" in text and capitalises_nouns(self.target):
-            text = with_nouns_capitalised(text, given, self.tokenizer.encode)
+        if self._capitalises_nouns:
+            text = with_compounds_cased(text, given, self.tokenizer.encode)
         text = checked(text.strip() if text[:1].isalnum() or _CONTENT.search(text) else "", sentence, ids)
         if sentence.copies:
             sentence.reasons += unseen_reasons(text, sentence.copies, given)

@@ -15,8 +15,14 @@ _DEBRIS = re.compile(
     """,
     re.VERBOSE,
 )
+_TIGHT_COMMA = re.compile(r",(?<=[a-zß-öø-ÿа-я]{2},)(?=[a-zß-öø-ÿа-я]{2})")
+_STRAY_STARTS = "- ", "/ ", ", ", "; ", ": "
 
 
 def without_debris(written: str, source: str) -> str:
     """A source with such punctuation may mean it, so its translation stays as it is."""
+    if written.startswith(_STRAY_STARTS) and source[:1].isalnum():
+        written = written[2:]
+    if "," in written and _TIGHT_COMMA.search(written) and not re.search(r",\S", source):
+        written = _TIGHT_COMMA.sub(", ", written)
     return _DEBRIS.sub("", written) if _DEBRIS.search(written) and not _DEBRIS.search(source) else written
