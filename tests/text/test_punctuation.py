@@ -12,6 +12,7 @@ NAME = WORD_SLOTS[0]
         ("Python- Beispiele", "Python-Beispiele"),
         (f"Hilfe- {NAME} und {NAME}- Änderungen", f"Hilfe-{NAME} und {NAME}-Änderungen"),
         ("Ja,, gut,: so,.", "Ja, gut: so."),
+        ("Gut;, wenn", "Gut; wenn"),
         ("Ein Fahrrad-.", "Ein Fahrrad."),
         ("Das „ Feld“", "Das „Feld“"),
     ],

@@ -8,7 +8,7 @@ _WORD_END = rf"[\w{WORD_SLOTS}]"
 # Each match is what goes. Each branch starts with its own sign, which the search can skip to.
 _DEBRIS = re.compile(
     rf"""
-      ,(?=[,:;]|[.!?](?![.\w]))                                        # a comma before another stop
+      ,(?:(?=[,:;]|[.!?](?![.\w]))|(?<=\w[:;],))                       # a comma beside another stop
     | -(?<=[^\W\d]{{3}}-)(?=[.!?]?$) | -(?<=[{WORD_SLOTS}]-)(?=[.!?]?$)  # the hyphen of no compound
     | [ ](?<={_WORD_END}-[ ])(?=[A-ZÀ-ÖØ-Þ{WORD_SLOTS}])                 # a gap in a compound
     | [ ](?<=„[ ])
