@@ -10,7 +10,7 @@ from typing import Any
 from ikki.settings import Preset
 
 FEW_PAIRS = 20_000
-LITTLE_PARALLEL = 1_000_000  # pieces
+LITTLE_PARALLEL = 600_000  # pieces
 MUCH_MONOLINGUAL = 1_000_000  # pieces
 CPU_SHAPE = {"width": 256, "feed_forward_width": 512, "heads": 4, "encoder_layers": 3, "decoder_layers": 3}
 

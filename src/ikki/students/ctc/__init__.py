@@ -37,8 +37,8 @@ class Ctc(Student):
         "cpu, usual teacher, word orders agree": {
             "student": {"width": 128, "encoder_layers": 4, "decoder_layers": 1}
         },
-        # A teacher of little text knows little more than two layers can learn, and they are faster.
-        "cpu, usual teacher, word orders agree, little parallel text": {"student": {"encoder_layers": 2}},
+        # A teacher of little text knows no more than three layers can learn.
+        "cpu, usual teacher, word orders agree, little parallel text": {"student": {"encoder_layers": 3}},
     }
 
     @field_validator("label_smoothing")
