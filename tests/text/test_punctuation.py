@@ -37,3 +37,8 @@ def test_a_tight_comma_and_a_stray_start_are_mended_unless_the_source_has_them(w
 )
 def test_proper_punctuation_stays(text):
     assert without_debris(text, "Clean text.") == text
+
+
+@pytest.mark.parametrize("written", ["- 5 Grad", f"- {WORD_SLOTS[10]} Grad"])
+def test_a_minus_sign_at_the_start_stays(written):
+    assert without_debris(written, "Minus 5 degrees") == written

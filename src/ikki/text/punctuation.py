@@ -21,7 +21,8 @@ _STRAY_STARTS = "- ", "/ ", ", ", "; ", ": "
 
 def without_debris(written: str, source: str) -> str:
     """A source with such punctuation may mean it, so its translation stays as it is."""
-    if written.startswith(_STRAY_STARTS) and source[:1].isalnum():
+    # Only before a word, since a dash before a number may be its sign.
+    if written.startswith(_STRAY_STARTS) and written[2:3].isalpha() and source[:1].isalnum():
         written = written[2:]
     if "," in written and _TIGHT_COMMA.search(written) and not re.search(r",\S", source):
         written = _TIGHT_COMMA.sub(", ", written)

@@ -95,7 +95,7 @@ class Translation:
         return Result(as_text(self.segment), self.confidence, self.origin, reasons, self.near_match)
 
 
-# These run dozens of times a line, on a few parts. There a loop takes half the time of a comprehension.
+# These run dozens of times a line, on a few parts. There a loop is quicker than a comprehension.
 def as_text(segment: Iterable[str | Code]) -> str:
     texts = []
     for part in segment:
