@@ -162,6 +162,7 @@ def test_passing_over_prose_loses_no_code(monkeypatch):
     quickly = all_codes()
     thorough = regex.compile(inline._SYNTAX.pattern.replace(inline._PROSE, "(?!)"), inline._SYNTAX.flags)
     monkeypatch.setattr(inline, "_SYNTAX", thorough)
+    monkeypatch.setattr(inline, "_PROSE_AND_TAG", regex.compile("(?P<tag>(?!))?"))
     monkeypatch.setattr(words, "_PROSE", "(?!)")
     monkeypatch.setattr(words, "_ALL_PROSE", regex.compile("(?!)"))
     monkeypatch.setattr(inline, "_NO_SYNTAX", regex.compile("(?!)"))

@@ -46,8 +46,8 @@ _FACE = rf"""
 """
 # Words and figures in which no syntax can start. Passing over them spares trying each pattern at each letter.
 _PROSE = r"""(?<!\\)(?: [A-Za-z]++,?[ ](?=[A-Za-z]) | [A-Za-z]{2,}+(?=[,<);?!"']|[ ](?!\+)|[.:]?$|[.:][ "])
-    | (?<=[!-~])(?<!\\[Nn])(?:[,.:;]?[ ](?=[!-~])|[.:]$|(?<=[A-Za-z])[A-Za-z]++|(?<=\d)\d++(?!\p{M}))
-    | ["',=]++ | \.(?=\d) )++"""
+    | (?<=[!-~])(?<!\\[Nn])(?:[,.:;]?[ ](?=[!-~])|[.:]$|(?<=[A-Za-z])[A-Za-z]++|(?<=\d)\d++(?![\ufe0f\u20e3]))
+    | (?<=[ ("])\d++(?:[.,]\d++)*+(?=[,;)"%]|\.?$|\.?[ ][A-Za-z"]) | ["',=]++ | \.(?=\d) )++"""
 _SYNTAX = regex.compile(
     rf"""
     (?P<prose> {_PROSE} )
@@ -131,6 +131,8 @@ _SYNTAX = regex.compile(
 )
 _GROUPS = [name for name in _SYNTAX.groupindex if name not in ("name", "closes", "literal")]
 _BARE_TAG = re.compile(f"<(/?)({TAG_NAME})>")
+# Most of a line is these two, which `re` takes in a fraction of the time.
+_PROSE_AND_TAG = re.compile(f"(?:{_PROSE})?(?P<tag>{_BARE_TAG.pattern})?", re.VERBOSE)
 # Words, figures and common punctuation hold none of the above, and are far quicker to recognise.
 _NO_SYNTAX = re.compile(
     r"""(?!\d{1,3}\.|[①-⑳])["「]?(?:[^\W_ℹ]++"""
@@ -187,10 +189,19 @@ class _Scanner:
         if "www." not in text and _NO_SYNTAX.fullmatch(_BARE_TAG.sub("", text)):
             for tag in _BARE_TAG.finditer(self._text, start, stop):
                 self._tag(*tag.span(), tag[2], bool(tag[1]))
-        else:
-            for match in _SYNTAX.finditer(text):
-                if not match["prose"]:
-                    self._take(match, start)
+            return
+        at = 0
+        while at < len(text):
+            passed = _PROSE_AND_TAG.match(text, at)
+            assert passed
+            at = passed.end()
+            if passed["tag"]:
+                self._tag(start + passed.start("tag"), start + at, passed[3], bool(passed[2]))
+            elif at < len(text) and (match := _SYNTAX.search(text, at)):
+                at = match.end()
+                self._take(match, start)
+            else:
+                return
 
     def _add(self, start: int, end: int, kind: Kind, **flags: Any) -> Found:
         self.found[start] = start, end, Code(self._text[start:end], kind, **flags)

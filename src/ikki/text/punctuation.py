@@ -16,6 +16,7 @@ _DEBRIS = re.compile(
     re.VERBOSE,
 )
 _TIGHT_COMMA = re.compile(r",(?<=[a-zß-öø-ÿа-я]{2},)(?=[a-zß-öø-ÿа-я]{2})")
+_MAY_BE_EITHER = re.compile(r",(?! )|,(?<=[:;],)|-(?!\w)|„ ")  # and is quicker to seek
 _STRAY_STARTS = "- ", "/ ", ", ", "; ", ": "
 
 
@@ -24,6 +25,8 @@ def without_debris(written: str, source: str) -> str:
     # Only before a word, since a dash before a number may be its sign.
     if written.startswith(_STRAY_STARTS) and written[2:3].isalpha() and source[:1].isalnum():
         written = written[2:]
-    if "," in written and _TIGHT_COMMA.search(written) and not re.search(r",\S", source):
+    if not _MAY_BE_EITHER.search(written):
+        return written
+    if _TIGHT_COMMA.search(written) and not re.search(r",\S", source):
         written = _TIGHT_COMMA.sub(", ", written)
     return _DEBRIS.sub("", written) if _DEBRIS.search(written) and not _DEBRIS.search(source) else written

@@ -25,6 +25,7 @@ WORD = re.compile(
     rf"(?=[.,;:!?]?(?![^ {TYPED.closings}]))"
 )
 
+_LOWER_CASE_LETTERS = re.sub(b"[^a-z]", b" ", bytes(range(256)).lower())  # a table that blanks all else
 _ROWS = "qwertyuiop", "asdfghjkl", "zxcvbnm"
 _PLACES = {key: (row, column + row / 2) for row, keys in enumerate(_ROWS) for column, key in enumerate(keys)}
 _VOWELS = "aeiou"
@@ -110,12 +111,13 @@ class Speller:
     def read(self, text: str) -> tuple[str, tuple[str, ...], Sequence[str]]:
         """The text with its typos mended; a reason to review each, as it is a guess; and unseen words."""
         # Splitting is far quicker than the pattern, and mostly enough.
-        others = {*text.lower().rstrip(".").split()} - self._common
-        apart = "  ".join(others)  # so that none follows a number
-        if not others or self._common.issuperset(WORD.findall(apart)):
+        runs = text.encode("ascii", "replace").translate(_LOWER_CASE_LETTERS).decode().split()
+        if self._common.issuperset(runs):
             return text, (), ()
-        words = (word for word in dict.fromkeys(WORD.findall(text)) if word.lower() not in self._common)
-        meant = {word: self.meant(word) for word in words}
+        words = [word for word in WORD.findall(text) if word.lower() not in self._common]
+        if not words:
+            return text, (), ()
+        meant = {word: self.meant(word) for word in dict.fromkeys(words)}
         reasons = tuple(
             f"{TYPO}: {word} is read as {other}" for word, other in meant.items() if other != word
         )
