@@ -127,6 +127,19 @@ IKKI_API ikki_status ikki_search(const ikki_decoding *decoding, const ikki_sourc
 IKKI_API ikki_status ikki_review(const ikki_lexicon *lexicon, const ikki_sources *sources,
                                  const ikki_sources *targets, int32_t *faults, double *costs);
 
+typedef struct ikki_tokenizer ikki_tokenizer;
+
+enum { IKKI_SLOTS = 32, IKKI_MAX_TEXT = 1024 };
+
+// Copies the spellings of a BPE model's text pieces: in order, in UTF-8, and each ended by a NUL. The pieces
+// of the 256 bytes come just before those. `slots` has the piece of each slot, by its character.
+IKKI_API ikki_status ikki_tokenizer_open(const uint8_t *spellings, size_t bytes, int32_t first_text_piece,
+                                         const int32_t *slots, ikki_tokenizer **tokenizer);
+IKKI_API void ikki_tokenizer_close(ikki_tokenizer *tokenizer);
+// Returns how many pieces it wrote, `bytes` + 1 at most; or -1, if `bytes` is over IKKI_MAX_TEXT.
+IKKI_API int32_t ikki_encode(const ikki_tokenizer *tokenizer, const uint8_t *text, size_t bytes,
+                             int32_t *pieces);
+
 // [sentences, rows, heads · head width], which may be part of a tensor with longer rows.
 typedef struct {
     void *data;

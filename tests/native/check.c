@@ -110,10 +110,10 @@ static void add_lexicon(void) {
     for (int i = 0; i < 8 * VOCABULARY; i++) edges[i] = (uint16_t)draw(4);
     for (int piece = 0; piece < VOCABULARY; piece++) spelling_ends[piece] = (piece + 1) * SPELLING;
     for (int i = 0; i < VOCABULARY * IKKI_LINKS; i++) links[i] = draw(8) ? draw(VOCABULARY) : 0;
-    for (int i = 0; i < VOCABULARY * SPELLING; i++) spellings[i] = (uint8_t)" abc"[draw(4)];
+    for (int i = 0; i < VOCABULARY * SPELLING; i++) spellings[i] = (uint8_t) " abc"[draw(4)];
     for (int node = 0; node < NODES; node++) {  // each has three children, while there are any
         child_ends[node] = 3 * node + 4 < NODES ? 3 * node + 4 : NODES;
-        letters[node] = (uint8_t)"abc"[node % 3], roles[node] = (uint8_t)draw(8);
+        letters[node] = (uint8_t) "abc"[node % 3], roles[node] = (uint8_t)draw(8);
     }
 }
 
@@ -328,6 +328,30 @@ static void check_damaged_lexicon(const ikki_ngrams *ngrams) {
     clear();
 }
 
+// Any bytes at all, in buffers of the exact sizes that ikki.h asks for.
+static void check_tokenizer(void) {
+    static const uint8_t spellings[] = " a\0aa\0\0a\0\xef\xb7\0aa\0 aaa\0unended",
+                         bytes[] = "aaa  .\xef\xb7\x90\xa0";
+    int32_t slots[IKKI_SLOTS] = {0}, pieces[7];
+    ikki_tokenizer *tokenizer;
+    REQUIRE(ikki_tokenizer_open(spellings, sizeof spellings - 1, 5, slots, &tokenizer) == IKKI_BAD_TENSOR);
+    REQUIRE(ikki_tokenizer_open(spellings, sizeof spellings - 1, 300, slots, &tokenizer) == IKKI_OK);
+    REQUIRE(ikki_encode(tokenizer, (const uint8_t *)"aaa ab", 6, pieces) == 3);
+    REQUIRE(pieces[0] == 306 && pieces[1] == 300 && pieces[2] == 300 - 256 + 'b');
+    for (int round = 0; round < 300; round++) {
+        size_t length = round < 9 ? IKKI_MAX_TEXT + 1 - round / 3 : 1 + draw(40);
+        uint8_t *text = add(length);
+        for (size_t i = 0; i < length; i++)
+            text[i] = round % 3 == 0   ? bytes[draw(sizeof bytes)]
+                      : round % 3 == 1 ? 'b'
+                                       : "\xef\xb7\xa0"[i % 3];
+        int32_t count = ikki_encode(tokenizer, text, length, add(4 * (length + 1)));
+        REQUIRE((count < 0) == (length > IKKI_MAX_TEXT));
+        clear();
+    }
+    ikki_tokenizer_close(tokenizer);
+}
+
 static ikki_rows add_rows(size_t rows, size_t width, bool bf16) {
     ikki_rows made = {add(rows * width * (bf16 ? 2 : 4)), width};
     for (size_t i = 0; i < rows * width; i++)
@@ -391,6 +415,7 @@ int main(void) {
     check_translations(tiny, (ikki_decoding){.beam = IKKI_MAX_BEAM}, 5);
     check_damaged_ngrams();
     check_damaged_lexicon(ngrams);
+    check_tokenizer();
 
     int fastest = 0;
     while (ikki_kernel_check(fastest)) fastest++;

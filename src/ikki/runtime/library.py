@@ -123,6 +123,8 @@ def library() -> CDLL:
         ("ngrams_close", None, [handle]),
         ("lexicon_open", c_int32, [tensors, c_size_t, POINTER(handle)]),
         ("lexicon_close", None, [handle]),
+        ("tokenizer_open", c_int32, [c_char_p, c_size_t, c_int32, c_void_p, POINTER(handle)]),
+        ("tokenizer_close", None, [handle]),
         ("translate", c_int32, [handle, POINTER(Decoding), sentences, POINTER(Targets)]),
         ("search", c_int32, [POINTER(Decoding), sentences, c_void_p, c_size_t, POINTER(Targets)]),
         ("review", c_int32, [handle, sentences, sentences, c_void_p, c_void_p]),

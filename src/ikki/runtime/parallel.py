@@ -61,7 +61,7 @@ def _shares(segments: Sequence[Segment], threads: int) -> list[Sequence[Segment]
 
 
 def _taking_turns(translate: Translate, model: Model) -> Callable[[Sequence[Segment]], list[Translation]]:
-    """SentencePiece gives up Python's lock at every call, so threads that tokenised at once would thrash."""
+    """Libraries give up Python's lock for short calls, so threads that handled text at once would thrash."""
     turn = Lock()
 
     def out_of_turn(sources: list[Ids]) -> Sequence[Answer]:

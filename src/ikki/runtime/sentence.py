@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from ikki.runtime.engine import Answer, Ids
+from ikki.runtime.native_tokenizer import NativeTokenizer
 from ikki.text.languages import capitalises_nouns, is_cjk
 from ikki.text.loops import has_run, without_loops
 from ikki.text.nouns import with_compounds_cased
@@ -28,7 +29,7 @@ from ikki.text.segments import (
     unflatten,
 )
 from ikki.text.sentences import has_inner_stop, split_sentences, split_until
-from ikki.text.slots import SLOT, WORD_SLOTS, Slots, SlotTokenizer
+from ikki.text.slots import SLOT, WORD_SLOTS, Slots
 from ikki.text.spelling import Speller
 from ikki.text.subwords import Tokenizer
 from ikki.text.unseen import unseen_reasons, with_copies, with_slots
@@ -45,7 +46,7 @@ _NOTHING = Presented("")
 _CONTENT = re.compile(f"[^\\W_]|[{WORD_SLOTS}]")
 _SHORT_WORD = re.compile(r"\W*+([A-Za-z]{2,5}+)\W*+")
 _VOWEL = re.compile("[aeiouy]")
-_MAY_NEED_MENDING = re.compile(r"[<{}%~_`*|\\()（）\[\]【】\x00-\x1f]|  ")
+_MAY_NEED_MENDING = re.compile(r"[<{}%~_`*|\\()（）\[\]【】\x00-\x1f]")
 
 
 @dataclass(slots=True)
@@ -112,7 +113,7 @@ class SentenceTranslator:
     ) -> None:
         self._read = speller.read if speller else lambda text: (text, (), ())
         self.knows = speller.knows if speller else None
-        self.tokenizer, self._slots = SlotTokenizer(tokenizer), slots
+        self.tokenizer, self._slots = NativeTokenizer(tokenizer), slots
         self.source, self.target, self._max_pieces = source, target, max_pieces
         self._capitalises_nouns = capitalises_nouns(target)
 
@@ -202,7 +203,7 @@ class SentenceTranslator:
             text = without_loops(text, given, self.target)
         for slot in () if text.isascii() else SLOT.findall(text):
             text = text if slot in given else text.replace(slot, "")
-        if _MAY_NEED_MENDING.search(text):
+        if "  " in text or _MAY_NEED_MENDING.search(text):
             from ikki.text.repair import without_syntax
 
             text = without_syntax(text, given)
