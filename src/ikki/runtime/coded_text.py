@@ -85,6 +85,11 @@ class CodedText:
         languages = self._source, self._target
         return translate_messages(segments, languages, lambda sentences: self._translate(sentences, model))
 
+    def finish(self, sources: list[Segment], split: list[list[Sentence]], model: Model) -> list[Translation]:
+        """For stretches with no key, group or given code, whose sentences the model has answered."""
+        placed = zip(sources, self._with_codes(split, model, depth=0), strict=True)
+        return [self._finished(_Stretch(source), translation, set()) for source, translation in placed]
+
     def _translate(self, segments: list[Segment], model: Model) -> list[Translation]:
         cut = [list(self._cut(segment)) for segment in segments]
         stretches = [part for parts in cut for part in parts if isinstance(part, _Stretch)]
@@ -118,7 +123,7 @@ class CodedText:
             return
         found = self._finder(segment)
         if self._phrases:
-            found = with_names_copied(found, self._phrases, self._is_one_piece)
+            found = with_names_copied(found, self._phrases, self._sentences.is_one_piece)
         if not self._needs_translating(found, segment):
             yield segment
             return
@@ -146,9 +151,6 @@ class CodedText:
             return True
         label = list(filterfalse(_is(Kind.ACCESS_KEY), stretch))
         return bool(label and self._phrases and whole_label(label, self._phrases, set(codes_of(whole))))
-
-    def _is_one_piece(self, word: str) -> bool:
-        return len(self._sentences.tokenizer.encode(word)) == 1
 
     def _finished(self, stretch: _Stretch, translation: Translation, given: set[Code]) -> Translation:
         reasons = list(translation.reasons)
@@ -211,8 +213,11 @@ class CodedText:
             parts = [normalise(part) if isinstance(part, str) else part for part in stretch]
             text, codes = flatten(parts)
             split.append(self._sentences.split(tidy_spaces(text.replace("\u00ad", "")), codes))
+        self._sentences.run([sentence for each in split for sentence in each], model)
+        return self._with_codes(split, model, depth)
+
+    def _with_codes(self, split: list[list[Sentence]], model: Model, depth: int) -> list[Translation]:
         sentences = [sentence for each in split for sentence in each]
-        self._sentences.run(sentences, model)
         for sentence in sentences:
             self._place_codes(sentence)
         if failed := [sentence for sentence in sentences if _pairs_failed(sentence)]:

@@ -57,8 +57,6 @@ def in_order(
     work: Callable[[list[Ids]], list[Result]], batch_pieces: int, sources: Sequence[Ids], threads: int
 ) -> list[Result]:
     """Batch the sentences as they come."""
-    if len(sources) == 1:
-        return work([sources[0]])
     pieces = sum(map(len, sources)) + len(sources)
     batch_pieces = min(batch_pieces, max(pieces // threads, _LEAST_SHARED_PIECES))
     size = len(sources) * batch_pieces // max(pieces, 1) + 1
@@ -69,8 +67,6 @@ def by_length(
     work: Callable[[list[Ids]], list[Result]], batch_pieces: int, sources: Sequence[Ids], threads: int
 ) -> list[Result]:
     """Batch sentences of equal length, and restore the order."""
-    if len(sources) == 1:
-        return work([sources[0]])
     groups = defaultdict(list)
     for index, source in enumerate(sources):
         groups[len(source)].append(index)

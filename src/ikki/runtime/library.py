@@ -76,10 +76,9 @@ class Targets(Structure):
 
     def __init__(self, sentences: int, room: int) -> None:
         self.pieces, self.lengths, self.faults = _INT * room, _INT * sentences, _INT * sentences
-        self.confidences = _DOUBLE * sentences
-        super().__init__(
-            address(self.pieces), address(self.lengths), address(self.confidences), address(self.faults), room
-        )
+        self.confidences, self.room = _DOUBLE * sentences, room
+        self._pieces, self._lengths = self.pieces.buffer_info()[0], self.lengths.buffer_info()[0]
+        self._confidences, self._faults = self.confidences.buffer_info()[0], self.faults.buffer_info()[0]
 
     def rated(self) -> list[Rated]:
         rated, start = [], 0

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -25,6 +26,7 @@ FAULTS = {
     OMISSION: "part of the source may be left out",
     STUTTER: "words may be repeated",
 }
+_faults = itemgetter(1)
 _REASONS = [tuple(why for bit, why in FAULTS.items() if faults & bit) for faults in range(sum(FAULTS) + 1)]
 
 
@@ -64,7 +66,8 @@ class Alone(NamedTuple):
                 Answer(*rated, (), self.is_teacher) for rated in self._in_batches(self.engine.rate, sources)
             ]
         checked = self._checked(self.reviewer.lexicon, sources)
-        if flawed := [index for index, (_, faults) in enumerate(checked) if faults]:
+        if any(map(_faults, checked)):
+            flawed = [index for index, (_, faults) in enumerate(checked) if faults]
             given = [(sources[index], *checked[index]) for index in flawed]
             for index, better in zip(flawed, self._retried(self.reviewer, given), strict=True):
                 checked[index] = better
@@ -101,6 +104,8 @@ class Alone(NamedTuple):
         return chosen
 
     def _in_batches(self, work: Callable[[list[Ids]], list[Result]], sources: Sequence[Ids]) -> list[Result]:
+        if len(sources) == 1:
+            return work([sources[0]])
         return (in_order if self.is_native else by_length)(
             work, self.engine.batch_pieces, sources, self.threads
         )

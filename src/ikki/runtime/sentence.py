@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import attrgetter
 
 from ikki.runtime.engine import Answer, Ids
 from ikki.runtime.native_tokenizer import NativeTokenizer
@@ -42,6 +43,7 @@ NOTHING_WRITTEN = "the model wrote nothing, so it is left untranslated"
 UNKNOWN_CAPITALS = "it is copied as an acronym, but may be a word that the model does not know"
 ENDLESS = "the translation did not end, and is cut short"
 
+_ids = attrgetter("ids")
 _NOTHING = Presented("")
 _CONTENT = re.compile(f"[^\\W_]|[{WORD_SLOTS}]")
 _SHORT_WORD = re.compile(r"\W*+([A-Za-z]{2,5}+)\W*+")
@@ -122,16 +124,24 @@ class SentenceTranslator:
         waiting, sentences = iter(codes), []
         for whole in split_sentences(text, self.source):
             own = _taken(waiting, whole) if codes and whole != text else codes
-            if len(own) <= self._max_pieces:
-                sentence = self._encode(unflatten(whole, own) if own else [whole])
-                if len(sentence.ids) <= self._max_pieces:
-                    sentences.append(sentence)
-                    continue
+            if len(own) <= self._max_pieces and (
+                sentence := self.whole(unflatten(whole, own) if own else [whole])
+            ):
+                sentences.append(sentence)
+                continue
             parts, unused = list(split_until(whole, self._fits)), iter(own)
             for part in parts:
                 sentences.append(self._encode(unflatten(part, _taken(unused, part)), digits=False))
                 sentences[-1].reasons += (SPLIT,) * (len(parts) > 1)
         return sentences
+
+    def whole(self, source: Segment) -> Sentence | None:
+        """None if it is more than the model takes."""
+        sentence = self._encode(source)
+        return sentence if len(sentence.ids) <= self._max_pieces else None
+
+    def is_one_piece(self, word: str) -> bool:
+        return len(self.tokenizer.encode(word)) == 1
 
     def split_plain(self, text: str) -> list[Sentence]:
         """The same for text with no code, and quicker for one sentence."""
@@ -144,10 +154,10 @@ class SentenceTranslator:
 
     def run(self, sentences: list[Sentence], model: Model) -> None:
         """Set what is `written` for those that have words: one text, which may hold slots."""
-        if not (asked := [sentence for sentence in sentences if sentence.ids]):
+        asked, again = list(filter(_ids, sentences)), []
+        if not asked:
             return
-        again = []
-        for sentence, answer in zip(asked, model([each.ids for each in asked]), strict=True):
+        for sentence, answer in zip(asked, model(list(map(_ids, asked))), strict=True):
             text = self.tokenizer.decode(answer.ids)
             if sentence.as_digits:
                 text, missing = digits_to_slots(text, sentence.as_digits, self.target, sentence.shown.counts)

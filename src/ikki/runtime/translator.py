@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -255,7 +256,7 @@ class Translator:
 
 
 def _model(mode: Alone | Cascade, rate: bool) -> Model:
-    return lambda sources: mode.answer(sources, rate)
+    return partial(mode.answer, rate=rate)
 
 
 def _line_segments(lines: Iterable[str]) -> list[Segment]:
@@ -273,14 +274,15 @@ def _reviewed(segments: list[Segment], translations: list[Translation]) -> list[
 
 def _check_texts(segments: list[Segment]) -> list[Segment]:
     for segment in segments:
-        _check_text(as_text(segment))
+        if len(text := as_text(segment)) > MAX_LINE_CHARACTERS or not text.isascii():
+            _check_text(text)
     return segments
 
 
 def _check_text(text: str) -> None:
     if len(text) > MAX_LINE_CHARACTERS:
         raise IkkiError(f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters")
-    if not text.isascii() and (found := _SURROGATE.search(text)):
+    if found := _SURROGATE.search(text):
         raise IkkiError(
             f"a line holds U+{ord(found[0]):04X}, a lone surrogate, which is no character; "
             "the text was cut or decoded wrongly before it reached ikki"

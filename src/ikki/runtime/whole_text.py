@@ -1,4 +1,4 @@
-"""Translating with text handling: a short path for plain sentences, and a long one for all else."""
+"""Translating with text handling: short paths for plain and for tagged lines, and a long one for all else."""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ikki.runtime.sentence import Model, Sentence, SentenceTranslator, joined_sentences
+from ikki.text.languages import unicode_scripts
 from ikki.text.normalising import normalise
 from ikki.text.phrases import PhraseTable
 from ikki.text.plain import plain_test
@@ -17,6 +18,7 @@ from ikki.text.subwords import Tokenizer
 
 if TYPE_CHECKING:
     from ikki.runtime.coded_text import CodedText
+    from ikki.runtime.tagged_text import Tagged, TaggedText
     from ikki.text.glossary import Glossary
 
 _DIGIT = re.compile(r"\d")
@@ -37,6 +39,13 @@ class WholeText:
         self._sentences = SentenceTranslator(tokenizer, source, target, max_pieces, slots, speller)
         self._glossary, self._phrases, self._gap = glossary, phrases, sentence_gap(target)
         self._is_plain = (lambda _: False) if glossary else plain_test(source)
+        self._may_be_tagged = not glossary and unicode_scripts(source)[0] == "Latn"
+
+    @cached_property
+    def _tagged(self) -> "TaggedText":
+        from ikki.runtime.tagged_text import TaggedText
+
+        return TaggedText(self._sentences, self._phrases)
 
     @cached_property
     def _coded(self) -> "CodedText":
@@ -44,29 +53,54 @@ class WholeText:
 
         return CodedText(self._sentences, self._glossary, self._phrases)
 
-    def _plain_sentences(self, text: str) -> list[Sentence]:
-        if self._phrases and (found := self._phrases.get(text)):
-            return [Sentence([text], written=[found])]
-        return self._sentences.split_plain(text)
-
     def translate(self, segments: Sequence[Segment], model: Model) -> list[Translation]:
+        # Each by its segment's place.
+        done: dict[int, Translation] = {}
         plain: dict[int, list[Sentence]] = {}
+        tagged: dict[int, Tagged] = {}
+        others: dict[int, Segment] = {}
         sentences: list[Sentence] = []
-        others = []
-        for index, segment in enumerate(segments):
-            if len(segment) == 1 and isinstance(text := segment[0], str) and self._is_plain(text):
-                plain[index] = self._plain_sentences(normalise(text))
-                sentences += plain[index]
+        for place, segment in enumerate(segments):
+            if len(segment) != 1 or not isinstance(text := segment[0], str):
+                others[place] = segment
+            elif self._is_plain(text):
+                text = normalise(text)
+                if self._phrases and (found := self._phrases.get(text)):
+                    plain[place] = [Sentence([text], written=[found])]
+                else:
+                    plain[place] = self._sentences.split_plain(text)
+                sentences += plain[place]
+            elif not self._may_be_tagged or not (line := self._tagged.read(text)):
+                others[place] = segment
+            elif isinstance(line, Translation):
+                done[place] = line
             else:
-                others.append(segment)
+                tagged[place] = line
+                sentences += line.sentences
         self._sentences.run(sentences, model)
-        for sentence in sentences:
+        for place, own in plain.items():
+            done[place] = self._joined(own)
+        if tagged:
+            self._finish(tagged, done, model)
+        if others:
+            done.update(zip(others, self._coded.translate(list(others.values()), model), strict=True))
+        return list(map(done.__getitem__, range(len(segments))))
+
+    def _joined(self, plain: list[Sentence]) -> Translation:
+        for sentence in plain:
             if _DIGIT.search(str(sentence.written[0])):
                 from ikki.text.check import faults
 
                 sentence.reasons += tuple(faults(sentence.source, sentence.written))
-        coded = iter(self._coded.translate(others, model) if others else ())
-        return [
-            joined_sentences(plain[index], self._gap) if index in plain else next(coded)
-            for index in range(len(segments))
-        ]
+        return joined_sentences(plain, self._gap)
+
+    def _finish(self, tagged: dict[int, "Tagged"], done: dict[int, Translation], model: Model) -> None:
+        left = []
+        for place, line in tagged.items():
+            if translation := self._tagged.written(line):
+                done[place] = translation
+            else:
+                left.append(place)
+        if left:
+            sources, split = [tagged[at].source for at in left], [tagged[at].sentences for at in left]
+            done.update(zip(left, self._coded.finish(sources, split, model), strict=True))

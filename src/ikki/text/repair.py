@@ -15,7 +15,7 @@ _SYNTAX = re.compile(
 # Where a code can go: at either end of the words, after a space, or where a run of hiragana ends.
 _GAPS = re.compile(r"^|(?<= )|(?<=[ぁ-ゖ、])(?=[^\Wぁ-ゖ])|(?<![.!?。！？:;,])(?=[.!?。！？:;,]*+$)")
 _TOKEN = re.compile(r"[ァ-ヺー]+|[ぁ-ゖ]+|[\u3400-\u9fff]|[^\W\u3040-\u9fff]+|\ufdd0")
-_AROUND_SLOT = re.compile(f"({STAND_IN.pattern})")
+AROUND_SLOT = re.compile(f"({STAND_IN.pattern})")
 _STOPS = ".!?。！？:;, "
 _STEM = 4  # letters that two forms of a word share
 
@@ -33,7 +33,7 @@ def read_slots(written: str, slots: Sequence[str], codes: Sequence[Code]) -> Seg
     unseen: dict[str, Segment] = {}
     for slot, code in zip(reversed(slots), reversed(codes), strict=True):
         unseen.setdefault(slot, []).append(code)
-    parts = _AROUND_SLOT.split(written)
+    parts = AROUND_SLOT.split(written)
     found = ((unseen.get(part) or [""]).pop() if index % 2 else part for index, part in enumerate(parts))
     return list(filter(None, found))
 
