@@ -1,7 +1,7 @@
-// Text with slots to pieces: what `SlotTokenizer` of ikki/text/slots.py gives, in a fifth of the time.
+// Text with slots to pieces: what `SlotTokenizer` of ikki/text/slots.py gives, but sooner.
 #include "internal.h"
 
-enum { BYTE_PIECES = 256, WORD_SLOTS = 16, NONE = INT32_MAX };
+enum { BYTE_PIECES = 256, WORD_SLOTS = 16, COMMON_PIECES = 4096, NONE = INT32_MAX };
 
 typedef struct {
     uint32_t hash;
@@ -12,6 +12,7 @@ struct ikki_tokenizer {
     int32_t slots[IKKI_SLOTS], first_text_piece;
     uint8_t *spellings;
     uint32_t *starts;  // of each spelling, and then the end of all
+    bool *is_whole;    // for each: whether a word that is spelt so merges into that one piece
     Entry *table;
     uint32_t mask;
     Arena arena;
@@ -84,24 +85,28 @@ typedef struct {
     int32_t piece, with_next;  // NONE for a character, and for two that make no piece
 } Symbol;
 
-static void pair_up(const ikki_tokenizer *tokenizer, const Bare *bare, Symbol *symbol, const Symbol *end) {
-    symbol->with_next = symbol + 1 < end
-                            ? piece_of(tokenizer, bare->text + symbol->start, symbol[2].start - symbol->start)
-                            : NONE;
+static void pair_up(const ikki_tokenizer *tokenizer, const uint8_t *text, Symbol *symbol, const Symbol *end) {
+    symbol->with_next =
+        symbol + 1 < end ? piece_of(tokenizer, text + symbol->start, symbol[2].start - symbol->start) : NONE;
 }
 
-// BPE numbers its pieces in the order of their merges, so the lowest goes first. Returns the new end.
-static Symbol *merge(const ikki_tokenizer *tokenizer, const Bare *bare, Symbol *symbols, Symbol *end) {
-    for (Symbol *each = symbols; each < end; each++) pair_up(tokenizer, bare, each, end);
-    for (;;) {
+// Cuts the word from `start` to `stop` into symbols, and returns the one past them.
+static Symbol *merge(const ikki_tokenizer *tokenizer, const uint8_t *text, uint32_t start, uint32_t stop,
+                     Symbol *symbols) {
+    Symbol *end = symbols;
+    for (uint32_t at = start; at < stop; at++)
+        if (text[at] >> 6 != 2) *end++ = (Symbol){at, NONE, NONE};  // or it continues a character
+    *end = (Symbol){stop, NONE, NONE};
+    for (Symbol *each = symbols; each < end; each++) pair_up(tokenizer, text, each, end);
+    for (;;) {  // BPE numbers its pieces in the order of their merges, so the lowest goes first
         Symbol *best = symbols;
         for (Symbol *each = symbols + 1; each < end; each++)
             if (each->with_next < best->with_next) best = each;
         if (best->with_next == NONE) return end;
         best->piece = best->with_next;
         memmove(best + 1, best + 2, (size_t)(--end - best) * sizeof *best);
-        pair_up(tokenizer, bare, best, end);
-        if (best > symbols) pair_up(tokenizer, bare, best - 1, end);
+        pair_up(tokenizer, text, best, end);
+        if (best > symbols) pair_up(tokenizer, text, best - 1, end);
     }
 }
 
@@ -123,13 +128,15 @@ int32_t ikki_encode(const ikki_tokenizer *tokenizer, const uint8_t *text, size_t
     Symbol symbols[IKKI_MAX_TEXT + 2];
     take_marks_out(text, text + bytes, &bare);
     int32_t *out = pieces;
-    for (uint32_t at = 0; at < bare.length;) {
-        Symbol *end = symbols;
-        do {
-            if (bare.text[at] >> 6 != 2) *end++ = (Symbol){at, NONE, NONE};  // or it continues a character
-        } while (++at < bare.length && bare.text[at] != ' ');
-        *end = (Symbol){at, NONE, NONE};
-        end = merge(tokenizer, &bare, symbols, end);
+    for (uint32_t start = 0, stop; start < bare.length; start = stop) {
+        for (stop = start + 1; stop < bare.length && bare.text[stop] != ' ';) stop++;
+        int32_t piece = piece_of(tokenizer, bare.text + start, stop - start);
+        if (piece != NONE && tokenizer->is_whole[piece - tokenizer->first_text_piece]) {
+            out = write_marks(tokenizer, &bare, start, out);
+            *out++ = piece;
+            continue;
+        }
+        const Symbol *end = merge(tokenizer, bare.text, start, stop, symbols);
         for (const Symbol *each = symbols; each < end; each++)
             out = write_symbol(tokenizer, &bare, each, write_marks(tokenizer, &bare, each->start, out));
     }
@@ -149,6 +156,17 @@ static void index_spellings(ikki_tokenizer *tokenizer, size_t bytes) {
     }
 }
 
+// Most words are one of the commoner pieces, and then need no merging. Trying all would delay the launch.
+static void find_whole_words(ikki_tokenizer *tokenizer, size_t count) {
+    Symbol symbols[IKKI_MAX_TEXT + 1];
+    for (size_t i = 0; i < count; i++) {
+        uint32_t start = tokenizer->starts[i], stop = tokenizer->starts[i + 1] - 1;
+        tokenizer->is_whole[i] = i < COMMON_PIECES && tokenizer->spellings[start] == ' ' &&
+                                 stop - start <= IKKI_MAX_TEXT &&
+                                 merge(tokenizer, tokenizer->spellings, start, stop, symbols) == symbols + 1;
+    }
+}
+
 ikki_status ikki_tokenizer_open(const uint8_t *spellings, size_t bytes, int32_t first_text_piece,
                                 const int32_t *slots, ikki_tokenizer **opened) {
     enum { MOST = 1 << 28 };
@@ -160,6 +178,7 @@ ikki_status ikki_tokenizer_open(const uint8_t *spellings, size_t bytes, int32_t 
     ikki_tokenizer made = {.first_text_piece = first_text_piece, .mask = (uint32_t)size - 1};
     made.spellings = TAKE(&made.arena, bytes, uint8_t);
     made.starts = TAKE(&made.arena, count + 1, uint32_t);
+    made.is_whole = TAKE(&made.arena, count, bool);
     made.table = TAKE(&made.arena, size, Entry);
     if (!(*opened = TAKE(&made.arena, 1, ikki_tokenizer))) {
         arena_free(&made.arena);
@@ -168,6 +187,7 @@ ikki_status ikki_tokenizer_open(const uint8_t *spellings, size_t bytes, int32_t 
     memcpy(made.slots, slots, sizeof made.slots);
     memcpy(made.spellings, spellings, bytes);
     index_spellings(&made, bytes);
+    find_whole_words(&made, count);
     **opened = made;
     return IKKI_OK;
 }

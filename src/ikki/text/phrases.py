@@ -28,7 +28,8 @@ _WORD_AFTER = re.compile(rf"(?:</\w+>)* \(?([^\W\d_]{{1,{_LONGEST_NEIGHBOUR}}})\
 
 def in_context(before: str, held: str, after: str) -> str:
     """What a pair of tags holds, with the word before it or else the next, since that decides its form."""
-    if word := _WORD_BEFORE.search(before[-2 * _LONGEST_NEIGHBOUR :]):
+    near = before[-2 * _LONGEST_NEIGHBOUR :]
+    if word := _WORD_BEFORE.search(near, near.rfind(" ", 0, near.rfind(" ")) + 1):
         return f"{word[1].lower()}\t{held}\t"  # no label holds a tab
     word = _WORD_AFTER.match(after)
     return f"\t{held}\t{word[1].lower()}" if word else ""
@@ -64,7 +65,7 @@ class PhraseTable:
         source = text.removesuffix("...").rstrip(":… ")
         try:
             if (
-                len(source) > _LONGEST_KEY
+                not 0 < len(source) <= _LONGEST_KEY
                 or source.endswith(".")
                 or not (entry := self._entries.get(_key(source)))
             ):

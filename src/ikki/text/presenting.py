@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ikki.text.languages import written_without_spaces
 from ikki.text.normalising import tidy_spaces
-from ikki.text.segments import LETTER, Code, Kind, Origin, Segment, has_letters, partners
+from ikki.text.segments import LETTER, Code, Kind, Origin, Segment, partners
 from ikki.text.slots import Slots
 
 # Grammar turns on these ("1 file", "2時間"), and a model has met them all, so it reads their digits.
@@ -53,11 +53,18 @@ def present(sentence: Segment, slots: Slots, language: str) -> Presented:
     if len(sentence) == 1:
         presented = Presented(str(sentence[0]))
     else:
-        shown = _shown(sentence[inner := _inner(sentence)])
-        codes = [part for part in shown if isinstance(part, Code)]
-        given = iter(assigned := slots.assign(codes))
-        text = tidy_spaces("".join([part if isinstance(part, str) else next(given) for part in shown]))
-        presented = Presented(text, codes, assigned, inner)
+        texts, codes, places = [], [], []
+        for part in _shown(sentence[inner := _inner(sentence)]):
+            if isinstance(part, str):
+                texts.append(part)
+            elif part.kind is not Kind.ANCHOR:
+                places.append(len(texts))
+                codes.append(part)
+                texts.append("")
+        assigned = slots.assign(codes)
+        for place, slot in zip(places, assigned, strict=True):
+            texts[place] = slot
+        presented = Presented(tidy_spaces("".join(texts)), codes, assigned, inner)
     if presented.text.isupper() and not written_without_spaces(language):
         return presented._replace(text=in_sentence_case(presented.text, language), capitals=True)
     return presented
@@ -81,15 +88,10 @@ def _inner(source: Segment) -> slice:
 
 
 def _shown(inner: Segment) -> Segment:
-    """Less the anchors, and a mark that only the final stop follows."""
-    ends_with_stop = len(inner) > 2 and isinstance(inner[-1], str) and not has_letters(inner[-1:])
-    hidden = (
-        inner[-2] if ends_with_stop and isinstance(inner[-2], Code) and inner[-2].kind is Kind.MARK else None
-    )
-    if hidden and isinstance(inner[-3], str):
-        inner = [*inner[:-3], inner[-3].rstrip(), *inner[-2:]]
-    return [
-        part
-        for part in inner
-        if isinstance(part, str) or (part.kind is not Kind.ANCHOR and part is not hidden)
-    ]
+    """Less a mark that only the final stop follows."""
+    if len(inner) < 3 or isinstance(mark := inner[-2], str) or mark.kind is not Kind.MARK:
+        return inner
+    if not isinstance(stop := inner[-1], str) or LETTER.search(stop):
+        return inner
+    before = inner[-3]
+    return [*inner[:-3], before.rstrip() if isinstance(before, str) else before, stop]

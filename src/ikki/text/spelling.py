@@ -99,9 +99,11 @@ class Speller:
         lower = word.lower()
         if not self._known.isdisjoint(map(lower.removesuffix, _ENDINGS)):
             return word
+        if not (places := self._places(lower)):
+            return word
         best, best_odds = word, self._total * _NEW_WORD * _EACH_LETTER ** len(word)
         best_odds *= 1 if word == lower else _CAPITAL
-        for strings, slip in _mended(lower, self._places(lower), self._beside):
+        for strings, slip in _mended(lower, places, self._beside):
             for other in filter(self._known.__contains__, strings):
                 other = other if word == lower else other.capitalize()
                 if (odds := slip * self._counts.get(other, 0)) > best_odds:
