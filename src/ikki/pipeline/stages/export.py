@@ -38,7 +38,7 @@ _MOST_NATIVE_PARAMETERS = 20_000_000  # a larger teacher's second copy would swe
 
 class Export(KnowsWords):
     name, publishes = "export", FOLDER
-    version = 9
+    version = 10
     student, taught, text = Input("student"), Input("taught", "train."), Input("text", "dev.")
     parallel, real = Input("parallel", "train."), Input("clean", "train.")
     teacher, converted = OptionalInput("teacher"), OptionalInput("convert")

@@ -24,6 +24,8 @@ _NGRAMS = "ngrams.safetensors"
 # An unsure frame spreads its probability over many pieces, so with no penalty the blank wins too often.
 _BLANK_PENALTIES = [halves / 2 for halves in range(-2, 5)]
 _NGRAM_WEIGHTS: list[float | None] = [0.1, 0.2, 0.3, 0.45, 0.6]
+# Past this weight the search looks further, and each tenth adds about 5% to the time. It must earn that.
+_QUICKEST_WEIGHT, _MERIT_FOR_A_TENTH = 0.2, 0.2
 _NGRAM_PIECES = 3_000_000  # bounds the time, the memory and the size of the table
 _MOST_SHORTLIST_COST = 0.5  # of BLEU and chrF together
 _USUAL_SURPRISE = 5  # in nats, of a piece that the student proposes
@@ -38,7 +40,7 @@ def export(job: ExportJob) -> Summary:
     penalty, weight = penalties[len(penalties) // 2], weights[len(weights) // 2]
     system = _native_system(job, lambda system: job.score(_decoded(system, penalty, weight)).merit)
     scores = cache(lambda penalty, weight: job.score(_decoded(system, penalty, weight)))
-    weight = max(weights, key=lambda each: scores(penalty, each).merit)
+    weight = max(weights, key=lambda each: scores(penalty, each).merit - _slowness(each))
     penalty = max(penalties, key=lambda each: scores(each, weight).merit)
 
     def graph(int8: bool) -> System:
@@ -57,6 +59,10 @@ def export(job: ExportJob) -> Summary:
         "shortlist": system.options["shape"]["shortlist"],
         "dev_bleu_by_blank_penalty": by_penalty,
     }
+
+
+def _slowness(ngram_weight: float | None) -> float:
+    return 10 * _MERIT_FOR_A_TENTH * max((ngram_weight or 0) - _QUICKEST_WEIGHT, 0)
 
 
 def _native_system(job: ExportJob, merit: Callable[[System], float]) -> System:
