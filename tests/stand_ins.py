@@ -10,7 +10,7 @@ from ikki.runtime.engine import Answer
 from ikki.runtime.whole_text import WholeText
 from ikki.text.glossary import Glossary
 from ikki.text.phrases import PhraseTable, sealed
-from ikki.text.segments import as_text
+from ikki.text.segments import Code, Kind, Origin, as_text, joined
 from ikki.text.slots import MARK_SLOTS, SLOT, WORD_SLOTS, SlotTokenizer
 
 
@@ -24,6 +24,26 @@ def hostile(seed):
         return " ".join(draw.choices(words, k=draw.randrange(len(words))) + ["und"] * draw.choice([0, 6]))
 
     return model
+
+
+def nearly_simple(draw, depth=0):
+    """Words, names and pairs, with now and then something that changes how they are read."""
+    words = (
+        "a s x D the The HTML café it's X/Y Add-In AutoText A1 iOS 1 25 100 Ctrl Alt-F www mailto ~Open Sa&ve"
+    )
+    stops = [*',;:.!?)("-', "...", "::", "<b>", "</b>", "-in", "'s", " ", Kind.OPENING]
+    given = [Code(f"<{kind.name}>", kind, Origin.MARKUP) for kind in (Kind.OPENING, Kind.CLOSING)]
+    pairs = [("(", ")"), ('"', '"'), ("<b>", "</b>"), ("<a>", "</a>"), ("<code>", "</code>"), given]
+    parts = []
+    for number in range(draw.randint(1, 3)):
+        parts += [draw.choice([*"      ", " - ", ""])] * bool(number)
+        if depth < 2 and draw.random() < 0.3:
+            opening, closing = draw.choice(pairs)
+            parts += opening, *nearly_simple(draw, depth + 1), closing
+        else:
+            parts.append(draw.choice(words.split()))
+        parts += draw.choices(stops, k=draw.choice([0, 0, 0, 0, 0, 1, 1, 2]))
+    return joined(parts)
 
 
 @pytest.fixture(scope="session")

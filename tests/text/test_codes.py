@@ -6,6 +6,7 @@ import pytest
 import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from stand_ins import nearly_simple
 
 from ikki import IkkiError
 from ikki.text import inline, simple, words
@@ -13,7 +14,7 @@ from ikki.text.codes import CodeFinder
 from ikki.text.glossary import Glossary
 from ikki.text.normalising import normalise
 from ikki.text.plain import plain_test
-from ikki.text.segments import Code, Kind, Origin, as_text, codes_of, flatten, joined
+from ikki.text.segments import Kind, as_text, codes_of, flatten
 
 
 def found(text, source="en", target="en", terms=None):
@@ -90,26 +91,6 @@ def test_an_ordinary_sentence_has_no_code(language, text):
 def test_the_quick_test_passes_only_text_with_no_code(text, language):
     for each in (text[:end] for end in range(len(text))):
         assert not (plain_test(language)(each) and found(each, language))
-
-
-def nearly_simple(draw, depth=0):
-    """Words, names and pairs, with now and then something that changes how they are read."""
-    words = (
-        "a s x D the The HTML café it's X/Y Add-In AutoText A1 iOS 1 25 100 Ctrl Alt-F www mailto ~Open Sa&ve"
-    )
-    stops = [*',;:.!?)("-', "...", "::", "<b>", "</b>", "-in", "'s", " ", Kind.OPENING]
-    given = [Code(f"<{kind.name}>", kind, Origin.MARKUP) for kind in (Kind.OPENING, Kind.CLOSING)]
-    pairs = [("(", ")"), ('"', '"'), ("<b>", "</b>"), ("<a>", "</a>"), ("<code>", "</code>"), given]
-    parts = []
-    for number in range(draw.randint(1, 3)):
-        parts += [draw.choice([*"      ", " - ", ""])] * bool(number)
-        if depth < 2 and draw.random() < 0.3:
-            opening, closing = draw.choice(pairs)
-            parts += opening, *nearly_simple(draw, depth + 1), closing
-        else:
-            parts.append(draw.choice(words.split()))
-        parts += draw.choices(stops, k=draw.choice([0, 0, 0, 0, 0, 1, 1, 2]))
-    return joined(parts)
 
 
 def test_a_simple_or_plain_line_has_the_codes_that_the_full_search_finds(monkeypatch):

@@ -86,7 +86,7 @@ class Job:
 
 
 def is_unchanged(source: Segment, translation: Translation) -> bool:
-    return as_text(source) == as_text(translation.segment)
+    return as_text(source) == translation.text
 
 
 def are_finished(translations: Iterable[Translation]) -> bool:

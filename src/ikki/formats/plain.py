@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from ikki.text.lines import BYTE_ORDER_MARK, split_ending, whole_lines
-from ikki.text.segments import Segment, Translation, as_text
+from ikki.text.segments import Segment, Translation
 
 if TYPE_CHECKING:
     from ikki.formats.job import Job
@@ -30,7 +30,7 @@ def written_lines(
     lines: list[str], segments: list[Segment], translations: list[Translation]
 ) -> Iterator[str]:
     for line, (source,), translation in zip(lines, segments, translations, strict=True):
-        text = as_text(translation.segment)
+        text = translation.text
         mark = BYTE_ORDER_MARK if line.startswith(BYTE_ORDER_MARK) else ""
         yield line if text == source else mark + text + split_ending(line)[1]
 

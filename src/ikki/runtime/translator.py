@@ -118,12 +118,12 @@ class Translator:
 
     def translate(self, lines: Iterable[str]) -> list[str]:
         """One translation for each line, in order. A blank line stays blank."""
-        return [as_text(each.segment) for each in self.translate_segments(_line_segments(lines))]
+        return [each.text for each in self.translate_segments(_line_segments(lines))]
 
     def translate_with_confidence(self, lines: Iterable[str]) -> list[tuple[str, float]]:
         """The same translations, each with the confidence of its least sure sentence, from 0 to 1."""
         translations = self.translate_segments(_line_segments(lines), rate=True)
-        return [(as_text(each.segment), each.confidence) for each in translations]
+        return [(each.text, each.confidence) for each in translations]
 
     def translate_with_details(self, lines: Iterable[str]) -> list[Result]:
         """The same translations, each with its confidence, origin, reasons for review and any near match."""
@@ -240,7 +240,7 @@ class Translator:
         for segment, each in zip(segments, translations, strict=True) if may_mark else ():
             if SURE <= (confidence := each.confidence) < 1:
                 continue
-            line = as_text(segment), as_text(each.segment), confidence
+            line = as_text(segment), each.text, confidence
             if is_doubtful(self._doubt.get(each.origin, ()), *line):
                 each.reasons = (*each.reasons, UNSURE)
             elif self._marks_copies and is_copy(*line):

@@ -80,9 +80,7 @@ class Lines(NamedTuple):
     def run(self, desk: Desk) -> list[str]:
         split = [text.split("\n") for text in self.texts]
         translations = desk.lines((line for lines in split for line in lines), details=False)
-        return [
-            "\n".join([as_text(each.segment) for each in islice(translations, len(own))]) for own in split
-        ]
+        return ["\n".join([each.text for each in islice(translations, len(own))]) for own in split]
 
 
 class Texts(NamedTuple):

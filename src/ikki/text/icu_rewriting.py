@@ -157,7 +157,7 @@ class _Message:
 
     def written(self, translations: list[Translation]) -> Translation:
         pairs = list(zip(self.sentences, translations, strict=True))
-        if not self._is_reshaped and all(as_text(source) == as_text(each.segment) for source, each in pairs):
+        if not self._is_reshaped and all(as_text(source) == each.text for source, each in pairs):
             parts = self._source
         else:
             waiting, parts = iter(pairs), []
@@ -168,7 +168,7 @@ class _Message:
         return Translation([(parts, min(each.confidence for each in translations))], tuple(reasons), author)
 
     def _escaped(self, source: Segment, translation: Translation, within: Argument | None) -> Segment:
-        parts, is_copy = joined(translation.segment), as_text(source) == as_text(translation.segment)
+        parts, is_copy = joined(translation.segment), as_text(source) == translation.text
         in_plural, quotes = within is not None and within.kind != "select", "'{" in as_text(source)
         for index, part in enumerate(parts):
             if isinstance(part, Code) and (part.origin is Origin.MARKUP or isinstance(part, Count)):

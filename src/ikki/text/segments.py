@@ -80,6 +80,10 @@ class Translation:
         return [part for sentence, _ in self.sentences for part in sentence]
 
     @property
+    def text(self) -> str:
+        return as_text(self.sentences[0][0] if len(self.sentences) == 1 else self.segment)
+
+    @property
     def confidence(self) -> float:
         if len(self.sentences) == 1:
             return self.sentences[0][1]
@@ -92,7 +96,7 @@ class Translation:
 
     def result(self) -> Result:
         reasons = tuple(map(str, self.reasons))
-        return Result(as_text(self.segment), self.confidence, self.origin, reasons, self.near_match)
+        return Result(self.text, self.confidence, self.origin, reasons, self.near_match)
 
 
 # These run dozens of times a line, on a few parts. There a loop is quicker than a comprehension.
