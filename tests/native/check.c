@@ -415,7 +415,6 @@ int main(void) {
     check_translations(tiny, (ikki_decoding){.beam = IKKI_MAX_BEAM}, 5);
     check_damaged_ngrams();
     check_damaged_lexicon(ngrams);
-    check_tokenizer();
 
     int fastest = 0;
     while (ikki_kernel_check(fastest)) fastest++;
@@ -435,5 +434,6 @@ int main(void) {
         }
         printf("%s ", ikki_kernel_name(kernel));
     }
+    check_tokenizer();
     printf("%08x\n", digest);
 }
