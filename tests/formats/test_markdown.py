@@ -97,3 +97,10 @@ def test_emphasis_still_works_beside_japanese_punctuation(translate_file):
 def test_a_faulty_page_is_refused(translate_file, source, message):
     with pytest.raises(IkkiError, match=message):
         translate_file("markdown", source)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_colon_does_not_turn_text_between_two_rules_into_front_matter(translate_file, end):
+    page = "---\n\nNote well\n\n---\n".replace("\n", end)
+    written = translate_file("markdown", page, model=lambda _: "Hinweis: gut")
+    assert written == end + page.replace("Note well", "Hinweis: gut")

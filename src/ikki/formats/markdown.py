@@ -186,4 +186,7 @@ class _Page:
 def translate(text: str, job: Job) -> str:
     front = _FRONT_MATTER.match(text)
     edits = _front_matter_edits(text[: front.start(2)], job) if front and front[1] == "---" else []
-    return splice(text, edits + job.edits(_Page(text, front.end() if front else 0, job).units()))
+    written = splice(text, edits + job.edits(_Page(text, front.end() if front else 0, job).units()))
+    if not front and _FRONT_MATTER.match(written):  # a new colon has made an opening rule look like its fence
+        return ("\r\n" if "\r\n" in text else "\n") + written
+    return written
