@@ -109,10 +109,10 @@ def test_cpu_grows_with_the_data_and_yields_to_the_recipe(load):
 @pytest.mark.parametrize(
     ("overrides", "expected"),
     [
-        ([], (128, 256, 4, 1, 4)),
+        ([], (128, 256, 2, 1, 4)),
         (["student.kind=autoregressive"], (128, 256, 3, 1, 4)),
         (["student.kind=soft-copy"], (256, 512, 3, 2, 1)),
-        (["student.width=192", "student.decoder_layers=2", "distil.beam=1"], (192, 384, 4, 2, 1)),
+        (["student.width=192", "student.decoder_layers=2", "distil.beam=1"], (192, 384, 2, 2, 1)),
         (["source=ja"], (256, 512, 3, 2, 4)),
         (["teacher.width=64"], (64, 512, 3, 2, 4)),
         (["preset=base"], (512, 2048, 6, 6, 1)),
@@ -127,7 +127,7 @@ def test_the_students_shape_and_the_beam_that_writes_its_text(load, overrides, e
     assert (*sizes, recipe.distil.beam) == expected
 
 
-@pytest.mark.parametrize(("pieces", "layers"), [(450_000, 3), (600_000, 4)])
+@pytest.mark.parametrize(("pieces", "layers"), [(450_000, 3), (600_000, 2)])
 def test_the_ctc_students_depth_follows_the_size_of_the_parallel_text(load, pieces, layers):
     assert resolved(load("preset=cpu"), 30_000, pieces=pieces).student.encoder_layers == layers
 

@@ -35,9 +35,9 @@ class Ctc(Student):
         },
         # An encoder layer costs half a decoder layer, which has two frames a piece, and is worth as much.
         "cpu, usual teacher, word orders agree": {
-            "student": {"width": 128, "encoder_layers": 4, "decoder_layers": 1}
+            "student": {"width": 128, "encoder_layers": 2, "decoder_layers": 1}
         },
-        # A teacher of little text knows no more than three layers can learn.
+        # With less text to learn from, two layers fall behind the teacher.
         "cpu, usual teacher, word orders agree, little parallel text": {"student": {"encoder_layers": 3}},
     }
 
