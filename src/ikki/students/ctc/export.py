@@ -40,7 +40,7 @@ def export(job: ExportJob) -> Summary:
     penalty, weight = penalties[len(penalties) // 2], weights[len(weights) // 2]
     system = _native_system(job, lambda system: job.score(_decoded(system, penalty, weight)).merit)
     scores = cache(lambda penalty, weight: job.score(_decoded(system, penalty, weight)))
-    weight = max(weights, key=lambda each: scores(penalty, each).merit - _slowness(each))
+    weight = best_ngram_weight({each: scores(penalty, each).merit for each in weights})
     penalty = max(penalties, key=lambda each: scores(each, weight).merit)
 
     def graph(int8: bool) -> System:
@@ -61,8 +61,11 @@ def export(job: ExportJob) -> Summary:
     }
 
 
-def _slowness(ngram_weight: float | None) -> float:
-    return 10 * _MERIT_FOR_A_TENTH * max((ngram_weight or 0) - _QUICKEST_WEIGHT, 0)
+def best_ngram_weight(merits: dict[float | None, float]) -> float | None:
+    def net_merit(weight: float | None) -> float:
+        return merits[weight] - 10 * _MERIT_FOR_A_TENTH * max((weight or 0) - _QUICKEST_WEIGHT, 0)
+
+    return max(merits, key=net_merit)
 
 
 def _native_system(job: ExportJob, merit: Callable[[System], float]) -> System:
