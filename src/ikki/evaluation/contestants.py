@@ -11,8 +11,11 @@ from ikki.runtime.autoregressive import Framing
 from ikki.runtime.manifest import read_manifest
 from ikki.runtime.translator import Translator
 from ikki.text.normalising import normalise_source
+from ikki.text.pieces import output_limit
 
 Translate = Callable[[list[str]], list[str]]
+
+_LONGEST_OUTPUT = 256  # pieces, as CTranslate2 has by default
 
 
 @dataclass(frozen=True)
@@ -46,13 +49,20 @@ class Contestant:
 
         def translate(lines: list[str]) -> list[str]:
             sources = [framing.source(source.encode(normalise_source(line), out_type=str)) for line in lines]
-            results = engine.translate_batch(
-                sources,
-                framing.prefixes(len(lines)),
-                beam_size=self.bare_beam,
-                max_batch_size=self.batch_size or 0,
-            )
-            return [target.decode(framing.target(result)) for result in results]
+            order = sorted(range(len(lines)), key=lambda place: -len(sources[place]))
+            size, pending = self.batch_size or len(lines), {}
+            for start in range(0, len(lines), size):
+                places = order[start : start + size]
+                # With CTranslate2's own limit, one loop holds its batch up for 256 steps, and flatters ikki.
+                results = engine.translate_batch(
+                    [sources[place] for place in places],
+                    framing.prefixes(len(places)),
+                    beam_size=self.bare_beam,
+                    max_decoding_length=min(output_limit(len(sources[places[0]])), _LONGEST_OUTPUT),
+                    asynchronous=True,
+                )
+                pending.update(zip(places, results, strict=True))
+            return [target.decode(framing.target(pending[place].result())) for place in range(len(lines))]
 
         return translate
 
