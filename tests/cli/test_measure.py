@@ -67,6 +67,7 @@ def test_bench_measures_every_system(ikki, ctc_run, model, autoregressive_run, t
         "lexicon.safetensors",
         "ngrams.safetensors",
         "spelling.json",
+        "cooccurrence.json",
         "tokenizer.model",
     ]
     shipped = sum((model / name).stat().st_size for name in needed)

@@ -4,9 +4,12 @@ from dataclasses import replace
 import pytest
 
 from ikki import Translator
+from ikki.corpus.cooccurrence import learn_cooccurrence
 from ikki.evaluation.doubt import fit_doubt, translators_change_copies
-from ikki.runtime.doubt import COPIED, UNSURE, is_copy, is_doubtful, signs
+from ikki.runtime.doubt import COPIED, UNSURE, Doubt
 from ikki.runtime.manifest import read_manifest, write_manifest
+from ikki.text.cooccurrence import Cooccurrence
+from ikki.text.phrases import PhraseTable, sealed
 from ikki.text.segments import Result
 
 SOURCE, REFERENCE = "The dog sees the cat.", "Der Hund sieht die Katze."
@@ -20,8 +23,8 @@ def marked(bad, flawed=0, lines=300, confidences=(0.4, 0.6)):
         for n in range(lines)
     ]
     results[-lines // 10 :] = map(bad, results[-lines // 10 :])
-    weights = fit_doubt([SOURCE] * lines, results, [REFERENCE] * lines)
-    return weights and {n for n, each in enumerate(results) if is_doubtful(weights, SOURCE, *each[:2])}
+    weights = fit_doubt(Doubt(), [SOURCE] * lines, results, [REFERENCE] * lines)
+    return weights and {n for n, each in enumerate(results) if Doubt().is_unsure(weights, SOURCE, *each[:2])}
 
 
 def cut_short(result):
@@ -40,7 +43,7 @@ def test_it_learns_what_marks_the_worst_lines(bad):
 
 def test_other_reasons_take_from_the_share_and_a_sure_model_or_a_small_dev_set_marks_nothing():
     assert len(marked(unsure, flawed=9) - set(range(9))) == 30
-    assert marked(cut_short, confidences=(0.9, 1)) == set()
+    assert marked(cut_short, confidences=(0.9, 1)) is None
     assert marked(cut_short, lines=100) is None
 
 
@@ -59,24 +62,43 @@ def test_marked_copies_take_from_the_share_and_do_not_hide_what_a_low_confidence
     ]
     copies = [Result(code, 1.0, "student", (), None)] * 20
     sources, references = [SOURCE] * 280 + [code] * 20, [REFERENCE] * 280 + ["KURS(Zins; Rendite)"] * 20
-    weights = fit_doubt(sources, results + copies, references, marks_copies=True)
-    found = {n for n, each in enumerate(results) if is_doubtful(weights, SOURCE, *each[:2])}
+    weights = fit_doubt(Doubt(), sources, results + copies, references, marks_copies=True)
+    found = {n for n, each in enumerate(results) if Doubt().is_unsure(weights, SOURCE, *each[:2])}
     assert len(found) == 39 - 20
     assert found >= set(range(270, 280))
 
 
 @pytest.mark.parametrize("name", ["Times New Roman", "<b>Open Sans (Light)</b>", "Ja_va Runtime..."])
 def test_a_name_that_the_phrase_table_keeps_is_no_copied_code(name):
-    assert not is_copy(name, name, 1.0)
+    kept = {each: each for each in ("Times New Roman", "Open Sans (Light)", "Java Runtime")}
+    assert not Doubt(PhraseTable(sealed(kept))).is_copy([name], name)
+    assert Doubt(PhraseTable({})).is_copy([name], name)
+
+
+def test_it_learns_to_doubt_a_word_that_translators_never_choose():
+    pairs = [(SOURCE, REFERENCE)] * 5 + [("Other words.", "Ganz andere Worte.")] * 50
+    doubt = Doubt(None, Cooccurrence(PhraseTable(sealed(learn_cooccurrence(pairs, len(pairs))))))
+    draw, wrong = random.Random(1), "Ein Wolf jagt ein Pferd.."  # as long as the right one, and as sure
+    texts = [REFERENCE] * 270 + [wrong] * 30
+    results = [Result(text, draw.uniform(0.4, 0.6), "student", (), None) for text in texts]
+    weights = fit_doubt(doubt, [SOURCE] * 300, results, [REFERENCE] * 300)
+    assert all(doubt.is_unsure(weights, SOURCE, *each[:2]) for each in results[270:])
+    for _ in range(200):  # leaving recall out where it cannot matter changes no answer
+        weights, line = [draw.gauss(0, 1) for _ in range(5)], (SOURCE, draw.choice(texts), 0.5)
+        score = sum(weight * sign for weight, sign in zip(weights, doubt.signs(*line), strict=True))
+        assert doubt.is_unsure(weights, *line) == (score > 0)
 
 
 def test_tags_do_not_make_a_line_long():
+    signs = Doubt().signs
     assert signs('<a href="help/page.html">Cut</a>', "<b>Aus</b>", 0.5) == signs("Cut", "Aus", 0.5)
 
 
 @pytest.mark.parametrize("bias", [-1, 1])
 def test_a_translator_marks_by_its_models_weights(model_copy, bias):
-    write_manifest(model_copy, replace(read_manifest(model_copy), doubt={"student": [0, 0, 0, bias]}))
+    write_manifest(
+        model_copy, replace(read_manifest(model_copy), doubt_weights={"student": [bias, 0, 0, 0, 0]})
+    )
     (result,) = Translator(model_copy).translate_with_details(["Zebras quibble over jam."])
     assert (UNSURE in result.reasons) == (bias > 0)
 
@@ -85,14 +107,31 @@ def test_a_translator_marks_by_its_models_weights(model_copy, bias):
 def test_dev_shows_whether_translators_change_what_is_copied(changed, kept, wanted):
     sources = ["PRICE(Rate; Yield)"] * (changed + kept) + [SOURCE] * 20
     references = ["KURS(Zins; Rendite)"] * changed + sources[:kept] + [REFERENCE] * 20
-    results = [Result(line, 0.5 if line == SOURCE else 1.0, "student", (), None) for line in sources]
-    assert translators_change_copies(sources, results, references) == wanted
+    results = [Result(REFERENCE if line == SOURCE else line, 1.0, "student", (), None) for line in sources]
+    assert translators_change_copies(Doubt(), sources, results, references) == wanted
 
 
 @pytest.mark.parametrize("marks_copies", [False, True])
-def test_only_a_copied_line_of_several_words_is_marked(model_copy, marks_copies):
-    marks = {"doubt": {"student": [0, 0, 0, -1]}, "marks_copies": marks_copies}
-    write_manifest(model_copy, replace(read_manifest(model_copy), **marks))
-    lines = ["PRICE(Rate; Yield)", "https://example.org/help", "<span>%1</span> %2", "", SOURCE]
-    results = Translator(model_copy).translate_with_details(lines)
-    assert [COPIED in each.reasons for each in results] == [marks_copies, False, False, False, False]
+def test_a_line_whose_words_come_back_unchanged_is_marked(model_copy, marks_copies):
+    write_manifest(
+        model_copy, replace(read_manifest(model_copy), doubt_weights={}, marks_copies=marks_copies)
+    )
+    words = ["PRICE(Rate; Yield)", "ISERROR(Value)", "AutoUpdate", "<code>Total</code>"]
+    fixed = [
+        "https://example.org/help",
+        "<span>%1</span> %2",
+        "{count}/%(total)s",
+        "me@example.org",
+        "12",
+        "",
+    ]
+    results = Translator(model_copy).translate_with_details([*words, *fixed, SOURCE])
+    assert [COPIED in each.reasons for each in results] == [marks_copies] * 4 + [False] * 7
+
+
+def test_what_the_user_asks_to_keep_is_no_unwanted_copy(model_copy, tmp_path):
+    write_manifest(model_copy, replace(read_manifest(model_copy), doubt_weights={}, marks_copies=True))
+    (tmp_path / "terms.tsv").write_text("AutoUpdate\tAutoUpdate\n", encoding="utf-8")
+    translator = Translator(model_copy, glossary=tmp_path / "terms.tsv", protect=["AutoSave"])
+    results = translator.translate_with_details(["AutoUpdate", "AutoSave", "AutoText"])
+    assert [each.reasons for each in results] == [(), (), (COPIED,)]

@@ -99,6 +99,7 @@ def test_the_search_trains_nothing_again_and_ignores_batching(ctc_run, train_ful
 def test_the_teacher_can_be_left_out(train_fully, model, sources):
     alone = train_fully("export.include_teacher=false") / "model"
     assert sorted(path.name for path in alone.iterdir()) == [
+        "cooccurrence.json",
         "lexicon.safetensors",
         "manifest.json",
         "ngrams.safetensors",

@@ -32,6 +32,8 @@ def unseen(reasons):
         ("Open the mortgage.", "oPEN THE mortgage.", ["mortgage"]),
         ("Open the mortgage and the mortgage.", "oPEN THE mortgage AND THE mortgage.", ["mortgage"]),
         ("Open {a} and the <b>mortgage</b> form.", "oPEN {a} AND THE <b>mortgage</b> FORM.", ["mortgage"]),
+        ("Open the <b>opentable</b> form.", "oPEN THE <b>opentable</b> FORM.", []),
+        ("Open the opentable form.", "oPEN THE opentable FORM.", ["opentable"]),
         ("Ask for Zbigniew Herbert.", "aSK FOR Zbigniew Herbert.", []),
         ("Open Mortgage Table", "oPEN Mortgage tABLE", ["Mortgage"]),
         ("Mortgage", "Mortgage", ["Mortgage"]),

@@ -73,11 +73,7 @@ def _disk_bytes(contestant: Contestant, manifest: Manifest) -> int:
     names = {
         *system.files,
         *system.tokenizers.values(),
-        *(
-            ()
-            if contestant.bare_beam
-            else filter(None, [manifest.lexicon, manifest.phrases, manifest.spelling])
-        ),
+        *(() if contestant.bare_beam else manifest.tables),
         *(manifest.systems["teacher"].files if with_teacher else []),
     }
     return sum((contestant.model / name).stat().st_size for name in names)

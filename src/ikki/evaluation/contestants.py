@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ikki.runtime.autoregressive import Framing
 from ikki.runtime.manifest import read_manifest
@@ -50,7 +51,7 @@ class Contestant:
         def translate(lines: list[str]) -> list[str]:
             sources = [framing.source(source.encode(normalise_source(line), out_type=str)) for line in lines]
             order = sorted(range(len(lines)), key=lambda place: -len(sources[place]))
-            size, pending = self.batch_size or len(lines), {}
+            size, pending = self.batch_size or len(lines), dict[int, Any]()
             for start in range(0, len(lines), size):
                 places = order[start : start + size]
                 # With CTranslate2's own limit, one loop holds its batch up for 256 steps, and flatters ikki.

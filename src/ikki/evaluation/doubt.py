@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ikki.evaluation.flaws import worst_first
-from ikki.runtime.doubt import is_copy, signs
+from ikki.runtime.doubt import SURE, Doubt
 from ikki.text.segments import Result
 
 _LEAST_LINES = 200  # fewer have too few bad ones to learn from
@@ -18,23 +18,29 @@ _NEWTON_STEPS = 20
 
 
 def fit_doubt(
-    sources: Sequence[str], results: Sequence[Result], references: Sequence[str], marks_copies: bool = False
+    doubt: Doubt,
+    sources: Sequence[str],
+    results: Sequence[Result],
+    references: Sequence[str],
+    marks_copies: bool = False,
 ) -> list[float] | None:
     """By logistic regression on whether a line is in the worst tenth by chrF.
 
-    Lines with another reason are left out. A bad copy has a confidence of 1, and would teach that a
-    confidence says nothing.
+    Lines with another reason are left out, and so are those too sure to be marked. A bad copy has a
+    confidence of 1, and would teach that a confidence says nothing.
     """
     lines = [(source, each.text, each.confidence) for source, each in zip(sources, results, strict=True)]
     unmarked = [
         place
-        for place, line in enumerate(lines)
-        if not (results[place].reasons or (marks_copies and is_copy(*line)))
+        for place, (source, text, _) in enumerate(lines)
+        if not (results[place].reasons or (marks_copies and doubt.is_copy([source], text)))
     ]
     if len(unmarked) < _LEAST_LINES:
         return None
-    table = np.array([signs(*lines[place]) for place in unmarked])
-    is_bad = np.isin(unmarked, worst_first(results, references)[: len(lines) // 10])
+    if not (open_lines := [place for place in unmarked if results[place].confidence < SURE]):
+        return None
+    table = np.array([doubt.signs(*lines[place]) for place in open_lines])
+    is_bad = np.isin(open_lines, worst_first(results, references)[: len(lines) // 10])
     weights = np.zeros(table.shape[1])
     for _ in range(_NEWTON_STEPS):
         odds = 1 / (1 + np.exp(-table @ weights))
@@ -43,17 +49,17 @@ def fit_doubt(
     likely = min(np.sum(table @ weights > np.log(_LIKELY / (1 - _LIKELY))), _MOST_LIKELY_SHARE * len(lines))
     count = max(_MARKED_SHARE * len(lines) - (len(lines) - len(unmarked)), likely)
     doubts = np.sort(table @ weights)
-    weights[-1] -= doubts[-1 - int(count) :][:2].mean()
+    weights[0] -= doubts[-1 - int(count) :][:2].mean()
     return weights.tolist()
 
 
 def translators_change_copies(
-    sources: Sequence[str], results: Sequence[Result], references: Sequence[str]
+    doubt: Doubt, sources: Sequence[str], results: Sequence[Result], references: Sequence[str]
 ) -> bool:
     """A spreadsheet's help translates its functions' signatures, and a programmer's manual does not."""
     changed = [
         source.split() != reference.split()
         for source, each, reference in zip(sources, results, references, strict=True)
-        if is_copy(source, each.text, each.confidence)
+        if doubt.is_copy([source], each.text) and not each.reasons
     ]
     return sum(changed) >= _LEAST_CHANGED_COPIES and 2 * sum(changed) > len(changed)

@@ -4,34 +4,69 @@ import math
 import re
 from collections.abc import Sequence
 from operator import mul
+from pathlib import Path
+
+from ikki.runtime.manifest import Manifest
+from ikki.text.cooccurrence import Cooccurrence
+from ikki.text.phrases import PhraseTable, read_phrases
+from ikki.text.segments import Segment, as_text
 
 UNSURE = "the model is unsure of it"
-COPIED = "it looks like code and is copied, but translators change such lines"
-SURE = 0.8  # a confidence at which no line is marked, however good the model
+COPIED = "it is left as it is, but translators change most such lines"
+SURE = 0.8  # a confidence at which no line is unsure, however good the model
 
 _TAG = re.compile("<[^<>]*>")
-_WORD = re.compile(r"[^\W\d_]{3,}")
-_SIGN_OF_CODE = re.compile(r"[;=\d]|\w\(")  # a name that the phrase table keeps as it is has none
+_MARKUP = re.compile("<[^<>]*>|[~_&]")
+_WORD = re.compile(r"[^\W\d_]{3}")
+_ADDRESS_OR_ENTITY = re.compile(r"@|://|www\.|&\w+;")
 
 
 def _log_length(text: str) -> float:
     return math.log(len(_TAG.sub("", text) if "<" in text else text) + 3)
 
 
-def signs(source: str, translation: str, confidence: float) -> list[float]:
+def _quick_signs(source: str, translation: str, confidence: float) -> list[float]:
     """One wrong word spoils a short line, and a translation that is short for its source has lost one."""
     length, written = _log_length(source), _log_length(translation)
-    return [math.log(confidence + 1e-3), length, written - length, 1.0]
+    return [1.0, confidence, length, written - length]
 
 
-def is_doubtful(weights: Sequence[float], source: str, translation: str, confidence: float) -> bool:
-    """`evaluation.doubt` fits the weights."""
-    return confidence < SURE and sum(map(mul, weights, signs(source, translation, confidence))) > 0
+class Doubt:
+    """`evaluation.doubt` fits the weights of its signs."""
+
+    def __init__(self, phrases: PhraseTable | None = None, cooccurrence: Cooccurrence | None = None) -> None:
+        self.phrases, self._cooccurrence = phrases, cooccurrence
+
+    def signs(self, source: str, translation: str, confidence: float) -> list[float]:
+        """The first is the constant."""
+        recall = [self._cooccurrence.recall(source, translation)] if self._cooccurrence else []
+        return _quick_signs(source, translation, confidence) + recall
+
+    def is_unsure(self, weights: Sequence[float], source: str, translation: str, confidence: float) -> bool:
+        if confidence >= SURE or not weights:
+            return False
+        score = sum(map(mul, weights, _quick_signs(source, translation, confidence)))
+        # Recall is slow, and lies between 0 and 1, so most lines are settled without it.
+        if self._cooccurrence and (score > 0) != (score + weights[-1] > 0):
+            score += weights[-1] * self._cooccurrence.recall(source, translation)
+        return score > 0
+
+    def is_copy(self, source: Segment, translation: str) -> bool:
+        """Words that come back unchanged, as `ISERROR(Value)` does, and that no person is known to keep."""
+        if translation != as_text(source):
+            return False
+        label = _MARKUP.sub("", translation).strip()
+        if self.phrases and self.phrases.get(label) == label:
+            return False
+        from ikki.localise.placeholders import with_placeholders  # here, since few lines need it
+
+        texts = (part for part in with_placeholders(source) if isinstance(part, str))
+        words = (word for text in texts for word in text.split())
+        return any(_WORD.search(word) and not _ADDRESS_OR_ENTITY.search(word) for word in words)
 
 
-def is_copy(source: str, translation: str, confidence: float) -> bool:
-    """A line of several words that no model saw, such as `PRICE(Rate; Yield)`."""
-    if confidence < 1 or translation != source:
-        return False
-    text = _TAG.sub("", source).strip()
-    return " " in text and len(_WORD.findall(text)) > 1 and bool(_SIGN_OF_CODE.search(text))
+def read_doubt(folder: Path, manifest: Manifest) -> Doubt:
+    phrases, table = (
+        read_phrases(folder / name) if name else None for name in (manifest.phrases, manifest.cooccurrence)
+    )
+    return Doubt(phrases, Cooccurrence(table) if table else None)

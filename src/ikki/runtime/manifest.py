@@ -50,15 +50,21 @@ class Manifest:
     cascade: Calibration | None = None
     teacher_origin: dict[str, str | None] | None = None  # a borrowed one's name, revision and licence
     lexicon: str | None = None  # the file that checks the translations of each system with ikki's own pieces
-    doubt: dict[str, list[float]] = field(default_factory=dict)  # each system's weights for `runtime.doubt`
-    marks_copies: bool = False  # whether a line that is copied as code needs review
+    doubt_weights: dict[str, list[float]] = field(default_factory=dict)  # each system's, for `runtime.doubt`
+    marks_copies: bool = False  # whether a line that comes back unchanged needs review
     phrases: str | None = None  # the file of the phrase table
     spelling: str | None = None  # the speller's file
+    cooccurrence: str | None = None  # the file of the n-grams that each source word leads one to expect
     unchecked: dict[str, str] = field(default_factory=dict, compare=False)  # hashes left to `check_files`
 
     @property
     def modes(self) -> list[str]:
         return [*self.systems, *(["cascade"] if self.cascade else [])]
+
+    @property
+    def tables(self) -> list[str]:
+        """The files that all its systems share."""
+        return list(filter(None, [self.lexicon, self.phrases, self.spelling, self.cooccurrence]))
 
     def first_system(self, mode: str) -> System:
         return self.systems["student" if mode == "cascade" else mode]
@@ -116,13 +122,15 @@ def read_manifest(folder: Path) -> Manifest:
         systems = {name: _system(**system) for name, system in written["systems"].items()}
         cascade = Calibration(**written["cascade"]) if written.get("cascade") else None
         unchecked = _check_folder(folder, list(systems.values()), written["files"], written.get("sizes", {}))
-        tables = {key: written.get(key) for key in ("lexicon", "phrases", "spelling")}
+        tables = {key: written.get(key) for key in ("lexicon", "phrases", "spelling", "cooccurrence")}
         for name in filter(None, tables.values()):
             _check_hash(folder / name, written["files"][name])
-        doubt = {name: list(map(float, weights)) for name, weights in written.get("doubt", {}).items()}
+        doubt = {
+            name: list(map(float, weights)) for name, weights in written.get("doubt_weights", {}).items()
+        }
         languages, origin = (written["source"], written["target"]), written.get("teacher_origin")
-        manifest = Manifest(*languages, systems, cascade, origin, doubt=doubt, unchecked=unchecked, **tables)
-        return replace(manifest, marks_copies=written.get("marks_copies", False))
+        manifest = Manifest(*languages, systems, cascade, origin, unchecked=unchecked, **tables)
+        return replace(manifest, doubt_weights=doubt, marks_copies=written.get("marks_copies", False))
     except IkkiError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:

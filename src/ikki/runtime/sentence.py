@@ -221,7 +221,7 @@ class SentenceTranslator:
         if self._capitalises_nouns:
             text = with_compounds_cased(text, given, self.tokenizer.encode)
         text = checked(text.strip() if text[:1].isalnum() or _CONTENT.search(text) else "", sentence, ids)
-        if sentence.copies:
-            sentence.reasons += unseen_reasons(text, sentence.copies, given)
+        if sentence.copies and self.knows:
+            sentence.reasons += unseen_reasons(text, sentence.copies, given, self.knows)
             return with_copies(text, sentence.copies)
         return text.upper() if sentence.shown.capitals else text

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from ikki.errors import IkkiError
 from ikki.formats.plain import line_segment
-from ikki.runtime.doubt import COPIED, SURE, UNSURE, is_copy, is_doubtful
+from ikki.runtime.doubt import COPIED, UNSURE, read_doubt
 from ikki.runtime.engine import available_cores
 from ikki.runtime.manifest import STARTER, read_manifest
 from ikki.runtime.modes import Alone, Cascade, open_mode
@@ -20,7 +20,6 @@ from ikki.runtime.raw_text import RawText
 from ikki.runtime.sentence import Model
 from ikki.runtime.whole_text import WholeText
 from ikki.text.lines import MAX_LINE_CHARACTERS
-from ikki.text.phrases import read_phrases
 from ikki.text.segments import Result, Segment, Translation, as_text
 from ikki.text.slots import slots_of
 from ikki.text.spelling import read_speller
@@ -98,22 +97,22 @@ class Translator:
             from ikki.localise import memory as remembering
 
             self._memory = remembering.Memory(paths, languages)
+        self._doubt = read_doubt(folder, manifest)
         self._text: RawText | WholeText
         if self._raw:
             self._text = RawText(tokenizers, *languages, system.max_source_pieces)
         else:
-            phrases = read_phrases(folder / manifest.phrases) if manifest.phrases else None
             speller = (
                 read_speller(folder / manifest.spelling, mode != "teacher") if manifest.spelling else None
             )
-            limit, slots = system.max_source_pieces, slots_of(system.abilities)
+            limit, slots, phrases = system.max_source_pieces, slots_of(system.abilities), self._doubt.phrases
             self._text = WholeText(tokenizers[0], *languages, limit, terms, slots, phrases, speller)
         self._mode = open_mode(folder, manifest, tokenizers[0], mode, threads, beam, teacher_share, device)
         self._threads, self._one_thread = threads, None
         if isinstance(self._mode, Alone) and self._mode.is_native and threads > 1:
             self._one_thread = self._mode._replace(threads=1)
         cascade = manifest.cascade if mode != "teacher" else None
-        self._doubt, self._marks_copies = manifest.doubt, manifest.marks_copies
+        self._doubt_weights, self._marks_copies = manifest.doubt_weights, manifest.marks_copies
         self.unsure_below = cascade.confidence_percentiles[_UNSURE_PERCENT] if cascade else _UNSURE_CONFIDENCE
 
     def translate(self, lines: Iterable[str]) -> list[str]:
@@ -236,16 +235,18 @@ class Translator:
     def _translate(self, segments: Sequence[Segment], model: Model) -> list[Translation]:
         segments = list(map(self._protector, segments)) if self._protector else segments
         translations = self._text.translate(segments, model)
-        may_mark = self._doubt or self._marks_copies
+        may_mark = self._doubt_weights or self._marks_copies
         for segment, each in zip(segments, translations, strict=True) if may_mark else ():
-            if SURE <= (confidence := each.confidence) < 1:
-                continue
-            line = as_text(segment), each.text, confidence
-            if is_doubtful(self._doubt.get(each.origin, ()), *line):
+            source, text, weights = as_text(segment), each.text, self._doubt_weights.get(each.origin, ())
+            if self._doubt.is_unsure(weights, source, text, each.confidence):
                 each.reasons = (*each.reasons, UNSURE)
-            elif self._marks_copies and is_copy(*line):
-                each.reasons = (*each.reasons, COPIED)
+            elif text == source and not each.reasons and self._is_unwanted_copy(segment, text):
+                each.reasons = (COPIED,)
         return translations
+
+    def _is_unwanted_copy(self, segment: Segment, text: str) -> bool:
+        has_terms = self._glossary and any(self._glossary.find(text, lambda *_: True))
+        return self._marks_copies and not has_terms and self._doubt.is_copy(segment, text)
 
     def need_text_handling(self, purpose: str) -> None:
         if self._raw:

@@ -4,14 +4,15 @@ Given their pieces, a small model drops them or writes a word that is spelt alik
 """
 
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 
-from ikki.text.slots import SLOT
+from ikki.text.slots import SLOT, TYPED
 from ikki.text.spelling import WORD
 
 UNSEEN = "the model does not know a word"
 
 _FIRST_CJK = "\u2e80"
+_SHORTEST_PART = 3  # letters. With two, any word that starts with "in" or ends with "ed" might pass
 
 
 def with_slots(text: str, unseen: Container[str], slots: str) -> tuple[str, dict[str, str]]:
@@ -32,9 +33,24 @@ def _is_name(word: str, slot: str, shown: str) -> bool:
     return word.istitle() and bool(re.search(rf"\b[a-z]++,? (?:[A-Z][a-z]++ |{SLOT.pattern} )?{slot}", shown))
 
 
-def unseen_reasons(written: str, copies: Mapping[str, str], shown: str) -> tuple[str, ...]:
-    """A name that came through needs no review."""
-    words = (word for slot, word in copies.items() if slot not in written or not _is_name(word, slot, shown))
+def _is_identifier(word: str, slot: str, shown: str, knows: Callable[[str], bool]) -> bool:
+    """Two known words run together, which tags hold alone: `<b>leftarrow</b>`."""
+    if not re.search(f"[{TYPED.openings}]{slot}[{TYPED.closings}]", shown):
+        return False
+    cuts = range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1)
+    return word.islower() and any(knows(word[:at]) and knows(word[at:]) for at in cuts)
+
+
+def unseen_reasons(
+    written: str, copies: Mapping[str, str], shown: str, knows: Callable[[str], bool]
+) -> tuple[str, ...]:
+    """A name or an identifier that came through needs no review."""
+    words = (
+        word
+        for slot, word in copies.items()
+        if slot not in written
+        or not (_is_name(word, slot, shown) or _is_identifier(word, slot, shown, knows))
+    )
     return tuple(f"{UNSEEN}: {word}" for word in dict.fromkeys(words))
 
 

@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 
 from safetensors.numpy import save
 
+from ikki.corpus.cooccurrence import learn_cooccurrence
 from ikki.corpus.lexicon import lexicon_arrays
 from ikki.corpus.phrases import learn_phrases
 from ikki.corpus.spelling import learn_spelling
@@ -22,12 +23,14 @@ from ikki.pipeline.stages.convert import teacher_system, trained_system
 from ikki.pipeline.stages.teacher import load
 from ikki.pipeline.stages.words import KnowsWords
 from ikki.runtime import lexicon
+from ikki.runtime.doubt import read_doubt
 from ikki.runtime.manifest import FORMAT_VERSION, Manifest, System, read_manifest, write_manifest
 from ikki.runtime.translator import Translator
 from ikki.students.kind import ExportJob
 from ikki.students.storage import load_model
 from ikki.teachers.kind import FOLDER as TEACHER_FOLDER
-from ikki.text import phrases, spelling
+from ikki.text import cooccurrence, phrases, spelling
+from ikki.text.languages import written_without_spaces
 from ikki.text.words import in_own_script
 
 FOLDER = "model"
@@ -38,7 +41,7 @@ _MOST_NATIVE_PARAMETERS = 20_000_000  # a larger teacher's second copy would swe
 
 class Export(KnowsWords):
     name, publishes = "export", FOLDER
-    version = 10
+    version = 11
     student, taught, text = Input("student"), Input("taught", "train."), Input("text", "dev.")
     parallel, real = Input("parallel", "train."), Input("clean", "train.")
     teacher, converted = OptionalInput("teacher"), OptionalInput("convert")
@@ -73,6 +76,7 @@ class Export(KnowsWords):
         (draft / lexicon.FILE).write_bytes(save(arrays))
         manifest = Manifest(*recipe.tags, {}, None, origin, lexicon.FILE)
         manifest = replace(manifest, phrases=self.write_phrases(draft), spelling=self.write_spelling(draft))
+        manifest = replace(manifest, cooccurrence=self.write_cooccurrence(draft))
         judge = DevJudge(references, recipe.target)
 
         def score(system: System) -> DevScores:
@@ -89,13 +93,22 @@ class Export(KnowsWords):
         draft.rename(folder / FOLDER)
         return summary | {"quantising_cost": summary["dev_bleu"]["float32"] - summary["dev_bleu"]["int8"]}
 
+    def peoples_pairs(self) -> Iterator[tuple[str, str]]:
+        return zip(self.real.lines("train.source"), self.real.lines("train.target"), strict=True)
+
     def write_phrases(self, model: Path) -> str | None:
         if self.recipe.data.raw or not self.recipe.export.phrases:
             return None
-        pairs = zip(self.real.lines("train.source"), self.real.lines("train.target"), strict=True)
-        if found := learn_phrases(pairs, self.recipe.tags):
+        if found := learn_phrases(self.peoples_pairs(), self.recipe.tags):
             write_json(model / phrases.FILE, phrases.sealed(found))
         return phrases.FILE if found else None
+
+    def write_cooccurrence(self, model: Path) -> str | None:
+        if not self.recipe.export.phrases or any(map(written_without_spaces, self.recipe.tags)):
+            return None
+        if found := learn_cooccurrence(self.peoples_pairs(), sum(1 for _ in self.peoples_pairs())):
+            write_json(model / cooccurrence.FILE, phrases.sealed(found))
+        return cooccurrence.FILE if found else None
 
     def write_spelling(self, model: Path) -> str | None:
         recipe = self.recipe
@@ -132,10 +145,12 @@ class Export(KnowsWords):
             rated = [(each.text, each.confidence) for each in results["student"]]
             redone = [each.text for each in results["teacher"]]
             cascade = calibrate_cascade(rated, redone, references, self.recipe.target)
-        marks_copies = translators_change_copies(sources, results["student"], references)
-        fits = {name: fit_doubt(sources, results[name], references, marks_copies) for name in systems}
-        doubt = {name: weights for name, weights in fits.items() if weights}
-        write_manifest(model, replace(manifest, cascade=cascade, doubt=doubt, marks_copies=marks_copies))
+        doubt = read_doubt(model, manifest)
+        marks_copies = translators_change_copies(doubt, sources, results["student"], references)
+        fits = {name: fit_doubt(doubt, sources, results[name], references, marks_copies) for name in systems}
+        weights = {name: fit for name, fit in fits.items() if fit}
+        manifest = replace(manifest, cascade=cascade, doubt_weights=weights, marks_copies=marks_copies)
+        write_manifest(model, manifest)
 
     def messages(self, summary: Summary) -> Iterator[str]:
         scores = ", ".join(f"{precision} {score:.2f}" for precision, score in summary["dev_bleu"].items())
