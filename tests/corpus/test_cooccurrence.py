@@ -40,5 +40,11 @@ def test_unknown_words_say_nothing(entries):
     assert Cooccurrence(PhraseTable(sealed(entries))).recall("Kowalski", "Akte") == 0.5
 
 
+def test_a_huge_line_is_judged_by_its_start(entries):
+    recall = Cooccurrence(PhraseTable(sealed(entries))).recall
+    assert recall("Row " + "x " * 50_000, "Zeile " + "y " * 50_000) == recall("Row", "Zeile")
+    assert recall("x " * 50_000 + "Row", "Reihe") == 0.5
+
+
 def test_the_file_lists_no_word(entries):
     assert not any(word in json.dumps(sealed(entries)) for word in ("row", "zeil"))

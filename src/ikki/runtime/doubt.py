@@ -7,7 +7,7 @@ from operator import mul
 from pathlib import Path
 
 from ikki.runtime.manifest import Manifest
-from ikki.text.cooccurrence import Cooccurrence
+from ikki.text.cooccurrence import Cooccurrence, without_markup
 from ikki.text.phrases import PhraseTable, read_phrases
 from ikki.text.segments import Segment, as_text
 
@@ -16,7 +16,6 @@ COPIED = "it is left as it is, but translators change most such lines"
 SURE = 0.8  # a confidence at which no line is unsure, however good the model
 
 _TAG = re.compile("<[^<>]*>")
-_MARKUP = re.compile("<[^<>]*>|[~_&]")
 _WORD = re.compile(r"[^\W\d_]{3}")
 _ADDRESS_OR_ENTITY = re.compile(r"@|://|www\.|&\w+;")
 
@@ -55,7 +54,7 @@ class Doubt:
         """Words that come back unchanged, as `ISERROR(Value)` does, and that no person is known to keep."""
         if translation != as_text(source):
             return False
-        label = _MARKUP.sub("", translation).strip()
+        label = without_markup(translation).strip()
         if self.phrases and self.phrases.get(label) == label:
             return False
         from ikki.localise.placeholders import with_placeholders  # here, since few lines need it

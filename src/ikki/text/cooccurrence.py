@@ -16,16 +16,17 @@ ORDER = 4  # characters, with the spaces round a word
 _MARKUP = re.compile(r"<[^<>]*>|[~_&]")
 _WORD = re.compile(r"[^\W\d_]+")
 _CACHED_WORDS = 20_000
+_MOST_READ = 2_000  # characters of a source. Time grows with their square, and a longer line's start will do
 _PRIOR = 10  # one certain n-gram, half found: a line of unknown words scores a half
 
 
+def without_markup(text: str) -> str:
+    """Less its tags and the signs of access keys."""
+    return _MARKUP.sub("", text)
+
+
 def words(text: str) -> list[str]:
-    return _WORD.findall(_MARKUP.sub("", text).lower())
-
-
-def spaced_words(text: str) -> str:
-    """Where n-grams are looked for."""
-    return f" {' '.join(words(text))} "
+    return _WORD.findall(without_markup(text).lower())
 
 
 def entry(shares: Mapping[str, float]) -> str:
@@ -33,22 +34,22 @@ def entry(shares: Mapping[str, float]) -> str:
     return "".join(f"{ngram}{min(round(10 * share), 9)}" for ngram, share in shares.items())
 
 
+def _read_entry(text: str) -> tuple[list[str], list[int]]:
+    ngrams = [text[at : at + ORDER] for at in range(0, len(text), ORDER + 1)]
+    return ngrams, list(map(int, text[ORDER :: ORDER + 1]))
+
+
 class Cooccurrence:
     def __init__(self, table: PhraseTable) -> None:
-        @lru_cache(_CACHED_WORDS)
-        def expected(word: str) -> tuple[list[str], list[int]]:
-            held = table.get(word) or ""
-            ngrams = [held[at : at + ORDER] for at in range(0, len(held), ORDER + 1)]
-            return ngrams, list(map(int, held[ORDER :: ORDER + 1]))
-
-        self._expected = expected
+        self._expected = lru_cache(_CACHED_WORDS)(lambda word: _read_entry(table.get(word) or ""))
 
     def recall(self, source: str, translation: str) -> float:
         """The share of the expected n-grams that the translation has, each weighed by how usual it is."""
         ngrams: list[str] = []
         weights: list[int] = []
-        for some, their_weights in map(self._expected, set(words(source))):
+        for some, their_weights in map(self._expected, set(words(source[:_MOST_READ]))):
             ngrams += some
             weights += their_weights
-        found = compress(weights, map(spaced_words(translation).__contains__, ngrams))
+        written = f" {' '.join(words(translation[: 2 * _MOST_READ]))} "
+        found = compress(weights, map(written.__contains__, ngrams))
         return (sum(found) + _PRIOR / 2) / (sum(weights) + _PRIOR)
