@@ -31,7 +31,7 @@ class Ctc(Student):
         "cpu, word orders differ": {"student": {"reorder": True}},
         # It is as slow to learn a new word order as its teacher is.
         "cpu, many pairs, own teacher, word orders differ": {
-            "student": {"budget": lambda facts: max(14_000 * facts.root, 2 * facts.distilled)}
+            "student": {"budget": lambda facts: max(21_000 * facts.root, 2 * facts.distilled)}
         },
         # An encoder layer costs half a decoder layer, which has two frames a piece, and is worth as much.
         "cpu, usual teacher, word orders agree": {
