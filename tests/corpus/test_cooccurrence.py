@@ -40,10 +40,25 @@ def test_unknown_words_say_nothing(entries):
     assert Cooccurrence(PhraseTable(sealed(entries))).recall("Kowalski", "Akte") == 0.5
 
 
-def test_a_huge_line_is_judged_by_its_start(entries):
-    recall = Cooccurrence(PhraseTable(sealed(entries))).recall
-    assert recall("Row " + "x " * 50_000, "Zeile " + "y " * 50_000) == recall("Row", "Zeile")
-    assert recall("x " * 50_000 + "Row", "Reihe") == 0.5
+def test_a_long_line_is_not_judged(entries):
+    table, long = Cooccurrence(PhraseTable(sealed(entries))), "Row" + " x" * 50_000
+    assert table.recall(long, "Zeile") == table.recall(long, "Reihe")
+    assert not table.covers(long, "Zeile")
+
+
+@pytest.mark.parametrize(
+    ("source", "translation", "wanted"),
+    [
+        ("The row", "Kopfzeile", True),
+        ("The row", "Die Reihe", False),
+        ("Kowalski row", "Zeile", False),
+        ("The", "Die", False),
+        ("No row", "Zeile", False),
+        ("Isn't row", "Zeile", False),
+    ],
+)
+def test_a_label_is_covered_if_each_word_shows_and_none_negates(entries, source, translation, wanted):
+    assert Cooccurrence(PhraseTable(sealed(entries)), "en").covers(source, translation) == wanted
 
 
 def test_the_file_lists_no_word(entries):

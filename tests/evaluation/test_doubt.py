@@ -7,7 +7,9 @@ from ikki import Translator
 from ikki.corpus.cooccurrence import learn_cooccurrence
 from ikki.evaluation.doubt import fit_doubt, translators_change_copies
 from ikki.runtime.doubt import COPIED, UNSURE, Doubt
+from ikki.runtime.lexicon import OMISSION, STUTTER
 from ikki.runtime.manifest import read_manifest, write_manifest
+from ikki.runtime.modes import FAULTS, Alone
 from ikki.text.cooccurrence import Cooccurrence
 from ikki.text.phrases import PhraseTable, sealed
 from ikki.text.segments import Result
@@ -50,7 +52,7 @@ def test_other_reasons_take_from_the_share_and_a_sure_model_or_a_small_dev_set_m
 @pytest.mark.parametrize("flawed", [30, 90])
 def test_a_dev_set_full_of_other_marks_does_not_hide_the_lines_that_are_likely_bad(flawed):
     found = marked(unsure, flawed=flawed) - set(range(flawed))
-    assert len(found) == 24
+    assert len(found) == 30
     assert found <= set(range(270, 300))
 
 
@@ -89,6 +91,24 @@ def test_it_learns_to_doubt_a_word_that_translators_never_choose():
         assert doubt.is_unsure(weights, *line) == (score > 0)
 
 
+@pytest.mark.parametrize(
+    ("source", "translation", "confidence", "wanted"),
+    [
+        ("Note", "Notiz", 0.79, True),
+        ("Note", "Notiz", 0.9, False),
+        ("Note", "Zettel", 0.9, True),
+        ("_Note:", "Hi_nweis:", 1, True),  # the phrase table's
+        ("Note", "Zettel", 1, False),  # a glossary's
+        ("", "", 1, False),
+        ("%1", "%1", 1, False),
+    ],
+)
+def test_a_sure_line_is_doubted_only_if_translators_contradict_it(source, translation, confidence, wanted):
+    table = Cooccurrence(PhraseTable(sealed({"note": " not9noti9otiz9"})))
+    doubt = Doubt(PhraseTable(sealed({"Note": "Hinweis"})), table)
+    assert doubt.is_unsure([1, 0, 0, 0, 0], source, translation, confidence) == wanted
+
+
 def test_tags_do_not_make_a_line_long():
     signs = Doubt().signs
     assert signs('<a href="help/page.html">Cut</a>', "<b>Aus</b>", 0.5) == signs("Cut", "Aus", 0.5)
@@ -101,6 +121,20 @@ def test_a_translator_marks_by_its_models_weights(model_copy, bias):
     )
     (result,) = Translator(model_copy).translate_with_details(["Zebras quibble over jam."])
     assert (UNSURE in result.reasons) == (bias > 0)
+
+
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_an_omission_is_marked_unless_each_word_shows(model_copy, monkeypatch, is_whole):
+    write_manifest(model_copy, replace(read_manifest(model_copy), doubt_weights={}))
+    reasons, answer = (FAULTS[OMISSION], FAULTS[STUTTER]), Alone.answer
+
+    def flawed(self, sources, rate):
+        return [each._replace(reasons=reasons) for each in answer(self, sources, rate)]
+
+    monkeypatch.setattr(Alone, "answer", flawed)
+    monkeypatch.setattr(Cooccurrence, "covers", lambda *_: is_whole)
+    (result,) = Translator(model_copy).translate_with_details([SOURCE])
+    assert result.reasons == reasons[is_whole:]
 
 
 @pytest.mark.parametrize(("changed", "kept", "wanted"), [(5, 1, True), (5, 5, False), (2, 0, False)])

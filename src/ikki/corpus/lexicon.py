@@ -15,7 +15,8 @@ import regex
 from ikki.corpus.alignment import learn_translation_table
 from ikki.corpus.batches import Pairs
 from ikki.corpus.doubling import doubling_arrays
-from ikki.corpus.negation import negating_pieces, negating_words
+from ikki.corpus.negation import negating_pieces
+from ikki.text.negations import negating_words
 from ikki.text.pieces import BLANK
 from ikki.text.slots import TYPED, SlotTokenizer
 from ikki.text.subwords import Tokenizer

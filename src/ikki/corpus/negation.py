@@ -1,35 +1,12 @@
-"""The words that negate a source sentence, and the pieces that negate its translation.
-
-Losing a "not" reverses a sentence, which no count shows. So negations are listed, and those of the target
-that no list has are learnt from the source's.
-"""
+"""The pieces that negate a translation. Those that no list has are learnt from the source's negations."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ikki.text.languages import base_language
+from ikki.text.negations import negating_words
 
-_CONTRACTED = "ai are ca could did do does had has have is must should was were wo would"
-# Japanese has none, since its ない often negates nothing.
-_NEGATIONS = {
-    "de": "nicht nichts kein keine keinem keinen keiner keines nie niemals niemand ohne weder",
-    "en": "no not cannot never nothing nobody neither without",
-    "es": "no nunca nada nadie ningún ninguna sin",
-    "fr": "pas jamais rien aucun aucune sans",
-    "it": "non mai niente nessun nessuna nessuno senza",
-    "nl": "niet niets geen nooit zonder",
-    "pt": "não nunca nada nenhum nenhuma sem",
-    "ru": "не нет нельзя никогда без",
-}
 _LEAST_GAIN = 0.01  # of the negated pairs, those that a learnt piece must be the first to explain
 _LEAST_KEPT = 0.85  # of the negated sources, those whose translation must have one of the pieces
-
-
-def negating_words(language: str) -> list[str]:
-    """As the lexicon spells them: in lower case, with a space for an apostrophe."""
-    language = base_language(language)
-    contractions = [f"{verb}n t" for verb in _CONTRACTED.split()] * (language == "en")
-    return _NEGATIONS.get(language, "").split() + contractions
 
 
 def negating_pieces(

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ikki.evaluation.flaws import worst_first
-from ikki.runtime.doubt import SURE, Doubt
+from ikki.runtime.doubt import Doubt
 from ikki.text.segments import Result
 
 _LEAST_LINES = 200  # fewer have too few bad ones to learn from
 _MARKED_SHARE = 0.13  # of the lines, with those that have another reason
-# Where other reasons use that up, a line that is twice as likely as most to be bad is still marked.
-_LIKELY, _MOST_LIKELY_SHARE = 0.2, 0.08
+# Where other reasons use that up, a line with one chance in six of being bad is still marked.
+_LIKELY, _MOST_LIKELY_SHARE = 1 / 6, 0.1
 _LEAST_CHANGED_COPIES = 3
 _RIDGE = 0.1
 _NEWTON_STEPS = 20
@@ -37,7 +37,7 @@ def fit_doubt(
     ]
     if len(unmarked) < _LEAST_LINES:
         return None
-    if not (open_lines := [place for place in unmarked if results[place].confidence < SURE]):
+    if not (open_lines := [place for place in unmarked if doubt.may_be_unsure(*lines[place])]):
         return None
     table = np.array([doubt.signs(*lines[place]) for place in open_lines])
     is_bad = np.isin(open_lines, worst_first(results, references)[: len(lines) // 10])

@@ -8,6 +8,7 @@ from sacrebleu.metrics import CHRF
 
 from ikki.evaluation.choosing import made_up_share
 from ikki.evaluation.scores import chrf
+from ikki.text.cooccurrence import without_markup
 from ikki.text.inline import tagged_parts
 from ikki.text.segments import Result
 
@@ -31,9 +32,9 @@ def tag_placement(
 
 
 def worst_first(results: Sequence[Result], references: Sequence[str]) -> list[int]:
-    """The lines' places, by chrF."""
-    metric = CHRF()
-    scores = [metric.sentence_score(a.text, [b]).score for a, b in zip(results, references, strict=True)]
+    """The lines' places, by chrF without tags and access keys, which would lift a wrong label."""
+    metric, pairs = CHRF(), zip(results, references, strict=True)
+    scores = [metric.sentence_score(without_markup(a.text), [without_markup(b)]).score for a, b in pairs]
     return sorted(range(len(scores)), key=scores.__getitem__)
 
 

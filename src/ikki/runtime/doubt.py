@@ -13,8 +13,8 @@ from ikki.text.segments import Segment, as_text
 
 UNSURE = "the model is unsure of it"
 COPIED = "it is left as it is, but translators change most such lines"
-SURE = 0.8  # a confidence at which no line is unsure, however good the model
 
+_SURE, _LOW_RECALL = 0.8, 1 / 3
 _TAG = re.compile("<[^<>]*>")
 _WORD = re.compile(r"[^\W\d_]{3}")
 _ADDRESS_OR_ENTITY = re.compile(r"@|://|www\.|&\w+;")
@@ -42,13 +42,26 @@ class Doubt:
         return _quick_signs(source, translation, confidence) + recall
 
     def is_unsure(self, weights: Sequence[float], source: str, translation: str, confidence: float) -> bool:
-        if confidence >= SURE or not weights:
+        if not weights:
             return False
         score = sum(map(mul, weights, _quick_signs(source, translation, confidence)))
         # Recall is slow, and lies between 0 and 1, so most lines are settled without it.
         if self._cooccurrence and (score > 0) != (score + weights[-1] > 0):
             score += weights[-1] * self._cooccurrence.recall(source, translation)
-        return score > 0
+        return score > 0 and self.may_be_unsure(source, translation, confidence)
+
+    def may_be_unsure(self, source: str, translation: str, confidence: float) -> bool:
+        """A sure line, only if translators seldom write it so. A copy or a glossary's term, never."""
+        if confidence < _SURE:
+            return True
+        if not self._cooccurrence or self._cooccurrence.recall(source, translation) >= _LOW_RECALL:
+            return False
+        label, written = (without_markup(text).strip() for text in (source, translation))
+        return confidence < 1 or (self.phrases is not None and self.phrases.get(label) == written)
+
+    def is_whole(self, source: str, translation: str) -> bool:
+        """A second opinion, on a line in which the lexicon finds an omission."""
+        return self._cooccurrence is not None and self._cooccurrence.covers(source, translation)
 
     def is_copy(self, source: Segment, translation: str) -> bool:
         """Words that come back unchanged, as `ISERROR(Value)` does, and that no person is known to keep."""
@@ -68,4 +81,4 @@ def read_doubt(folder: Path, manifest: Manifest) -> Doubt:
     phrases, table = (
         read_phrases(folder / name) if name else None for name in (manifest.phrases, manifest.cooccurrence)
     )
-    return Doubt(phrases, Cooccurrence(table) if table else None)
+    return Doubt(phrases, Cooccurrence(table, manifest.source) if table else None)

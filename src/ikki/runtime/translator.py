@@ -13,8 +13,9 @@ from ikki.errors import IkkiError
 from ikki.formats.plain import line_segment
 from ikki.runtime.doubt import COPIED, UNSURE, read_doubt
 from ikki.runtime.engine import available_cores
+from ikki.runtime.lexicon import OMISSION
 from ikki.runtime.manifest import STARTER, read_manifest
-from ikki.runtime.modes import Alone, Cascade, open_mode
+from ikki.runtime.modes import FAULTS, Alone, Cascade, open_mode
 from ikki.runtime.parallel import SHARE, BeforeSlice, Done, in_shares, in_slices, streamed_in_shares
 from ikki.runtime.raw_text import RawText
 from ikki.runtime.sentence import Model
@@ -34,6 +35,7 @@ _MAX_BEAM = 64
 _MAX_THREADS = 1_024
 _UNSURE_PERCENT = 20  # of the dev sentences
 _UNSURE_CONFIDENCE = 0.5  # where there is no calibration
+_LEFT_OUT = FAULTS[OMISSION]
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 logger = logging.getLogger(__name__)
@@ -235,9 +237,10 @@ class Translator:
     def _translate(self, segments: Sequence[Segment], model: Model) -> list[Translation]:
         segments = list(map(self._protector, segments)) if self._protector else segments
         translations = self._text.translate(segments, model)
-        may_mark = self._doubt_weights or self._marks_copies
-        for segment, each in zip(segments, translations, strict=True) if may_mark else ():
+        for segment, each in zip(segments, translations, strict=True):
             source, text, weights = as_text(segment), each.text, self._doubt_weights.get(each.origin, ())
+            if _LEFT_OUT in each.reasons and self._doubt.is_whole(source, text):
+                each.reasons = tuple(why for why in each.reasons if why != _LEFT_OUT)
             if self._doubt.is_unsure(weights, source, text, each.confidence):
                 each.reasons = (*each.reasons, UNSURE)
             elif text == source and not each.reasons and self._is_unwanted_copy(segment, text):

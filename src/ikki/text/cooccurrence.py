@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from itertools import compress
 
+from ikki.text.negations import negating_words
 from ikki.text.phrases import PhraseTable
 
 FILE = "cooccurrence.json"
@@ -16,7 +17,9 @@ ORDER = 4  # characters, with the spaces round a word
 _MARKUP = re.compile(r"<[^<>]*>|[~_&]")
 _WORD = re.compile(r"[^\W\d_]+")
 _CACHED_WORDS = 20_000
-_MOST_READ = 2_000  # characters of a source. Time grows with their square, and a longer line's start will do
+_LONGEST = 60  # characters of a source. A longer line's recall costs more time, and tells nothing more
+_USUAL_RECALL = 0.65
+_LONGEST_GRAMMAR = 3  # letters of a word that may lack an entry for being so common, as "the" does
 _PRIOR = 10  # one certain n-gram, half found: a line of unknown words scores a half
 
 
@@ -39,17 +42,36 @@ def _read_entry(text: str) -> tuple[list[str], list[int]]:
     return ngrams, list(map(int, text[ORDER :: ORDER + 1]))
 
 
+def _spaced(text: str) -> str:
+    return f" {' '.join(words(text))} "
+
+
 class Cooccurrence:
-    def __init__(self, table: PhraseTable) -> None:
+    """For short lines."""
+
+    def __init__(self, table: PhraseTable, source: str = "und") -> None:
         self._expected = lru_cache(_CACHED_WORDS)(lambda word: _read_entry(table.get(word) or ""))
+        self._negations = [f" {word} " for word in negating_words(source)]
 
     def recall(self, source: str, translation: str) -> float:
         """The share of the expected n-grams that the translation has, each weighed by how usual it is."""
+        if len(source) > _LONGEST:
+            return _USUAL_RECALL
         ngrams: list[str] = []
         weights: list[int] = []
-        for some, their_weights in map(self._expected, set(words(source[:_MOST_READ]))):
+        for some, their_weights in map(self._expected, set(words(source))):
             ngrams += some
             weights += their_weights
-        written = f" {' '.join(words(translation[: 2 * _MOST_READ]))} "
-        found = compress(weights, map(written.__contains__, ngrams))
+        found = compress(weights, map(_spaced(translation).__contains__, ngrams))
         return (sum(found) + _PRIOR / 2) / (sum(weights) + _PRIOR)
+
+    def covers(self, source: str, translation: str) -> bool:
+        """Whether each word shows in the translation. A compound can hide one from the lexicon's pieces."""
+        if len(source) > _LONGEST or any(map(_spaced(source).__contains__, self._negations)):
+            return False
+        is_written = _spaced(translation).__contains__
+        expected = {word: self._expected(word)[0] for word in words(source)}
+        return any(expected.values()) and all(
+            any(map(is_written, ngrams)) if ngrams else len(word) <= _LONGEST_GRAMMAR
+            for word, ngrams in expected.items()
+        )
