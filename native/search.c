@@ -4,7 +4,7 @@
 // n-grams keep to one, and the lexicon to real words that say what the source says, once.
 #include "internal.h"
 
-enum { WIDE_BEAM = 24 };
+enum { WIDE_BEAM = 12 };
 // In nats. With a lexicon, a path takes a candidate only if the two together are this near the best of each.
 // That saves time until a fault calls for the wide beam, whose range outweighs a made-up word's penalty.
 #define NARROW_RANGE 2.5
