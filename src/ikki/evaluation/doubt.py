@@ -10,8 +10,8 @@ from ikki.text.segments import Result
 
 _LEAST_LINES = 200  # fewer have too few bad ones to learn from
 _MARKED_SHARE = 0.13  # of the lines, with those that have another reason
-# Where other reasons use that up, a line with one chance in six of being bad is still marked.
-_LIKELY, _MOST_LIKELY_SHARE = 1 / 6, 0.1
+# Where other reasons use that up, a line that is nearly twice as likely as most to be bad is still marked.
+_LIKELY, _MOST_LIKELY_SHARE = 0.18, 0.1
 _LEAST_CHANGED_COPIES = 3
 _RIDGE = 0.1
 _NEWTON_STEPS = 20

@@ -14,7 +14,7 @@ from ikki.text.pieces import output_limit
 
 
 class NativeEngine:
-    batch_pieces = 1_024
+    batch_pieces = 4_096  # Python and the engine evict each other from the cache, so they take long turns
 
     def __init__(
         self,
