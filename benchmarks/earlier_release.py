@@ -18,7 +18,7 @@ from ikki.evaluation.contestants import Contestant
 from ikki.evaluation.race import at_best_batch_size
 from ikki.text.lines import read_lines
 
-_ROUNDS = 15
+_ROUNDS = 60  # a virtual machine drifts by a fifth from one to the next
 _TURN_SENTENCES = 25
 # Every release has these names.
 _WORKER = """
