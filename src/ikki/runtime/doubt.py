@@ -42,7 +42,7 @@ class Doubt:
         return _quick_signs(source, translation, confidence) + recall
 
     def is_unsure(self, weights: Sequence[float], source: str, translation: str, confidence: float) -> bool:
-        if not weights:
+        if not weights or (confidence >= _SURE and not self._cooccurrence):
             return False
         score = sum(map(mul, weights, _quick_signs(source, translation, confidence)))
         # Recall is slow, and lies between 0 and 1, so most lines are settled without it.
@@ -51,7 +51,7 @@ class Doubt:
         return score > 0 and self.may_be_unsure(source, translation, confidence)
 
     def may_be_unsure(self, source: str, translation: str, confidence: float) -> bool:
-        """A sure line, only if translators seldom write it so. A copy or a glossary's term, never."""
+        """A sure line, only if a model or the phrase table chose it, and translators seldom write it so."""
         if confidence < _SURE:
             return True
         if not self._cooccurrence or self._cooccurrence.recall(source, translation) >= _LOW_RECALL:
